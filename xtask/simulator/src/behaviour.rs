@@ -89,7 +89,7 @@ impl Handle {
 
     /// Drops ended tasks from the log, as if they had expired.
     pub fn forget_tasks(&self) {
-        self.cloud().tasks.retain(|task| task.result.is_none());
+        self.cloud().tasks.retain(|task| task.is_stuck || task.job().is_some());
     }
 
     /// Refuses every change to the table, with this message in its item's `Error`. Uploads still pass.

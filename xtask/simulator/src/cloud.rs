@@ -9,8 +9,9 @@ use crate::{
     Call, Capacity, Counts, SECRET_ID, SECRET_KEY, State, StoredFile, Table,
     auth::Key,
     behaviour::Behaviour,
+    quirks::Quirks,
     schema::{self, Definition, Schema, Sources},
-    work::{Application, Task},
+    task::{Application, Task},
 };
 
 /// A table's group and name.
@@ -31,6 +32,7 @@ pub(crate) fn is_group(id: &str) -> bool {
 #[derive(Default)]
 pub(crate) struct Cloud {
     pub(crate) behaviour: Behaviour,
+    pub(crate) quirks: Quirks,
     pub(crate) keys: HashMap<String, Key>,
     pub(crate) calls: Vec<Call>,
     pub(crate) counts: HashMap<Place, Counts>,
@@ -42,7 +44,7 @@ pub(crate) struct Cloud {
     pub(crate) applications: Vec<Application>,
     /// Many groups upload the same text, and a debug build compiles slowly.
     compiled: HashMap<Sources, Arc<Schema>>,
-    last_id: i64,
+    pub(crate) last_id: i64,
 }
 
 impl Cloud {

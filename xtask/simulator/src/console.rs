@@ -3,10 +3,11 @@
 //! A change that the service would refuse panics, since it is a mistake in the test.
 
 use crate::{
-    Call, Counts, Handle, State, StoredFile, Table,
+    Call, Capacity, Counts, Handle, State, StoredFile, Table,
     cloud::{Cloud, is_group, place},
     schema::Definition,
-    work::{Change, Decision, Job},
+    task::Decision,
+    work::{Change, Job, Part},
 };
 
 /// The name of a file uploaded by hand.
@@ -60,9 +61,9 @@ impl Handle {
         self.cloud().calls.iter().filter(|call| call.is_write).cloned().collect()
     }
 
-    /// How many tasks are running.
+    /// How many tasks are running, not counting stuck ones.
     pub fn running_tasks(&self) -> usize {
-        self.cloud().running().count()
+        self.cloud().tasks.iter().filter(|task| task.job().is_some() && !task.is_stuck).count()
     }
 
     /// The ids of the applications that await a decision.
@@ -114,6 +115,12 @@ impl Handle {
     #[track_caller]
     pub fn set_memo(&self, group: &str, name: &str, memo: &str) {
         self.by_hand(|cloud| change(cloud, group, name, Change::SetMemo(memo.to_owned())));
+    }
+
+    /// Resizes a live table.
+    #[track_caller]
+    pub fn set_capacity(&self, group: &str, name: &str, capacity: Capacity) {
+        self.by_hand(|cloud| change(cloud, group, name, Change::Resize(capacity, Part::Whole)));
     }
 
     /// Moves a live table to the recycle bin.

@@ -8,6 +8,8 @@
 //! - A file that a task needs can be deleted, and the task then fails.
 //! - Listing the tables of a group that does not exist gives an empty list.
 //! - A change that the documents do not forbid is carried out, so only the caller's guard can stop it.
+//!
+//! Where the vendor's captured replies suggest otherwise, it offers both: see [`Handle::set_as_captured`].
 
 #![warn(missing_docs)]
 
@@ -17,10 +19,13 @@ mod behaviour;
 mod call;
 mod cloud;
 mod console;
+mod quirks;
 mod rules;
 mod schema;
 mod server;
+mod snapshot;
 mod table;
+mod task;
 mod work;
 
 use std::{

@@ -19,14 +19,18 @@ struct Args {
     /// How long each change to a table takes.
     #[arg(long, value_name = "DURATION", default_value = "500ms", value_parser = humantime::parse_duration)]
     task_duration: Duration,
+    /// Behave as the vendor's captured replies suggest, where they differ from its documents.
+    #[arg(long)]
+    as_captured: bool,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    let Args { listen, task_duration } = Args::parse();
+    let Args { listen, task_duration, as_captured } = Args::parse();
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let simulator = Simulator::listen(listen).with_context(|| format!("cannot listen on {listen}"))?;
     simulator.set_task_duration(task_duration);
+    simulator.set_as_captured(as_captured);
     println!("{}", simulator.endpoint());
     tokio::select! {
         _ = terminate.recv() => Ok(()),

@@ -110,7 +110,7 @@ async fn call(handle: &Handle, head: &Parts, body: &[u8]) -> Answer {
             Fate::ServeThenFail(code) => carry_out().and(Err(injected(code))),
             Fate::Serve | Fate::Delay(_) | Fate::LoseReply | Fate::Hang => carry_out(),
         };
-        let reply = api::render(result, &cloud.behaviour);
+        let reply = api::render(result, &cloud);
         cloud.calls[index].reply = Some(reply.clone());
         reply
     };

@@ -1,6 +1,6 @@
 //! What the simulator holds, as a test sees it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::schema::Definition;
 
@@ -40,7 +40,7 @@ impl Table {
 }
 
 /// Where a table is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// Serving.
@@ -52,7 +52,7 @@ pub enum State {
 }
 
 /// What a table reserves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Capacity {
     /// Storage, in GB.
@@ -71,7 +71,7 @@ impl Default for Capacity {
 }
 
 /// An uploaded schema file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredFile {
     /// Its id.
     pub id: i64,

@@ -1,15 +1,15 @@
-//! Changes to tables, and the tasks and applications that delay them.
+//! Changes to tables.
 
-use std::time::Instant;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    CLUSTER_ID, Capacity, Count, Counts, State, Table,
+    Capacity, Count, Counts, State, Table,
     cloud::{Cloud, Place},
     rules,
     schema::Definition,
 };
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Kind {
     Create,
     Alter,
@@ -47,11 +47,19 @@ impl Kind {
 pub(crate) enum Change {
     Create(Box<Table>),
     Alter(Definition, Vec<i64>),
-    Resize(Capacity),
+    Resize(Capacity, Part),
     SetMemo(String),
     /// Bins a live table, and erases a binned one: whichever it finds when it takes effect.
     Delete,
     Recover,
+}
+
+/// Which figures a resize sets.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Part {
+    Whole,
+    Volume,
+    Units,
 }
 
 /// A change to one table.
@@ -67,7 +75,7 @@ impl Job {
         match self.change {
             Change::Create(_) => Kind::Create,
             Change::Alter(..) => Kind::Alter,
-            Change::Resize(_) => Kind::Resize,
+            Change::Resize(..) => Kind::Resize,
             Change::SetMemo(_) => Kind::SetMemo,
             Change::Delete => Kind::Delete,
             Change::Recover => Kind::Recover,
@@ -75,75 +83,14 @@ impl Job {
     }
 }
 
-pub(crate) struct Task {
-    pub(crate) id: String,
-    pub(crate) job: Job,
-    /// `None` while it runs.
-    pub(crate) result: Option<Result<(), String>>,
-    started: Instant,
-}
-
-pub(crate) struct Application {
-    pub(crate) id: String,
-    pub(crate) job: Job,
-    pub(crate) decision: Decision,
-}
-
-#[derive(PartialEq)]
-pub(crate) enum Decision {
-    Pending,
-    Approved { task: String },
-    Rejected,
-    Withdrawn,
-}
-
 impl Cloud {
-    pub(crate) fn start_task(&mut self, job: Job) -> String {
-        let id = format!("{CLUSTER_ID}-{}", self.next_id());
-        self.tasks.push(Task { id: id.clone(), job, result: None, started: Instant::now() });
-        id
-    }
-
-    pub(crate) fn file_application(&mut self, job: Job) -> String {
-        let id = format!("{CLUSTER_ID}-{}", self.next_id());
-        self.applications.push(Application { id: id.clone(), job, decision: Decision::Pending });
-        id
-    }
-
-    pub(crate) fn running(&self) -> impl Iterator<Item = &Task> {
-        self.tasks.iter().filter(|task| task.result.is_none())
-    }
-
-    /// Tables whose creation is running.
-    pub(crate) fn being_created(&self) -> impl Iterator<Item = &Table> {
-        self.running().filter_map(|task| match &task.job.change {
-            Change::Create(table) => Some(&**table),
-            _ => None,
-        })
-    }
-
-    pub(crate) fn finish_due_tasks(&mut self) {
-        if self.behaviour.tasks_held {
-            return;
-        }
-        // Tasks end in the order in which they began.
-        for index in self.tasks.partition_point(|task| task.result.is_some())..self.tasks.len() {
-            if self.tasks[index].started.elapsed() < self.behaviour.task_duration {
-                break;
-            }
-            let job = self.tasks[index].job.clone();
-            let doomed = self.behaviour.doomed.remove(&job.place);
-            let result =
-                if doomed { Err("the storage layer failed".to_owned()) } else { self.carry_out(job) };
-            self.tasks[index].result = Some(result);
-        }
-    }
-
     /// Applies a job that came through the API, and counts it.
     pub(crate) fn carry_out(&mut self, job: Job) -> Result<(), String> {
         let (kind, place) = (job.kind(), job.place.clone());
+        // A resize in two parts is one request, and counts with its last.
+        let ends_request = !matches!(job.change, Change::Resize(_, Part::Volume));
         self.apply(job)?;
-        kind.count(self.counts.entry(place).or_default()).carried_out += 1;
+        kind.count(self.counts.entry(place).or_default()).carried_out += usize::from(ends_request);
         Ok(())
     }
 
@@ -171,7 +118,7 @@ impl Cloud {
             (Change::Alter(new, file_ids), _) => {
                 rules::check_change(&table.definition, new).and(stored(file_ids))
             }
-            (Change::Resize(capacity), _) => rules::check_capacity(*capacity),
+            (Change::Resize(capacity, _), _) => rules::check_capacity(*capacity),
             (Change::Create(_) | Change::SetMemo(_), _) => Ok(()),
         }
     }
@@ -183,10 +130,15 @@ impl Cloud {
             _ => self.tables.remove(&job.place).expect("the check found the table"),
         };
         match job.change {
-            Change::Create(_) | Change::Recover => table.state = State::Live,
+            Change::Create(new) => table.memo = self.quirks.kept_memo(new.memo),
+            Change::Recover => table.state = State::Live,
             Change::Alter(definition, file_ids) => table.redefine(definition, file_ids),
-            Change::Resize(capacity) => table.capacity = capacity,
-            Change::SetMemo(memo) => table.memo = memo,
+            Change::Resize(capacity, Part::Whole) => table.capacity = capacity,
+            Change::Resize(capacity, Part::Volume) => table.capacity.volume_gb = capacity.volume_gb,
+            Change::Resize(capacity, Part::Units) => {
+                table.capacity = Capacity { volume_gb: table.capacity.volume_gb, ..capacity }
+            }
+            Change::SetMemo(memo) => table.memo = self.quirks.kept_memo(memo),
             Change::Delete if table.state == State::Live => table.state = State::Recycled,
             Change::Delete => table.state = State::Erased,
         }

@@ -8,7 +8,7 @@ use crate::{
     Capacity, Table,
     cloud::{Cloud, is_group, place},
     schema::{Definition, Schema},
-    work::{Change, Job, Kind},
+    work::{Change, Job, Kind, Part},
 };
 
 #[derive(Deserialize)]
@@ -66,7 +66,7 @@ pub(super) fn job(
             Change::Create(Table { memo, capacity: capacity(table)?, ..draft }.into())
         }
         Kind::Alter => Change::Alter(definition(table, schema)?.clone(), file_ids.to_vec()),
-        Kind::Resize => Change::Resize(capacity(table)?),
+        Kind::Resize => Change::Resize(capacity(table)?, Part::Whole),
         Kind::SetMemo => Change::SetMemo(table.memo.clone().ok_or_else(|| missing("Memo"))?),
         Kind::Delete => Change::Delete,
         Kind::Recover => Change::Recover,
@@ -97,10 +97,19 @@ fn accept(cloud: &mut Cloud, job: Job) -> Result<Value, Refusal> {
             result["ApplicationId"] = cloud.file_application(job).into();
         }
         // The API has this list for actions that start several tasks, and this is the likeliest of them.
-        Kind::Resize => result["TaskIds"] = json!([cloud.start_task(job)]),
+        Kind::Resize => result["TaskIds"] = start_resize(cloud, job).into(),
         _ => result["TaskId"] = cloud.start_task(job).into(),
     }
     Ok(result)
+}
+
+fn start_resize(cloud: &mut Cloud, job: Job) -> Vec<String> {
+    match job.change {
+        Change::Resize(capacity, _) if cloud.quirks.resizes_in_two_tasks => [Part::Volume, Part::Units]
+            .map(|part| cloud.start_task(Job { change: Change::Resize(capacity, part), ..job.clone() }))
+            .into(),
+        _ => vec![cloud.start_task(job)],
+    }
 }
 
 /// The table's definition in the files, which whatever the request says of it must match.

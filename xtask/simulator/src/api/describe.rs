@@ -1,5 +1,8 @@
 //! Listing groups, tables, tasks and applications.
 
+use std::cmp::Reverse;
+
+use jiff::{Timestamp, tz};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -7,12 +10,13 @@ use super::{Page, Reply, files, selects};
 use crate::{
     CLUSTER_ID, State, Table,
     cloud::{self, Cloud},
-    work::{Application, Decision, Kind, Task},
+    task::{Application, Decision, Stage, Task},
+    work::Kind,
 };
 
 const CLUSTER_NAME: &str = "simulator";
 const ACCOUNT: &str = "100000000001";
-/// Nothing reads the times, but their form has no zone.
+/// For the times that nothing reads, which are all but a task's.
 const TIME: &str = "2019-08-29 22:03:27";
 
 #[derive(Deserialize)]
@@ -56,6 +60,8 @@ pub(super) fn recycled_tables(cloud: &Cloud, body: Value) -> Reply {
 fn tables<'a>(cloud: &Cloud, body: Value, tables: impl Iterator<Item = (&'a Table, &'a str)>) -> Reply {
     let (page, groups): (_, InGroups) = Page::split(body, &cloud.behaviour)?;
     Ok(page.of("TableInfos", tables.filter(|(table, _)| groups.select(&table.group)), |(table, status)| {
+        let capacity = cloud.quirks.listed_capacity(table.capacity);
+        let hides_memo = table.state == State::Recycled && cloud.quirks.bin_hides_memos;
         json!({
             "TableName": table.name,
             "TableInstanceId": table.id,
@@ -70,13 +76,13 @@ fn tables<'a>(cloud: &Cloud, body: Value, tables: impl Iterator<Item = (&'a Tabl
             "IndexStruct": null,
             "ListElementNum": table.definition.list_length.max(1),
             "IdlFiles": files::infos(cloud, &table.file_ids),
-            "ReservedVolume": table.capacity.volume_gb,
-            "ReservedReadQps": table.capacity.read_cu,
-            "ReservedWriteQps": table.capacity.write_cu,
+            "ReservedVolume": capacity.volume_gb,
+            "ReservedReadQps": capacity.read_cu,
+            "ReservedWriteQps": capacity.write_cu,
             "Status": status,
             "CreatedTime": TIME,
             "UpdatedTime": "",
-            "Memo": (!table.memo.is_empty()).then_some(&table.memo),
+            "Memo": (!table.memo.is_empty() && !hides_memo).then_some(&table.memo),
             "Error": null,
         })
     }))
@@ -90,32 +96,44 @@ struct TaskQuery {
 
 pub(super) fn tasks(cloud: &Cloud, body: Value) -> Reply {
     let (page, query): (_, TaskQuery) = Page::split(body, &cloud.behaviour)?;
-    let newest_first = cloud.tasks.iter().rev().filter(|task| selects(query.task_ids.as_ref(), &task.id));
-    Ok(page.of("TaskInfos", newest_first, |Task { id, job, result, .. }| {
-        let ((group, name), action) = (&job.place, job.kind().action());
+    let mut newest_first: Vec<&Task> =
+        cloud.tasks.iter().rev().filter(|task| selects(query.task_ids.as_ref(), &task.id)).collect();
+    if cloud.quirks.unordered_tasks {
+        // Seeded, so that the same calls always meet the same orders.
+        fastrand::Rng::with_seed(cloud.calls.len() as u64).shuffle(&mut newest_first);
+        newest_first.sort_by_key(|task| Reverse(task.started.as_second()));
+    }
+    Ok(page.of("TaskInfos", newest_first.into_iter(), |task| {
+        let ((group, name), action) = (&task.place, task.kind.action());
         let content =
             format!("{ACCOUNT} {action} table({name}) of Cluster({CLUSTER_ID}) TableGroup({group})");
-        let (progress, content) = match result {
-            None => (50, content),
-            Some(Ok(())) => (100, content),
-            Some(Err(reason)) => (-1, format!("{content}: {reason}")),
+        let (progress, content) = match &task.stage {
+            _ if task.is_stuck => (0, content),
+            Stage::Running(_) => (50, content),
+            Stage::Done => (100, content),
+            Stage::Failed(reason) => (-1, format!("{content}: {reason}")),
         };
         let is_named = !cloud.behaviour.null_members;
         json!({
-            "TaskId": id,
+            "TaskId": task.id,
             "TaskType": action,
             "TransId": "0",
             "ClusterId": CLUSTER_ID,
             "ClusterName": CLUSTER_NAME,
             "Progress": progress,
-            "StartTime": TIME,
-            "UpdateTime": TIME,
+            "StartTime": beijing_time(task.started),
+            "UpdateTime": beijing_time(task.updated),
             "Operator": ACCOUNT,
             "Content": content,
             "TableGroupId": is_named.then_some(group),
             "TableName": is_named.then_some(name),
         })
     }))
+}
+
+/// The service's times name no zone.
+fn beijing_time(time: Timestamp) -> String {
+    tz::offset(8).to_datetime(time).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 #[derive(Deserialize)]

@@ -161,19 +161,28 @@ pub(super) struct Delete {
 }
 
 pub(super) fn delete(cloud: &mut Cloud, request: Delete) -> Reply {
+    if cloud.quirks.refuses_file_batches
+        && request.idl_files.iter().any(|file| deletable(cloud, file).is_err())
+    {
+        return Err(Refusal::new("ResourceInUse", "One of the files cannot be deleted."));
+    }
     let results = request.idl_files.iter().map(|file| {
-        let removed = file.stored(cloud).and_then(|id| {
-            if cloud.tables.values().any(|table| table.file_ids.contains(&id)) {
-                return Err(Refusal::new("ResourceInUse", format!("A table uses file {id}.")));
-            }
-            Ok(cloud.files.remove(&id).expect("the file is stored"))
-        });
+        let removed = deletable(cloud, file).map(|id| cloud.files.remove(&id).expect("the file is stored"));
         match removed {
             Ok(removed) => info(&removed, "Error", Value::Null),
             Err(refusal) => json!({ "FileId": file.file_id, "Error": refusal.to_json() }),
         }
     });
     Ok(list("IdlFileInfos", results.collect()))
+}
+
+fn deletable(cloud: &Cloud, file: &IdlFile) -> Result<i64, Refusal> {
+    let id = file.stored(cloud)?;
+    let is_listed = cloud.tables.values().any(|table| table.file_ids.contains(&id));
+    if is_listed || cloud.quirks.pinned_files.contains(&id) {
+        return Err(Refusal::new("ResourceInUse", format!("A table uses file {id}.")));
+    }
+    Ok(id)
 }
 
 /// Stored files, without their content.

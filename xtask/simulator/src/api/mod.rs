@@ -79,28 +79,29 @@ pub(crate) fn dispatch(cloud: &mut Cloud, head: &Parts, body: &Value) -> Reply {
 }
 
 /// The `Response` member for a result.
-pub(crate) fn render(result: Reply, behaviour: &Behaviour) -> Value {
+pub(crate) fn render(result: Reply, cloud: &Cloud) -> Value {
     let hex = format!("{:032x}", fastrand::u128(..));
     let request_id = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-");
     let mut response = result.unwrap_or_else(|refusal| json!({ "Error": refusal.to_json() }));
-    spell(&mut response, behaviour, &request_id);
+    spell(&mut response, cloud, &request_id);
     response["RequestId"] = request_id.into();
     response
 }
 
-fn spell(value: &mut Value, behaviour: &Behaviour, request_id: &str) {
+fn spell(value: &mut Value, cloud: &Cloud, request_id: &str) {
+    let behaviour = &cloud.behaviour;
     match value {
         Value::Array(items) if items.is_empty() && behaviour.null_members => *value = Value::Null,
-        Value::Array(items) => items.iter_mut().for_each(|item| spell(item, behaviour, request_id)),
+        Value::Array(items) => items.iter_mut().for_each(|item| spell(item, cloud, request_id)),
         Value::Object(members) => members.retain(|name, member| {
             match (name.as_str(), &mut *member) {
                 ("Error", Value::Null) if behaviour.blank_errors => {
                     *member = json!({ "Code": "", "Message": "" })
                 }
                 ("Message", Value::String(text)) => *text = format!("{text} (RequestId: {request_id})"),
-                _ => spell(member, behaviour, request_id),
+                _ => spell(member, cloud, request_id),
             }
-            behaviour.null_members || !member.is_null()
+            !member.is_null() || behaviour.null_members || name == "Memo" && cloud.quirks.bin_hides_memos
         }),
         _ => {}
     }

@@ -3,6 +3,8 @@
 mod failures;
 mod listings;
 mod program;
+mod quirks;
+mod snapshot;
 mod tables;
 
 use std::{ops::Range, sync::Arc, time::Duration};

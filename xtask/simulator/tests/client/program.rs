@@ -18,14 +18,30 @@ impl Drop for KillOnDrop {
     }
 }
 
-#[tokio::test]
-async fn it_prints_its_url_lists_its_tables_and_ends_on_sigterm() {
+/// The program, its URL, and a client for its group 7.
+fn run(flags: &[&str]) -> (KillOnDrop, String, Group) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tcaplus-simulator"));
-    let mut program = KillOnDrop(command.arg("--task-duration=0s").stdout(Stdio::piped()).spawn().unwrap());
+    let mut program =
+        KillOnDrop(command.arg("--task-duration=0s").args(flags).stdout(Stdio::piped()).spawn().unwrap());
     let url = BufReader::new(program.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let settings =
         Settings { endpoint: url.parse().unwrap(), timeout: Duration::from_secs(60), calls_per_second: 100 };
-    task(create(&client(settings).group(credentials(), location("7")), "players").await);
+    (program, url, client(settings).group(credentials(), location("7")))
+}
+
+#[tokio::test]
+async fn a_flag_makes_it_behave_as_captured() {
+    for (flags, read_cu) in [(&[][..], 80), (&["--as-captured"], 60)] {
+        let (_program, _, group) = run(flags);
+        create(&group, "players").await;
+        assert_eq!(group.tables().await.unwrap()[0].capacity.read_cu, read_cu);
+    }
+}
+
+#[tokio::test]
+async fn it_prints_its_url_lists_its_tables_and_ends_on_sigterm() {
+    let (mut program, url, group) = run(&[]);
+    task(create(&group, "players").await);
 
     let mut stream = TcpStream::connect(url.strip_prefix("http://").unwrap()).unwrap();
     stream.write_all(b"GET /tables HTTP/1.0\r\n\r\n").unwrap();

@@ -1,0 +1,114 @@
+//! The tasks and applications that delay a change.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    CLUSTER_ID, Table,
+    cloud::{Cloud, Place},
+    work::{Change, Job, Kind},
+};
+
+pub(crate) struct Task {
+    pub(crate) id: String,
+    pub(crate) place: Place,
+    pub(crate) kind: Kind,
+    pub(crate) stage: Stage,
+    /// It is listed at progress 0 for good, whatever its stage.
+    pub(crate) is_stuck: bool,
+    pub(crate) started: Timestamp,
+    pub(crate) updated: Timestamp,
+}
+
+pub(crate) enum Stage {
+    Running(Box<Job>),
+    Done,
+    Failed(String),
+}
+
+impl Task {
+    /// What it has yet to do.
+    pub(crate) fn job(&self) -> Option<&Job> {
+        match &self.stage {
+            Stage::Running(job) => Some(job),
+            Stage::Done | Stage::Failed(_) => None,
+        }
+    }
+
+    pub(crate) fn age(&self) -> Duration {
+        Timestamp::now().duration_since(self.started).try_into().unwrap_or_default()
+    }
+}
+
+pub(crate) struct Application {
+    pub(crate) id: String,
+    pub(crate) job: Job,
+    pub(crate) decision: Decision,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Decision {
+    Pending,
+    Approved { task: String },
+    Rejected,
+    Withdrawn,
+}
+
+impl Cloud {
+    pub(crate) fn start_task(&mut self, job: Job) -> String {
+        let (id, place, kind, now) = (self.next_ticket(), job.place.clone(), job.kind(), Timestamp::now());
+        let takes_effect = self.quirks.sticking.remove(&place);
+        let stage = if takes_effect == Some(false) { Stage::Done } else { Stage::Running(job.into()) };
+        let is_stuck = takes_effect.is_some();
+        self.tasks.push(Task { id: id.clone(), place, kind, stage, is_stuck, started: now, updated: now });
+        id
+    }
+
+    pub(crate) fn add_stuck_task(&mut self, place: Place, started: Timestamp) {
+        let (id, kind, stage) = (self.next_ticket(), Kind::Alter, Stage::Done);
+        let at = self.tasks.partition_point(|task| task.job().is_none() && task.started <= started);
+        self.tasks.insert(at, Task { id, place, kind, stage, is_stuck: true, started, updated: started });
+    }
+
+    pub(crate) fn file_application(&mut self, job: Job) -> String {
+        let id = self.next_ticket();
+        self.applications.push(Application { id: id.clone(), job, decision: Decision::Pending });
+        id
+    }
+
+    /// Tables whose creation is running.
+    pub(crate) fn being_created(&self) -> impl Iterator<Item = &Table> {
+        self.tasks.iter().filter_map(|task| match &task.job()?.change {
+            Change::Create(table) => Some(&**table),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn finish_due_tasks(&mut self) {
+        if self.behaviour.tasks_held {
+            return;
+        }
+        // Tasks end in the order in which they began.
+        for index in 0..self.tasks.len() {
+            let task = &self.tasks[index];
+            let Some(job) = task.job() else { continue };
+            if task.age() < self.behaviour.task_duration {
+                break;
+            }
+            let doomed = !task.is_stuck && self.behaviour.doomed.remove(&job.place);
+            let result =
+                if doomed { Err("the storage layer failed".to_owned()) } else { self.carry_out(job.clone()) };
+            let task = &mut self.tasks[index];
+            task.stage = result.map_or_else(Stage::Failed, |()| Stage::Done);
+            if !task.is_stuck {
+                task.updated = Timestamp::now();
+            }
+        }
+    }
+
+    fn next_ticket(&mut self) -> String {
+        format!("{CLUSTER_ID}-{}", self.next_id())
+    }
+}
