@@ -1,7 +1,7 @@
 use std::{
     io::{Read, Write},
     net::TcpStream,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, ExitStatus},
     sync::{
         Arc,
@@ -69,6 +69,17 @@ impl Lab {
     }
 
     pub fn spawn_behind(&self, proxy: Arc<Proxy>, variant: Variant, flags: &str) -> Operator {
+        self.spawn_program(&binary(variant.operator()), proxy, variant, flags)
+    }
+
+    /// Starts any build of an operator, such as a release's.
+    pub fn spawn_program(
+        &self,
+        program: &Path,
+        proxy: Arc<Proxy>,
+        variant: Variant,
+        flags: &str,
+    ) -> Operator {
         let stem =
             self.dir().join(format!("{}-{}", variant.operator(), SERIAL.fetch_add(1, Ordering::Relaxed)));
         let (kubeconfig, log, port) =
@@ -78,7 +89,7 @@ impl Lab {
             .write_kubeconfig(&kubeconfig, self.bed.token(variant), &variant.namespace(), Some(proxy.addr()))
             .unwrap();
 
-        let mut command = Command::new(binary(variant.operator()));
+        let mut command = Command::new(program);
         command.env_clear().args(flags.split_whitespace()).envs([
             ("KUBECONFIG", kubeconfig.to_str().unwrap()),
             ("TCAPLUS_LISTEN", &port.addr().to_string()),

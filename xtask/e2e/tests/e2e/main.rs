@@ -38,6 +38,7 @@ mod plugin;
 mod process;
 mod samples;
 mod status;
+mod upgrade;
 
 mod prelude {
     pub use fault_proxy::{Fault, Seen};
