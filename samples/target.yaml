@@ -14,13 +14,6 @@ spec:
     credentialsSecretRef:
       name: tencent-cloud
     deletionPolicy: Retain
-    capacity:
-      volumeGb: 1
-      readCu: 80
-      writeCu: 26
-      tables:
-        GuildChat:
-          writeCu: 100
   configMapTemplate:
     name: guilds-tables
     data:

@@ -40,9 +40,3 @@ impl fmt::Display for Key {
         f.write_str(&self.0)
     }
 }
-
-/// Ten hex digits that stand for `text` in a name.
-pub(crate) fn short_hash(text: &str) -> String {
-    let digest = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
-    digest.as_ref()[..5].iter().map(|byte| format!("{byte:02x}")).collect()
-}

@@ -1,33 +1,47 @@
 //! What both Tcaplus operators share. An operator is a [`Strategy`] handed to [`Operator`].
 //!
 //! ```text
-//! watch ──► controller ──► pipeline ──► cloud
-//! two feeds  store, queue   one pass     only with a target
-//!               │              │
-//!               └── Strategy ──┘  which resources does a ConfigMap concern? where are the files?
+//! process ──► controller ──► reconcile ──► cloud ──► tcaplus-sync, tcaplus-schema
+//!             watches,       one resource  only with   what to do to each table
+//!             store, queue        │        a target
+//!                  └── Strategy ──┘  which resources does a ConfigMap concern? where are the files?
 //! ```
 //!
 //! All of it runs on one thread, so state is shared through `Rc` and `RefCell`, and no borrow is held
-//! across an `await`. Only a large compile leaves that thread.
+//! across an `await`. Only work on a large schema leaves that thread.
 
 #![warn(missing_docs)]
 
-mod api_server;
-mod cloud;
-mod controller;
-mod key;
-mod metrics;
-mod pipeline;
+// Each group imports only from the groups below it. `tests/layers.rs` holds them to that.
 mod process;
-mod resource;
-mod strategy;
+
+mod controller;
+
+mod reconcile;
 mod watch;
 
+mod cloud;
+mod strategy;
+
+mod conditions;
+mod metrics;
+mod source;
+
+pub mod filter;
+mod resource;
+
+mod api_server;
+
+mod backoff;
+mod event;
+mod key;
+mod offload;
+
 pub use api_server::{Accept, ApiError, ApiServer, config_maps, resources};
+pub use event::{Change, Watch};
+pub use filter::Event;
 pub use key::Key;
-pub use pipeline::Source;
 pub use process::Operator;
 pub use resource::Resource;
+pub use source::Source;
 pub use strategy::{ConfigMapEvent, Freshness, Loaded, Permission, Strategy};
-pub use watch::filter::{self, Event};
-pub use watch::{Change, Watch};

@@ -13,18 +13,18 @@ use prometheus_client::{
 };
 use tcaplus_api::Reason;
 
-use crate::{ApiError, Watch};
+use crate::{api_server::ApiError, event::Watch};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
 #[derive(Clone, Copy)]
-pub(crate) enum PassResult {
+pub(crate) enum ReconcileResult {
     Ok,
     Conflict,
     Error,
 }
 
-impl PassResult {
+impl ReconcileResult {
     const LABELS: [&str; 3] = ["ok", "conflict", "error"];
 }
 
@@ -94,7 +94,7 @@ impl Metrics {
 
     /// `increase()` misses the first step of a series that appears with it.
     fn start_series_at_zero(&self) {
-        for result in PassResult::LABELS {
+        for result in ReconcileResult::LABELS {
             drop(self.passes.get_or_create(&[("result", result)]));
         }
         for reason in Reason::ALL {
@@ -114,8 +114,8 @@ impl Metrics {
         text
     }
 
-    pub fn pass_ended(&self, result: PassResult, took: Duration) {
-        self.passes.get_or_create(&[("result", PassResult::LABELS[result as usize])]).inc();
+    pub fn pass_ended(&self, result: ReconcileResult, took: Duration) {
+        self.passes.get_or_create(&[("result", ReconcileResult::LABELS[result as usize])]).inc();
         self.pass_seconds.observe(took.as_secs_f64());
     }
 

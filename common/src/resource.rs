@@ -7,7 +7,10 @@ use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 use tcaplus_api::{RECYCLE_FINALIZER, Reason, TcaplusSpec, TcaplusStatus};
 
-use crate::{ApiError, ApiServer, Key, resources, watch::wire::Object};
+use crate::{
+    api_server::{ApiError, ApiServer, resources, wire::Object},
+    key::Key,
+};
 
 /// Why an object cannot be read as a Tcaplus. Only a CRD other than ours lets one in.
 #[derive(Debug, thiserror::Error)]
@@ -61,6 +64,10 @@ impl Stored {
         }
     }
 
+    pub fn spec_bytes(&self) -> usize {
+        self.spec.as_ref().map_or(0, |raw| raw.get().len())
+    }
+
     /// Whether status describes this generation.
     pub fn is_observed(&self) -> bool {
         #[derive(Deserialize)]
@@ -103,6 +110,11 @@ impl Resource {
     /// Whether the spec has changed since status was written.
     pub fn is_edited(&self) -> bool {
         self.status.observed_generation != self.stored.generation
+    }
+
+    /// Whether the spec, or the files with this digest, are other than those that status describes.
+    pub(crate) fn differs_from_status(&self, digest: Option<&str>) -> bool {
+        self.is_edited() || self.status.source_digest.as_deref() != digest
     }
 
     pub(crate) fn reason(&self) -> Option<Reason> {

@@ -1,4 +1,4 @@
-//! The seam between the shared pipeline and the two ways of watching a ConfigMap.
+//! The seam between the shared reconciler and the two ways of watching a ConfigMap.
 
 use std::{
     rc::Rc,
@@ -7,7 +7,12 @@ use std::{
 
 use tcaplus_api::{Reason, TcaplusSpec};
 
-use crate::{ApiError, ApiServer, Key, Resource, Source};
+use crate::{
+    api_server::{ApiError, ApiServer},
+    key::Key,
+    resource::Resource,
+    source::Source,
+};
 
 /// How an operator relates resources to ConfigMaps.
 ///
@@ -17,7 +22,7 @@ pub trait Strategy: 'static {
     /// The operator's name: its command, field manager and lease.
     const NAME: &'static str;
 
-    /// The access it needs beyond what the pipeline does. Checked at start-up.
+    /// The access it needs beyond what the reconciler does. Checked at start-up.
     const PERMISSIONS: &'static [Permission] = &[];
 
     /// A label selector for ConfigMaps to replay through [`Self::on_config_map`] whenever the watch starts

@@ -231,6 +231,30 @@ spec:
               observedGeneration: -1
             description: What the operator last saw and did.
             properties:
+              appliedCapacity:
+                additionalProperties:
+                  description: The read and write CU that the operator last set on one table.
+                  properties:
+                    readBack:
+                      description: >-
+                        The service listed these figures as they were set, so its listing is believed
+                        for this table.
+                      type: boolean
+                    readCu:
+                      description: Reserved reads. Absent after a resize of them whose result is not known.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    writeCu:
+                      description: Reserved writes. Absent after a resize of them whose result is not known.
+                      format: int64
+                      nullable: true
+                      type: integer
+                  type: object
+                description: >-
+                  The read and write CU that the operator last set, by table name. The service
+                  may list other figures.
+                type: object
               appliedDigest:
                 description: Digest of the files now in force.
                 nullable: true
@@ -375,17 +399,25 @@ spec:
                       description: Why the last attempt on this table failed.
                       nullable: true
                       type: string
+                    errorIsTransient:
+                      description: The error is the service's own trouble, and is expected to clear without help.
+                      type: boolean
                     id:
                       description: "With a target: the table's instance id."
                       nullable: true
                       type: string
+                    lost:
+                      description: >-
+                        The table with this id was deleted outside the operator. Only an approval
+                        brings it back.
+                      type: boolean
                     name:
                       description: The message's name, without its package.
                       type: string
                     operation:
                       description: >-
                         The change under way. It is recorded before it is sent, so that it is followed
-                        across restarts.
+                        across restarts, and removed if it was surely not sent.
                       nullable: true
                       properties:
                         action:
@@ -401,6 +433,38 @@ spec:
                           description: Id of the application that waits for approval in the Tencent Cloud console.
                           nullable: true
                           type: string
+                        capacity:
+                          description: "For Create and Resize: the figures asked for."
+                          nullable: true
+                          properties:
+                            readCu:
+                              description: Reserved reads, in capacity units.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            volumeGb:
+                              description: Reserved storage, in GB.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            writeCu:
+                              description: Reserved writes, in capacity units.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                          type: object
+                        fromFiles:
+                          description: "For Alter: stands for the table's files before it. The alter has taken effect once they differ."
+                          nullable: true
+                          type: string
+                        otherTasks:
+                          description: Ids of its other tasks, where the service started several.
+                          items:
+                            type: string
+                          type: array
                         reportedDone:
                           description: The service has reported it done, and the table has yet to show it.
                           type: boolean
@@ -422,6 +486,10 @@ spec:
                       - action
                       - startedAt
                       type: object
+                    owned:
+                      description: "With a target: whether this resource created the table, or took it on past the guard while not suspended. It deletes no other."
+                      nullable: true
+                      type: boolean
                     primaryKey:
                       description: The key fields, in order.
                       items:
@@ -452,6 +520,11 @@ spec:
                       - LIST
                       - SORTLIST
                       type: string
+                    unmarked:
+                      description: >-
+                        This resource created or recovered the table, and its memo came back without
+                        the owner's mark.
+                      type: boolean
                   required:
                   - name
                   - primaryKey

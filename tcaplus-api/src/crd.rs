@@ -1,5 +1,5 @@
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    CustomResourceDefinition, JSON, JSONSchemaProps, JSONSchemaPropsOrArray,
+    CustomResourceDefinition, JSON, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
 };
 use kube::CustomResourceExt;
 
@@ -28,6 +28,9 @@ fn unwrap_descriptions(schema: &mut JSONSchemaProps) {
     schema.properties.iter_mut().flat_map(|fields| fields.values_mut()).for_each(unwrap_descriptions);
     if let Some(JSONSchemaPropsOrArray::Schema(item)) = &mut schema.items {
         unwrap_descriptions(item);
+    }
+    if let Some(JSONSchemaPropsOrBool::Schema(value)) = &mut schema.additional_properties {
+        unwrap_descriptions(value);
     }
 }
 

@@ -14,7 +14,8 @@ pub use crd::{crd, crd_yaml};
 pub use reason::Reason;
 pub use spec::{ConfigMapRef, ConfigMapTemplate, Tcaplus, TcaplusSpec};
 pub use status::{
-    Action, Approval, HeldChange, HeldPlan, Operation, TableState, TableStatus, TableType, TcaplusStatus,
+    Action, AppliedCapacity, Approval, HeldChange, HeldPlan, Operation, TableState, TableStatus, TableType,
+    TcaplusStatus,
 };
 pub use target::{Capacity, DeletionPolicy, Reservation, SecretRef, Target};
 

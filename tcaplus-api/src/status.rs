@@ -1,6 +1,10 @@
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::Reservation;
 
 /// What the operator last saw and did.
 #[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
@@ -29,6 +33,10 @@ pub struct TcaplusStatus {
     /// The tables in force and, with a target, the ones on their way.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<TableStatus>,
+
+    /// The read and write CU that the operator last set, by table name. The service may list other figures.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub applied_capacity: BTreeMap<String, AppliedCapacity>,
 
     /// The changes that the guard holds.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,6 +72,7 @@ impl Default for TcaplusStatus {
             applied_digest: None,
             table_count: None,
             tables: Vec::new(),
+            applied_capacity: BTreeMap::new(),
             plan: None,
             schema: None,
             approval: None,
@@ -107,13 +116,67 @@ pub struct TableStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<TableState>,
 
+    /// With a target: whether this resource created the table, or took it on past the guard while not
+    /// suspended. It deletes no other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owned: Option<bool>,
+
+    /// The table with this id was deleted outside the operator. Only an approval brings it back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lost: bool,
+
+    /// This resource created or recovered the table, and its memo came back without the owner's mark.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unmarked: bool,
+
     /// Why the last attempt on this table failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 
-    /// The change under way. It is recorded before it is sent, so that it is followed across restarts.
+    /// The error is the service's own trouble, and is expected to clear without help.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub error_is_transient: bool,
+
+    /// The change under way. It is recorded before it is sent, so that it is followed across restarts, and
+    /// removed if it was surely not sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<Operation>,
+}
+
+impl TableStatus {
+    /// A table as the files declare it, with nothing known of the database.
+    pub fn declared(name: String, type_: TableType, primary_key: Vec<String>) -> Self {
+        Self {
+            name,
+            type_,
+            primary_key,
+            id: None,
+            state: None,
+            owned: None,
+            lost: false,
+            unmarked: false,
+            error: None,
+            error_is_transient: false,
+            operation: None,
+        }
+    }
+}
+
+/// The read and write CU that the operator last set on one table.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[serde(rename_all = "camelCase")]
+pub struct AppliedCapacity {
+    /// Reserved reads. Absent after a resize of them whose result is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read_cu: Option<i64>,
+
+    /// Reserved writes. Absent after a resize of them whose result is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub write_cu: Option<i64>,
+
+    /// The service listed these figures as they were set, so its listing is believed for this table.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_back: bool,
 }
 
 /// How many records a table keeps per key, and in which order.
@@ -166,9 +229,21 @@ pub struct Operation {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
 
+    /// Ids of its other tasks, where the service started several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_tasks: Vec<String>,
+
     /// Id of the application that waits for approval in the Tencent Cloud console.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub application: Option<String>,
+
+    /// For Create and Resize: the figures asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<Reservation>,
+
+    /// For Alter: stands for the table's files before it. The alter has taken effect once they differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_files: Option<String>,
 }
 
 /// What an operation does to its table.

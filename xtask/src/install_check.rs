@@ -11,7 +11,8 @@ use crate::cargo::{self, PRODUCTS};
 use crate::operator::{Operator, configured_only_by};
 
 /// The products' libraries, which would be published with them.
-const LIBRARIES: [&str; 4] = ["tcaplus-api", "tcaplus-common", "tcaplus-schema", "tcaplus-tencent"];
+const LIBRARIES: [&str; 5] =
+    ["tcaplus-api", "tcaplus-common", "tcaplus-schema", "tcaplus-sync", "tcaplus-tencent"];
 
 pub fn run() -> Result<()> {
     let work = Workplace { dir: ScratchDir::new()?, target: cargo::target_dir()?.join("check-install") };

@@ -52,6 +52,13 @@ impl ApiError {
         self.code() == Some(404)
     }
 
+    /// Whether the object would be larger than can be stored. etcd's refusals come as a 500, known only by their text.
+    pub(crate) fn is_too_large(&self) -> bool {
+        let by_etcd =
+            |message: &str| ["request is too large", "larger than max"].iter().any(|it| message.contains(it));
+        matches!(self, Self::Refused { code, message } if *code == 413 || *code == 500 && by_etcd(message))
+    }
+
     /// Whether someone else wrote the object first.
     pub fn is_conflict(&self) -> bool {
         self.code() == Some(409)

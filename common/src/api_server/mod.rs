@@ -2,6 +2,7 @@
 
 mod error;
 mod fence;
+pub(crate) mod wire;
 
 use std::{cell::RefCell, time::Duration};
 
@@ -20,8 +21,7 @@ use tcaplus_api::Tcaplus;
 
 pub use error::ApiError;
 pub(crate) use fence::Fence;
-
-use crate::watch::wire::Object;
+use wire::Object;
 
 /// Far above any one object. A page of a list that exceeds it is asked for again in smaller pieces.
 const MAX_REPLY_BYTES: usize = 16 << 20;

@@ -3,7 +3,7 @@ use kube::api::GetParams;
 use tcaplus_tencent::Credentials;
 
 use super::failure::Failure;
-use crate::{ApiError, ApiServer, api_server::requests};
+use crate::api_server::{ApiError, ApiServer, requests};
 
 const ID: &str = "TENCENTCLOUD_SECRET_ID";
 const KEY: &str = "TENCENTCLOUD_SECRET_KEY";

@@ -1,7 +1,8 @@
 use tcaplus_api::{Reason, TcaplusStatus};
+use tcaplus_sync::{Fault, Report, Requeue};
 use tcaplus_tencent::Error;
 
-use crate::{ApiError, controller::Next, pipeline::Report};
+use crate::api_server::ApiError;
 
 /// Why a pass could not go on.
 #[derive(Debug, thiserror::Error)]
@@ -17,7 +18,7 @@ pub(super) enum Failure {
 impl Failure {
     /// Trouble with the API server is not reported: that is where the report would go.
     pub fn report(self, status: TcaplusStatus) -> Result<Report, ApiError> {
-        let next = if let Self::Cloud(error) = &self { retry_after(error) } else { Next::AfterRefusal };
+        let requeue = if let Self::Cloud(error) = &self { retry_after(error) } else { Requeue::Backoff };
         let (reason, message) = match self {
             Self::Api(error) => return Err(error),
             Self::Cloud(error) if error.is_transient() => {
@@ -30,14 +31,18 @@ impl Failure {
             Self::Cloud(error) => (Reason::CloudRejected, format!("Cannot use TcaplusDB: {error}.")),
             Self::Credentials(message) => (Reason::CloudRejected, message),
         };
-        Ok(Report::new(status, reason, message).then(next))
+        Ok(Report::new(status, reason, message).then(requeue))
     }
 }
 
 /// Throttling cuts a large change into many passes, and each gets further. The rate limit already slows those;
 /// a backoff on top would leave minutes between them.
-pub(super) fn retry_after(error: &Error) -> Next {
-    if error.is_throttled() { Next::Poll } else { Next::AfterRefusal }
+pub(super) fn retry_after(error: &Error) -> Requeue {
+    if error.is_throttled() { Requeue::Poll } else { Requeue::Backoff }
+}
+
+pub(super) fn fault(fault: &tcaplus_tencent::Fault) -> Fault {
+    Fault { message: fault.to_string(), transient: fault.is_transient() }
 }
 
 #[cfg(test)]
@@ -50,14 +55,19 @@ mod tests {
             action: "CreateTables",
             fault: tcaplus_tencent::Fault { code: code.into(), message: String::new() },
         };
-        for (error, next) in [
-            (service("RequestLimitExceeded.UinLimitExceeded"), Next::Poll),
-            (Error::Status(429), Next::Poll),
-            (service("InternalError"), Next::AfterRefusal),
-            (Error::Status(503), Next::AfterRefusal),
+        for (error, requeue) in [
+            (service("RequestLimitExceeded.UinLimitExceeded"), Requeue::Poll),
+            (Error::Status(429), Requeue::Poll),
+            (service("InternalError"), Requeue::Backoff),
+            (Error::Status(503), Requeue::Backoff),
         ] {
             let report = Failure::Cloud(error).report(TcaplusStatus::default()).unwrap();
-            assert_eq!((report.reason, report.next), (Reason::CloudUnavailable, next), "{}", report.message);
+            assert_eq!(
+                (report.reason, report.requeue),
+                (Reason::CloudUnavailable, requeue),
+                "{}",
+                report.message
+            );
         }
     }
 }

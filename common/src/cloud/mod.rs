@@ -1,75 +1,165 @@
-//! The part of a pass that drives TcaplusDB: observe, assess, record, send, report.
+//! The I/O around [`tcaplus_sync::decide`]: observe, decide, record, send.
 //!
-//! A pass never waits for the service's tasks. It records them in status and asks to be run again, so a
+//! A reconcile never waits for the service's tasks. It records them in status and asks to be requeued, so a
 //! restart or a new leader carries on from the same place.
 
-mod apply;
-mod assess;
 mod credentials;
-mod decide;
 mod failure;
-mod mark;
+mod memory;
 mod observe;
-mod pass;
-mod row;
-mod summary;
-mod tidy;
-mod work;
+mod prune;
+mod schemas;
+mod send;
 
 use std::{
-    cell::RefCell,
-    collections::HashMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use tcaplus_api::{Operation, TableStatus};
-use tcaplus_tencent::Tencent;
+use jiff::Timestamp;
+use tcaplus_api::{Reason, TcaplusStatus};
+use tcaplus_schema::Compiled;
+use tcaplus_sync::{Decision, Desired, Owner, Reply, Report, decide, short_hash, status};
+use tcaplus_tencent::{Group, Location, Tencent};
 
-pub(crate) use pass::Pass;
+use self::{failure::Failure, memory::Memories, observe::Observer};
+use crate::{
+    api_server::{ApiError, ApiServer},
+    conditions,
+    offload::Offload,
+    resource::Resource,
+};
 
-use crate::Key;
-
-/// What a pass knows about its writes and could not yet put in status. Without it, a delete that was
-/// recorded and then surely not carried out would be left to a person.
-struct Unsaved {
-    /// The tables as recorded before the writes. The knowledge holds only while status still says this.
-    recorded: Vec<TableStatus>,
-    actual: Vec<TableStatus>,
-}
-
+/// What all resources with a target share.
 pub(crate) struct Cloud {
     tencent: Tencent,
     /// How long a write whose reply never came gets to show itself.
     patience: Duration,
     started: Instant,
-    unsaved: RefCell<HashMap<Key, Unsaved>>,
+    pub memories: Memories,
 }
 
 impl Cloud {
     pub fn new(tencent: Tencent, patience: Duration) -> Self {
-        Self { tencent, patience, started: Instant::now(), unsaved: RefCell::default() }
+        Self { tencent, patience, started: Instant::now(), memories: Memories::default() }
+    }
+}
+
+/// The tables of one resource, during one reconcile.
+pub(crate) struct Tables<'a> {
+    pub cloud: &'a Cloud,
+    pub api: &'a ApiServer,
+    pub offload: &'a Offload,
+    pub resource: &'a mut Resource,
+    /// The next status so far.
+    pub status: TcaplusStatus,
+    /// The size of the files, which says whether deciding should leave this thread.
+    pub source_bytes: usize,
+}
+
+impl Tables<'_> {
+    /// Takes the tables one step towards `files`; with none, towards the recycle bin.
+    pub async fn sync(mut self, files: Option<Arc<Compiled>>) -> Result<Report, ApiError> {
+        let desired = Arc::new(self.desired(files));
+        self.steps(&desired).await.or_else(|failure| failure.report(self.status))
     }
 
-    pub fn forget(&self, resource: &Key) {
-        self.unsaved.borrow_mut().remove(resource);
+    async fn steps(&mut self, desired: &Arc<Desired>) -> Result<Report, Failure> {
+        let group = self.connect(desired).await?;
+        let mut decision = self.observe_and_decide(&group, desired, false).await?;
+        if decision.needs_closer_look() {
+            decision = self.observe_and_decide(&group, desired, true).await?;
+        }
+        if !decision.calls().is_empty() {
+            self.record(&mut decision, desired).await?;
+            self.send(&group, &mut decision, desired).await?;
+        }
+        let mut report = decision.report(self.status.clone());
+        if decision.may_prune() {
+            prune::unused_files(&group, desired.owner.file_prefix(), &mut report, &self.resource.key).await;
+        }
+        Ok(report)
     }
 
-    fn remember(&self, resource: &Key, recorded: &[TableStatus], actual: &[TableStatus]) {
-        let unsaved = Unsaved { recorded: recorded.to_vec(), actual: actual.to_vec() };
-        self.unsaved.borrow_mut().insert(resource.clone(), unsaved);
+    async fn observe_and_decide(
+        &self,
+        group: &Group,
+        desired: &Arc<Desired>,
+        closely: bool,
+    ) -> Result<Decision, Failure> {
+        let (record, memory) = (status::read(&self.status), self.cloud.memories.of(self.resource));
+        let observer = Observer { group, desired, record: &record, closely };
+        let mut observed = observer.observe(self.cloud.patience, self.cloud.started.elapsed()).await?;
+        memory.schemas.fill(&observer, self.offload, &mut observed).await?;
+
+        let bytes = self.source_bytes.max(self.status.schema.as_ref().map_or(0, String::len));
+        let (desired, observed) = (desired.clone(), observed.observed);
+        Ok(self.offload.run(bytes, move || decide(&desired, &record, &observed, Timestamp::now())).await)
     }
 
-    fn recall(&self, resource: &Key, tables: &mut Vec<TableStatus>) {
-        if let Some(unsaved) =
-            self.unsaved.borrow().get(resource).filter(|unsaved| unsaved.recorded == *tables)
+    /// Stores the decision. The write is conditional, and made even if it changes nothing, so a reconcile that
+    /// went by a stale spec or record stops here.
+    async fn record(&mut self, decision: &mut Decision, desired: &Desired) -> Result<(), ApiError> {
+        let now = Timestamp::now();
+        let mut intent = conditions::status(decision.report(self.status.clone()), self.resource, now);
+        if matches!(self.resource.reason(), Some(Reason::CloudRejected | Reason::CloudUnavailable))
+            && !desired.edited
         {
-            tables.clone_from(&unsaved.actual);
+            // A mere retry is no news, and must not make Ready flap.
+            intent.conditions.clone_from(&self.resource.status.conditions);
+        }
+        let written = self.resource.write_status(self.api, intent.clone()).await;
+        match &written {
+            Ok(()) => self.cloud.memories.saved(&self.resource.key),
+            Err(error) if error.is_conflict() => {}
+            // It may have been stored all the same, but this process knows that it sent nothing.
+            Err(_) => {
+                decision.calls().to_vec().iter().for_each(|call| decision.settle(call, Reply::NotSent, now));
+                self.remember(&intent, decision);
+            }
+        }
+        written
+    }
+
+    async fn send(
+        &mut self,
+        group: &Group,
+        decision: &mut Decision,
+        desired: &Desired,
+    ) -> Result<(), Failure> {
+        let sent = send::all(group, desired, decision).await;
+        self.remember(&self.resource.status.clone(), decision);
+        Ok(sent?)
+    }
+
+    /// Keeps what the decision knows beyond what is `recorded`, for as long as the next status write may fail.
+    fn remember(&mut self, recorded: &TcaplusStatus, decision: &Decision) {
+        self.status = decision.report(self.status.clone()).status;
+        self.cloud.memories.of(self.resource).unsaved.borrow_mut().remember(recorded, &self.status);
+    }
+
+    fn desired(&self, files: Option<Arc<Compiled>>) -> Desired {
+        let Resource { key, spec, stored, .. } = &*self.resource;
+        let target = spec.target.clone().unwrap_or_default();
+        let digest = self.status.source_digest.as_deref();
+        Desired {
+            owner: Owner::new(key.as_str(), &target.table_group_id),
+            files,
+            target,
+            approved_plan: spec.approved_plan.clone(),
+            suspended: spec.is_suspended(),
+            revision: short_hash(&format!("{} {}", stored.generation, digest.unwrap_or_default())),
+            edited: self.resource.differs_from_status(digest),
         }
     }
 
-    /// An earlier process may have sent the write at any time up to its end, so the wait also runs from our start.
-    fn had_time_to_show(&self, operation: &Operation) -> bool {
-        let recorded_for = jiff::Timestamp::now().duration_since(operation.started_at.0).unsigned_abs();
-        recorded_for > self.patience + Duration::from_secs(1) && self.started.elapsed() > self.patience
+    async fn connect(&self, Desired { target, .. }: &Desired) -> Result<Group, Failure> {
+        let (namespace, secret) = (self.resource.key.namespace(), &target.credentials_secret_ref.name);
+        let location = Location {
+            region: target.region.clone(),
+            cluster_id: target.cluster_id.clone(),
+            table_group_id: target.table_group_id.clone(),
+        };
+        Ok(self.cloud.tencent.group(credentials::read(self.api, namespace, secret).await?, location))
     }
 }

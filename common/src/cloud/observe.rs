@@ -1,109 +1,119 @@
-//! Reads the tables that concern one resource, and their schemas, from the service.
+//! Reads a table group's work and tables from the service, in the form that `tcaplus_sync` takes.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    rc::Rc,
+use std::{collections::HashMap, time::Duration};
+
+use jiff::{SignedDuration, Timestamp};
+use tcaplus_api::Action;
+use tcaplus_sync::{
+    Application, ApplicationState, Capacity, Desired, File, Health, Observed, Record, Table, Task, TaskState,
+    Work, needs_bin,
 };
+use tcaplus_tencent::{self as tencent, Error, Group, Progress, StoredFile, TableWithFiles, TaskEntry};
 
-use tcaplus_schema::Schema;
-use tcaplus_tencent::{BATCH, Error, FileId, Group, Table};
+use super::failure::fault;
 
-use super::mark::Mark;
-use crate::{Key, Source, pipeline::Offload};
-
-/// A table in the group, live or in the recycle bin.
-#[derive(Clone, Debug)]
-pub(super) struct Seen {
-    pub table: Table,
-    pub mark: Mark,
-    pub binned: bool,
-    /// The bin holds another table of the same name.
-    pub has_binned_twin: bool,
-    /// A schema that has this table, or why there is none.
-    pub schema: Result<Rc<Schema>, String>,
+pub(super) struct Observer<'a> {
+    pub group: &'a Group,
+    pub desired: &'a Desired,
+    pub record: &'a Record,
+    /// Read all that a delete needs. A deleted resource always does.
+    pub closely: bool,
 }
 
-impl Seen {
-    /// What [`Schema::gather`] needs of it.
-    pub fn part(&self) -> Option<(&Schema, &str)> {
-        Some((self.schema.as_deref().ok()?, &self.table.name))
+/// An observation whose tables have no schemas yet.
+pub(super) struct Listing {
+    pub observed: Observed,
+    /// Each table's stored files, by its id.
+    pub files: HashMap<String, Vec<StoredFile>>,
+}
+
+impl Observer<'_> {
+    pub async fn observe(&self, patience: Duration, uptime: Duration) -> Result<Listing, Error> {
+        let closely = self.closely || self.desired.files.is_none();
+        let work = self.work(closely, patience, uptime).await?;
+
+        let mut files = HashMap::new();
+        let mut take = |listed: Vec<TableWithFiles>| -> Vec<Table> {
+            let tables = listed.iter().map(table).collect();
+            files.extend(listed.into_iter().map(|listed| (listed.table.id, listed.files)));
+            tables
+        };
+        let live = take(self.group.tables_with_files().await?);
+        let bin = if closely || needs_bin(self.desired, self.record, &live) {
+            Some(take(self.group.recycled_tables_with_files().await?))
+        } else {
+            None
+        };
+        Ok(Listing { observed: Observed { work, live, bin }, files })
+    }
+
+    /// Applications come before tasks, since one that is approved meanwhile becomes a task.
+    async fn work(&self, closely: bool, patience: Duration, uptime: Duration) -> Result<Work, Error> {
+        let signed = |duration| SignedDuration::try_from(duration).unwrap_or(SignedDuration::MAX);
+        let mut work = Work {
+            read_at: Timestamp::now(),
+            patience: signed(patience),
+            uptime: signed(uptime),
+            applications: Vec::new(),
+            tasks: Vec::new(),
+            searched: false,
+        };
+        let applications = self.group.applications(&self.record.applications()).await?;
+        work.applications = applications.into_iter().map(application).collect();
+        work.tasks =
+            self.group.task_entries(&self.record.tasks(&work)).await?.into_iter().map(task).collect();
+
+        if closely || self.record.needs_search(&work) {
+            let applications = self.group.all_applications().await?.into_iter().map(application).collect();
+            let tasks = self.group.task_log().await?.into_iter().map(task).collect();
+            work.add_search(applications, tasks);
+        }
+        Ok(work)
     }
 }
 
-/// The tables named in `names`, and the live ones marked as ours. The bin is read only if it could matter.
-pub(super) async fn tables(
-    group: &Group,
-    us: &Key,
-    names: &BTreeSet<&str>,
-    always_bin: bool,
-) -> Result<BTreeMap<String, Seen>, Error> {
-    let see = |table: Table, binned| {
-        let mark = Mark::read(&table.memo, us);
-        Seen {
-            table,
-            mark,
-            binned,
-            has_binned_twin: false,
-            schema: Err("the service lists no file for it".into()),
+fn application(tencent::Application { id, table, state }: tencent::Application) -> Application {
+    let state = match state {
+        tencent::ApplicationState::Pending => ApplicationState::Pending,
+        tencent::ApplicationState::Submitted { task } => ApplicationState::Submitted(task),
+        tencent::ApplicationState::Rejected | tencent::ApplicationState::Withdrawn => {
+            ApplicationState::Declined
         }
     };
-    let live = group.tables().await?.into_iter().map(|table| see(table, false));
-    let mut seen: BTreeMap<String, Seen> = live
-        .filter(|seen| seen.mark == Mark::Ours || names.contains(seen.table.name.as_str()))
-        .map(|seen| (seen.table.name.clone(), seen))
-        .collect();
-
-    if always_bin || names.iter().any(|name| !seen.contains_key(*name)) {
-        for table in group.recycled_tables().await? {
-            let binned = see(table, true);
-            match seen.get_mut(&binned.table.name) {
-                Some(live) if !live.binned && live.table.id != binned.table.id => live.has_binned_twin = true,
-                // Of several in the bin, ours counts.
-                Some(other) if other.binned && other.mark == Mark::Ours => {}
-                // The same table: it went to the bin between the two reads.
-                Some(earlier) => *earlier = binned,
-                None if names.contains(binned.table.name.as_str()) => {
-                    drop(seen.insert(binned.table.name.clone(), binned))
-                }
-                None => {}
-            }
-        }
-    }
-    Ok(seen)
+    Application { id, table, state }
 }
 
-/// Fills in each table's schema by compiling the files that the service keeps for it.
-pub(super) async fn schemas(
-    group: &Group,
-    offload: &Offload,
-    tables: impl Iterator<Item = &mut Seen>,
-) -> Result<(), Error> {
-    let mut by_files: BTreeMap<BTreeSet<FileId>, Vec<&mut Seen>> = BTreeMap::new();
-    for seen in tables.filter(|seen| !seen.table.file_ids.is_empty()) {
-        by_files.entry(seen.table.file_ids.iter().copied().collect()).or_default().push(seen);
+fn task(TaskEntry { task, action, is_queued, started, .. }: TaskEntry) -> Task {
+    let action = match action.as_str() {
+        "CreateTables" => Some(Action::Create),
+        "ModifyTables" => Some(Action::Alter),
+        "ModifyTableQuotas" => Some(Action::Resize),
+        "RecoverRecycleTables" => Some(Action::Recover),
+        "DeleteTables" => Some(Action::Recycle),
+        _ => None,
+    };
+    let state = match task.progress {
+        Progress::Running if is_queued => TaskState::Queued,
+        Progress::Running => TaskState::Running,
+        Progress::Done => TaskState::Done,
+        Progress::Failed => TaskState::Failed(task.detail),
+    };
+    Task { id: task.id, table: task.table, action, started, state }
+}
+
+fn table(TableWithFiles { table, files, .. }: &TableWithFiles) -> Table {
+    let tencent::Capacity { volume_gb, read_cu, write_cu } = table.capacity;
+    Table {
+        name: table.name.clone(),
+        id: table.id.clone(),
+        memo: table.memo.clone(),
+        health: match &table.error {
+            _ if table.is_running() => Health::Running,
+            Some(error) => Health::Broken(fault(error)),
+            None => Health::Busy(table.status.clone()),
+        },
+        capacity: Capacity { volume_gb, read_cu, write_cu },
+        files: files.iter().map(|file| File { id: file.id.0, name: file.name.clone() }).collect(),
+        schema: Err("the service lists no file for it".into()),
     }
-    let mut versions: Vec<_> = by_files.into_iter().collect();
-    for versions in versions.chunks_mut(BATCH) {
-        let ids: BTreeSet<FileId> = versions.iter().flat_map(|(ids, _)| ids).copied().collect();
-        let contents = group.file_contents(&Vec::from_iter(ids)).await?;
-        for (ids, tables) in versions {
-            let files = contents.iter().filter(|file| ids.contains(&file.id));
-            let source =
-                Source::new(files.map(|file| {
-                    (format!("{}.proto", file.name.trim_end_matches(".proto")), file.bytes.clone())
-                }));
-            let schema = source.compile(offload).await.as_ref().map(|compiled| {
-                let declared = tables.iter().filter_map(|seen| compiled.schema.table(&seen.table.name));
-                Rc::new(Schema::gather(declared.map(|table| (&compiled.schema, table.name()))))
-            });
-            for seen in tables {
-                seen.schema = match &schema {
-                    Ok(schema) if schema.table(&seen.table.name).is_some() => Ok(schema.clone()),
-                    Ok(_) => Err("its files do not declare it".into()),
-                    Err(errors) => Err((*errors).clone()),
-                };
-            }
-        }
-    }
-    Ok(())
 }

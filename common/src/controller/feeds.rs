@@ -10,11 +10,14 @@ use tokio::sync::SetOnce;
 
 use super::Controller;
 use crate::{
-    Accept, ApiError, Change, Key, Strategy, Watch, config_maps, resources,
-    watch::{
-        Feed, list,
+    api_server::{
+        Accept, ApiError, config_maps, resources,
         wire::{Object, Page},
     },
+    event::{Change, Watch},
+    key::Key,
+    strategy::Strategy,
+    watch::{Feed, list},
 };
 
 /// What one pair of feeds covers.

@@ -4,9 +4,12 @@ use std::{collections::HashSet, rc::Rc, time::Instant};
 
 use super::{Cause, Controller, Lane, State};
 use crate::{
-    Change, ConfigMapEvent, Event, Key, Strategy, Watch,
+    api_server::wire::Object,
+    event::{Change, Watch},
+    filter::Event,
+    key::Key,
     resource::{Stored, decode_spec},
-    watch::wire::Object,
+    strategy::{ConfigMapEvent, Strategy},
 };
 
 /// An event that concerns one resource, not yet filtered.
@@ -53,7 +56,7 @@ impl<S: Strategy> Controller<S> {
         let state = &mut *self.state.borrow_mut();
         state.foreign.remove(key);
         self.drop_resource(state, key);
-        self.pipeline.strategy.on_resource(key, None);
+        self.reconciler.strategy.on_resource(key, None);
     }
 
     pub(super) fn on_config_map(&self, change: Change, object: &Object<'_>) {
@@ -82,7 +85,7 @@ impl<S: Strategy> Controller<S> {
         let State { store, foreign, queue, .. } = &mut *self.state.borrow_mut();
         let served = store.iter().map(|(key, entry)| (key, entry.lane));
         let held =
-            foreign.iter().filter(|key| self.pipeline.strategy.holds(key)).map(|key| (key, Lane::Local));
+            foreign.iter().filter(|key| self.reconciler.strategy.holds(key)).map(|key| (key, Lane::Local));
         let now = Instant::now();
         for (key, lane) in served.chain(held).filter(|(key, _)| covered(key)) {
             queue.push(key, Cause::Resync, lane, now);
@@ -121,7 +124,7 @@ impl<S: Strategy> Controller<S> {
         };
         let Notice { watch, change, object, version, .. } = &notice;
         let event = Event { watch: *watch, change: *change, object, version, known_version };
-        if (entry.is_some() || self.pipeline.strategy.holds(key)) && self.filters.pass(&event) {
+        if (entry.is_some() || self.reconciler.strategy.holds(key)) && self.filters.pass(&event) {
             state.queue.push(key, cause, entry.map_or(Lane::Local, |entry| entry.lane), Instant::now());
             self.wake.notify_one();
         }
@@ -129,7 +132,7 @@ impl<S: Strategy> Controller<S> {
 
     fn concerned(&self, config_map: &Key, object: &Object<'_>) -> Vec<Key> {
         let controller = object.metadata.controlling_resource();
-        self.pipeline.strategy.on_config_map(&ConfigMapEvent { config_map, controller })
+        self.reconciler.strategy.on_config_map(&ConfigMapEvent { config_map, controller })
     }
 
     fn store(&self, key: &Key, change: Change, object: &Object<'_>) -> Option<Notice> {
@@ -141,7 +144,7 @@ impl<S: Strategy> Controller<S> {
                 return None;
             }
         };
-        self.pipeline.strategy.on_resource(key, Some(&spec));
+        self.reconciler.strategy.on_resource(key, Some(&spec));
 
         let state = &mut *self.state.borrow_mut();
         let replaced = if S::serves(&spec) {
@@ -164,6 +167,6 @@ impl<S: Strategy> Controller<S> {
         }
         state.queue.forget(key);
         state.deferred.remove(key);
-        self.pipeline.forget(key);
+        self.reconciler.forget(key);
     }
 }

@@ -1,6 +1,5 @@
-//! Joins the watches to the pipeline: events fill the store and the queue, and the queue starts passes.
+//! Joins the watches to the reconciler: events fill the store and the queue, and the queue starts passes.
 
-mod backoff;
 mod feeds;
 mod intake;
 mod queue;
@@ -16,23 +15,24 @@ use std::{
 };
 
 use futures::{FutureExt, future::join_all};
+use tcaplus_sync::Requeue;
 use tokio::{
     sync::Notify,
     task::JoinSet,
     time::{sleep, sleep_until},
 };
 
-pub(crate) use backoff::Backoff;
 use feeds::{ConfigMapFeed, ResourceFeed, Scope};
-use queue::{Cause, Lane, Queue};
-pub(crate) use queue::{Next, Ticket};
+use queue::{Cause, Lane, Next, Queue, Ticket};
 
 use crate::{
-    ApiError, ApiServer, Freshness, Key, Resource, Strategy,
+    api_server::{ApiError, ApiServer},
     filter::Filters,
-    metrics::{Metrics, PassResult},
-    pipeline::{Outcome, Pipeline},
-    resource::Undecodable,
+    key::Key,
+    metrics::{Metrics, ReconcileResult},
+    reconcile::{Outcome, Reconciler},
+    resource::{Resource, Undecodable},
+    strategy::{Freshness, Strategy},
     watch::follow,
 };
 
@@ -55,7 +55,7 @@ struct State {
 }
 
 pub(crate) struct Controller<S> {
-    pipeline: Pipeline<S>,
+    reconciler: Reconciler<S>,
     filters: Filters,
     metrics: Rc<Metrics>,
     scopes: Vec<Scope>,
@@ -67,7 +67,7 @@ pub(crate) struct Controller<S> {
 
 impl<S: Strategy> Controller<S> {
     pub fn new(
-        pipeline: Pipeline<S>,
+        reconciler: Reconciler<S>,
         filters: Filters,
         metrics: Rc<Metrics>,
         settings: Settings,
@@ -87,7 +87,7 @@ impl<S: Strategy> Controller<S> {
             deferred: HashMap::new(),
         });
         Rc::new(Self {
-            pipeline,
+            reconciler,
             filters,
             metrics,
             scopes,
@@ -129,7 +129,7 @@ impl<S: Strategy> Controller<S> {
     }
 
     fn api(&self) -> &ApiServer {
-        &self.pipeline.api
+        &self.reconciler.api
     }
 
     fn spawn_background(self: &Rc<Self>) -> JoinSet<()> {
@@ -158,7 +158,7 @@ impl<S: Strategy> Controller<S> {
         }
         let this = self.clone();
         tasks.spawn_local(async move {
-            this.pipeline.publish_events(|| this.state.borrow().queue.depth() > 0).await
+            this.reconciler.publish_events(|| this.state.borrow().queue.depth() > 0).await
         });
         if let Some(period) = self.resync {
             let this = self.clone();
@@ -181,7 +181,7 @@ impl<S: Strategy> Controller<S> {
             Ok(resource) => resource,
             Err(error) => {
                 report_undecodable(&key, &error);
-                return self.finish(&key, None, Outcome::only(Next::Rest));
+                return self.finish(&key, None, Next::Rest, None);
             }
         };
 
@@ -191,20 +191,23 @@ impl<S: Strategy> Controller<S> {
         };
         let work = async {
             match &mut resource {
-                Some(resource) => self.pipeline.reconcile(resource, freshness, ticket.thorough).await,
-                None => {
-                    self.pipeline.strategy.release(self.api(), &key).await.map(|()| Outcome::only(Next::Rest))
-                }
+                Some(resource) => self.reconciler.reconcile(resource, freshness, ticket.check_drift).await,
+                None => self
+                    .reconciler
+                    .strategy
+                    .release(self.api(), &key)
+                    .await
+                    .map(|()| Outcome::only(Requeue::No)),
             }
         };
         let result = AssertUnwindSafe(work).catch_unwind().await.ok();
 
-        let (kind, outcome) = log(&key, ticket.cause, resource.as_ref(), result);
+        let (kind, next) = log(&key, ticket.cause, resource.as_ref(), result.as_ref());
         self.metrics.pass_ended(kind, started.elapsed());
-        self.finish(&key, resource, outcome);
+        self.finish(&key, resource, next, result.and_then(|result| result.ok()?.config_map_version));
     }
 
-    fn finish(&self, key: &Key, resource: Option<Resource>, outcome: Outcome) {
+    fn finish(&self, key: &Key, resource: Option<Resource>, next: Next, config_map_version: Option<String>) {
         let state = &mut *self.state.borrow_mut();
         let mut deferred = state.deferred.remove(key).unwrap_or_default();
         if let (Some(resource), Some(entry)) = (resource, state.store.get_mut(key)) {
@@ -212,11 +215,15 @@ impl<S: Strategy> Controller<S> {
             let reason = resource.reason();
             self.metrics.reason_changed(std::mem::replace(&mut entry.reason, reason), reason);
             if entry.stored.uid == resource.stored.uid {
-                entry.config_map_version = outcome.config_map_version.map(Into::into);
+                entry.config_map_version = config_map_version.map(Into::into);
                 entry.write_through(resource.stored, &resource.versions);
             }
         }
-        state.queue.finish(key, outcome.next, Instant::now());
+        if state.store.get(key).is_none() {
+            // It went during this reconcile, which may have remembered something since.
+            self.reconciler.forget(key);
+        }
+        state.queue.finish(key, next, Instant::now());
         for notice in deferred {
             self.notify(state, key, notice);
         }
@@ -228,26 +235,26 @@ fn log(
     key: &Key,
     cause: Cause,
     resource: Option<&Resource>,
-    result: Option<Result<Outcome, ApiError>>,
-) -> (PassResult, Outcome) {
+    result: Option<&Result<Outcome, ApiError>>,
+) -> (ReconcileResult, Next) {
     let (name, cause) = (key, cause.as_str());
     match result {
         Some(Ok(outcome)) => {
             let ready = resource.and_then(Resource::reason).map_or("-", |reason| reason.as_str());
             tracing::info!(resource = %name, cause, ready = %ready, "reconciled");
-            (PassResult::Ok, outcome)
+            (ReconcileResult::Ok, outcome.requeue.into())
         }
         Some(Err(error)) if error.is_conflict() || error.is_not_found() => {
             tracing::info!(resource = %name, cause, "overtaken by another write; will run again");
-            (PassResult::Conflict, Outcome::only(Next::AfterError))
+            (ReconcileResult::Conflict, Next::AfterError)
         }
         Some(Err(error)) => {
             tracing::warn!(resource = %name, cause, error = error.to_string(), "reconcile failed; will retry");
-            (PassResult::Error, Outcome::only(Next::AfterError))
+            (ReconcileResult::Error, Next::AfterError)
         }
         None => {
             tracing::error!(resource = %name, cause, "reconcile panicked; will retry");
-            (PassResult::Error, Outcome::only(Next::AfterRefusal))
+            (ReconcileResult::Error, Next::AfterRefusal)
         }
     }
 }

@@ -6,8 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::Backoff;
-use crate::Key;
+use tcaplus_sync::Requeue;
+
+use crate::{backoff::Backoff, key::Key};
 
 const AFTER_ERROR: Backoff = Backoff { first: Duration::from_millis(100), most: Duration::from_secs(30) };
 const AFTER_REFUSAL: Backoff = Backoff { first: Duration::from_secs(1), most: Duration::from_secs(300) };
@@ -58,6 +59,16 @@ pub(crate) enum Next {
     AfterRefusal,
 }
 
+impl From<Requeue> for Next {
+    fn from(requeue: Requeue) -> Self {
+        match requeue {
+            Requeue::No => Self::Rest,
+            Requeue::Poll => Self::Poll,
+            Requeue::Backoff => Self::AfterRefusal,
+        }
+    }
+}
+
 /// All the requests for one pass, merged.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ticket {
@@ -66,7 +77,7 @@ pub(crate) struct Ticket {
     /// The latest of them.
     pub asked_at: Instant,
     /// Whether to look at the database even if spec and files are unchanged.
-    pub thorough: bool,
+    pub check_drift: bool,
 }
 
 #[derive(Default)]
@@ -113,9 +124,9 @@ impl Queue {
             cause: earlier.map(|ticket| ticket.cause).filter(|cause| cause.is_change()).unwrap_or(cause),
             lane,
             asked_at: now,
-            thorough: !cause.is_change()
+            check_drift: !cause.is_change()
                 || slot.failures > 0
-                || earlier.is_some_and(|ticket| ticket.thorough),
+                || earlier.is_some_and(|ticket| ticket.check_drift),
         };
         slot.waiting = Some(ticket);
         if cause.is_change() {
@@ -157,7 +168,7 @@ impl Queue {
             Next::AfterError | Next::AfterRefusal => (slot.failures + 1, 0),
         };
         if let Some(ticket) = &mut slot.waiting {
-            ticket.thorough |= delay.is_some();
+            ticket.check_drift |= delay.is_some();
             // The next pass must not go by a read older than the one that this pass went by.
             ticket.asked_at = now;
             let ticket = *ticket;

@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use tcaplus_api::Reason;
 
-use super::Lane;
-use crate::{Key, resource::Stored};
+use super::queue::Lane;
+use crate::{key::Key, resource::Stored};
 
 pub(super) struct Entry {
     pub stored: Stored,

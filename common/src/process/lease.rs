@@ -10,13 +10,10 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
 };
 use kube::{api::GetParams, core::Request};
+use tcaplus_sync::short_hash;
 use tokio::time::{sleep, timeout_at};
 
-use crate::{
-    ApiError, ApiServer,
-    api_server::{Fence, requests},
-    key::short_hash,
-};
+use crate::api_server::{ApiError, ApiServer, Fence, requests};
 
 /// Each shard elects its own leader.
 pub(super) fn name(operator: &str, namespaces: &[String], selector: Option<&str>) -> String {

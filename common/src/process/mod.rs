@@ -22,17 +22,21 @@ use lease::Election;
 use options::{Command, Options};
 
 use crate::{
-    ApiServer, Event, Strategy, Watch,
-    api_server::Fence,
+    api_server::{ApiError, ApiServer, Fence},
     cloud::Cloud,
     controller::{self, Controller},
-    filter::Filters,
+    event::Watch,
+    filter::{Event, Filters},
     metrics::Metrics,
-    pipeline::Pipeline,
+    reconcile::Reconciler,
+    strategy::Strategy,
 };
 
 /// How long running passes get after SIGTERM. A pod's grace period is 30 s.
 const DRAIN: Duration = Duration::from_secs(20);
+const TENCENT_READ_TIMEOUT: Duration = Duration::from_secs(15);
+/// As long as the vendor's Python SDK gives a call. A delete that is given up on too soon needs a person.
+const TENCENT_WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// An operator process.
 pub struct Operator<S> {
@@ -156,11 +160,12 @@ impl<S: Strategy> Operator<S> {
     ) -> Rc<Controller<S>> {
         let tencent = tcaplus_tencent::Settings {
             endpoint: options.tencent_endpoint.clone(),
-            timeout: options.tencent_timeout,
+            timeout: options.tencent_timeout.unwrap_or(TENCENT_READ_TIMEOUT),
             calls_per_second: options.tencent_rate.get(),
         };
-        let cloud =
-            Cloud::new(Tencent::new(tencent, Arc::new(move || fence.is_open())), options.tencent_timeout);
+        let write_timeout = options.tencent_timeout.unwrap_or(TENCENT_WRITE_TIMEOUT);
+        let tencent = Tencent::with_write_timeout(write_timeout, tencent, Arc::new(move || fence.is_open()));
+        let cloud = Cloud::new(tencent, write_timeout);
         let settings = controller::Settings {
             namespaces: options.namespace.clone(),
             selector: options.selector.clone(),
@@ -168,7 +173,7 @@ impl<S: Strategy> Operator<S> {
             resync: Some(options.resync).filter(|period| !period.is_zero()),
             watch_timeout: options.watch_timeout,
         };
-        Controller::new(Pipeline::new(self.strategy, api, cloud), self.filters, metrics, settings)
+        Controller::new(Reconciler::new(self.strategy, api, cloud), self.filters, metrics, settings)
     }
 }
 
@@ -177,7 +182,7 @@ async fn connect<S: Strategy>(
     fence: &Fence,
 ) -> anyhow::Result<(ApiServer, Option<Election>)> {
     let config = kube::Config::infer().await.map_err(|error| {
-        let cause = crate::ApiError::transport(&error);
+        let cause = ApiError::transport(&error);
         anyhow!("no cluster is configured ({cause}); point KUBECONFIG at one, or run this as a pod")
     })?;
     let client = |deadline, fence| {

@@ -65,8 +65,9 @@ pub(super) struct Options {
     pub tencent_rate: NonZero<u32>,
 
     /// Deadline of a call to that API, and how long a write whose reply was lost gets to show itself
-    #[arg(long, env = "TCAPLUS_TENCENT_TIMEOUT", default_value = "15s", value_parser = seconds::<1, 3600>)]
-    pub tencent_timeout: Duration,
+    /// [default: 15s for a read, 60s for a write]
+    #[arg(long, env = "TCAPLUS_TENCENT_TIMEOUT", value_parser = seconds::<1, 3600>)]
+    pub tencent_timeout: Option<Duration>,
 }
 
 #[derive(Subcommand, Debug)]

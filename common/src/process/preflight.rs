@@ -7,10 +7,13 @@ use k8s_openapi::api::authorization::v1::{
 };
 use kube::api::{ListParams, PostParams};
 
-use super::Options;
-use crate::{Accept, ApiError, ApiServer, Permission, Strategy, api_server::requests, resources};
+use super::options::Options;
+use crate::{
+    api_server::{Accept, ApiError, ApiServer, requests, resources},
+    strategy::{Permission, Strategy},
+};
 
-const PIPELINE: &[Permission] = &[
+const RECONCILER: &[Permission] = &[
     Permission { group: "example.blazehu.com", resource: "tcaplus", verbs: &["list", "watch", "patch"] },
     Permission { group: "example.blazehu.com", resource: "tcaplus/status", verbs: &["patch"] },
     Permission { group: "", resource: "configmaps", verbs: &["get", "list", "watch"] },
@@ -49,7 +52,7 @@ pub(super) async fn check<S: Strategy>(
         _ => {}
     }
 
-    let served = namespaces.iter().map(|namespace| (*namespace, [PIPELINE, S::PERMISSIONS].concat()));
+    let served = namespaces.iter().map(|namespace| (*namespace, [RECONCILER, S::PERMISSIONS].concat()));
     let lease = options.leader_elect.then(|| (Some(config.default_namespace.as_str()), vec![LEASE]));
     for (namespace, permissions) in served.chain(lease) {
         let missing = missing(api, namespace, &permissions).await.map_err(explain)?;

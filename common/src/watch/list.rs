@@ -2,8 +2,10 @@
 
 use kube::api::ListParams;
 
-use super::wire::{Object, Page};
-use crate::{Accept, ApiError, ApiServer};
+use crate::api_server::{
+    Accept, ApiError, ApiServer,
+    wire::{Object, Page},
+};
 
 const PAGE_BYTES: usize = 512 << 10;
 /// Eight objects of etcd's largest size fit in one reply.

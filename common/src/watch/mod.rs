@@ -3,10 +3,8 @@
 //! This stands in for kube's `watcher`, which retries an HTTP 410 for ever, fails a whole list on one
 //! undecodable object, and must list every ConfigMap before it can watch any.
 
-pub mod filter;
 mod lines;
 mod list;
-pub(crate) mod wire;
 
 use std::time::Duration;
 
@@ -16,11 +14,14 @@ use serde::Deserialize;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 pub(crate) use list::list;
-use wire::{EventKind, Object, WatchEvent};
 
 use crate::{
-    ApiError, ApiServer,
-    controller::Backoff,
+    api_server::{
+        ApiError, ApiServer,
+        wire::{EventKind, Object, WatchEvent},
+    },
+    backoff::Backoff,
+    event::{Change, Watch},
     metrics::{Metrics, WatchEnd},
 };
 
@@ -35,35 +36,6 @@ const HEALTHY_AFTER: Duration = Duration::from_secs(10);
 /// Data that is already on its way comes sooner than this.
 const DRY_AFTER: Duration = Duration::from_millis(1);
 const RETRY: Backoff = Backoff { first: Duration::from_millis(200), most: Duration::from_secs(10) };
-
-/// One of the two things that an operator watches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Watch {
-    /// Tcaplus resources.
-    Resources,
-    /// The metadata of ConfigMaps.
-    ConfigMaps,
-}
-
-impl Watch {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Resources => "resources",
-            Self::ConfigMaps => "configmaps",
-        }
-    }
-}
-
-/// What happened to an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    /// It was created, or came into view.
-    Added,
-    /// It was written.
-    Modified,
-    /// It was deleted, or left the view.
-    Deleted,
-}
 
 /// What one watch reads, and where its events go.
 pub(crate) trait Feed {

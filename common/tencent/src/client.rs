@@ -27,6 +27,7 @@ pub struct Tencent(Arc<Shared>);
 
 pub(crate) struct Shared {
     pub(crate) settings: Settings,
+    pub(crate) write_timeout: Duration,
     pub(crate) may_write: Arc<dyn Fn() -> bool + Send + Sync>,
     pub(crate) page_size: AtomicUsize,
     limiters: Limiters,
@@ -39,7 +40,17 @@ impl Tencent {
     /// `may_write` is asked just before each changing request is sent, after every wait. While it says no,
     /// such calls fail with [`Error::Fenced`].
     pub fn new(settings: Settings, may_write: Arc<dyn Fn() -> bool + Send + Sync>) -> Self {
+        Self::with_write_timeout(settings.timeout, settings, may_write)
+    }
+
+    /// Like [`new`](Self::new), with another deadline for writes, which cannot simply be tried again.
+    pub fn with_write_timeout(
+        write_timeout: Duration,
+        settings: Settings,
+        may_write: Arc<dyn Fn() -> bool + Send + Sync>,
+    ) -> Self {
         Self(Arc::new(Shared {
+            write_timeout,
             limiters: Limiters::new(settings.calls_per_second),
             settings,
             may_write,

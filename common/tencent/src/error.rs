@@ -156,8 +156,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn codes_decide_retries_and_doubt() {
-        for (code, transient, doubt) in [
+    fn codes_decide_retries_and_whether_a_write_may_have_happened() {
+        for (code, transient, unknown) in [
             ("RequestLimitExceeded.UinLimitExceeded", true, false),
             ("InternalError", true, true),
             ("AuthFailure.SignatureFailure", false, false),
@@ -169,7 +169,7 @@ mod tests {
         ] {
             let fault = Fault { code: code.to_owned(), message: "no".to_owned() };
             let error = Error::Service { action: "DeleteTables", fault };
-            assert_eq!((error.is_transient(), error.may_have_happened()), (transient, doubt), "{code}");
+            assert_eq!((error.is_transient(), error.may_have_happened()), (transient, unknown), "{code}");
         }
     }
 }

@@ -10,6 +10,12 @@ use crate::{
     paging::{Listed, Listing},
 };
 
+/// Content comes escaped and in base64, at up to four times this size.
+const DOWNLOAD_BYTES: i64 = 1 << 20;
+/// Refusals of a delete that any one of its files may have caused.
+const ABOUT_A_FILE: [&str; 5] =
+    ["ResourceInUse", "ResourceNotFound", "FailedOperation", "InvalidParameter", "InvalidParameterValue"];
+
 /// A stored file's id. No action edits a file, so an id always means the same content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FileId(pub i64);
@@ -51,6 +57,24 @@ pub struct FileContent {
     pub bytes: Vec<u8>,
 }
 
+/// Splits files, in order, into lots for [`Group::file_contents`] whose replies are small. A file of unknown
+/// size comes alone.
+pub fn download_batches<'a>(files: impl IntoIterator<Item = &'a StoredFile>) -> Vec<Vec<FileId>> {
+    let (mut batches, mut room) = (Vec::<Vec<FileId>>::new(), 0);
+    for file in files {
+        let size = if file.size > 0 { file.size } else { DOWNLOAD_BYTES };
+        match batches.last_mut() {
+            Some(batch) if size <= room && batch.len() < BATCH => batch.push(file.id),
+            _ => {
+                batches.push(vec![file.id]);
+                room = DOWNLOAD_BYTES;
+            }
+        }
+        room -= size;
+    }
+    batches
+}
+
 impl Group {
     /// Every file in the cluster, whichever group uses it.
     pub async fn files(&self) -> Result<Vec<StoredFile>, Error> {
@@ -77,10 +101,20 @@ impl Group {
     /// Deletes files, and says for each why it stayed. The service keeps any file that a table uses.
     pub async fn delete_files(&self, files: &[StoredFile]) -> Result<Vec<(FileId, Option<Fault>)>, Error> {
         let mut faults = HashMap::new();
-        for files in files.chunks(BATCH) {
-            let body = json!({ "ClusterId": self.location.cluster_id, "IdlFiles": files });
-            let reply: Deleted = self.write("DeleteIdlFiles", &body).await?;
-            faults.extend(reply.idl_file_infos.into_iter().map(|file| (file.file_id, file.error)));
+        let mut batches: Vec<&[StoredFile]> = files.chunks(BATCH).collect();
+        while let Some(batch) = batches.pop() {
+            let body = json!({ "ClusterId": self.location.cluster_id, "IdlFiles": batch });
+            match (self.write::<Deleted>("DeleteIdlFiles", &body).await, batch) {
+                (Ok(reply), _) => {
+                    faults.extend(reply.idl_file_infos.into_iter().map(|it| (it.file_id, it.error)))
+                }
+                (Err(error), _) if !ABOUT_A_FILE.iter().any(|code| error.is(code)) => return Err(error),
+                (Err(Error::Service { fault, .. }), [file]) => {
+                    drop(faults.insert(Some(file.id), Some(fault)))
+                }
+                // The service may refuse a whole request for the sake of one file.
+                _ => batches.extend(batch.chunks(1)),
+            }
         }
         let unlisted = || Some(Fault::not_listed("the service did not say whether it deleted this file"));
         let fault = |id| faults.get(&Some(id)).cloned().unwrap_or_else(unlisted);
@@ -137,4 +171,26 @@ struct Deleted {
 struct DeletedFile {
     file_id: Option<FileId>,
     error: Option<Fault>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn downloads_are_batched_by_size_and_by_count() {
+        let lengths = |sizes: &[i64]| {
+            let file = |&size| StoredFile {
+                id: FileId(1),
+                name: "".into(),
+                language: "".into(),
+                extension: "".into(),
+                size,
+            };
+            Vec::from_iter(download_batches(&Vec::from_iter(sizes.iter().map(file))).iter().map(Vec::len))
+        };
+        assert_eq!(lengths(&[900_000, 900_000, 100, 2_000_000, 100]), [1, 2, 1, 1]);
+        assert_eq!(lengths(&[100, 0, 100]), [1, 1, 1]);
+        assert_eq!(lengths(&[100; 25]), [20, 5]);
+    }
 }

@@ -95,7 +95,9 @@ impl Group {
         let request = self.signed(action, body.to_string())?;
         let reply = match access {
             Access::Read => transport.read(request).await,
-            Access::Write => transport.write(request, &*self.shared.may_write).await,
+            Access::Write => {
+                transport.write(request, self.shared.write_timeout, &*self.shared.may_write).await
+            }
         };
         reply.and_then(|reply| reply::decode(action, &reply, &self.credentials)).inspect_err(|error| {
             if error.is_throttled() {

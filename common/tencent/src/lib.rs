@@ -29,15 +29,15 @@ mod tasks;
 mod transport;
 mod upload;
 
-pub use changes::{NewTable, Outcome};
+pub use changes::{NewTable, Outcome, Receipt, Request};
 pub use client::{Settings, Tencent};
 pub use credentials::{Credentials, CredentialsError};
 pub use endpoint::{Endpoint, EndpointError};
 pub use error::{Error, Fault};
-pub use files::{FileContent, FileId, StoredFile};
+pub use files::{FileContent, FileId, StoredFile, download_batches};
 pub use group::{Group, Location};
-pub use tables::{Capacity, Table};
-pub use tasks::{Application, ApplicationState, Progress, Task, Ticket};
+pub use tables::{Capacity, Table, TableWithFiles};
+pub use tasks::{Application, ApplicationState, Progress, Task, TaskEntry, Ticket};
 pub use upload::{NewFile, Upload};
 
 /// The most tables that one request may name. The service documents no limit; this is its default page size.

@@ -1,6 +1,10 @@
 //! Reads a listing to its end. Pages go by offset, so an item that comes or goes meanwhile can hide another.
 
-use std::{collections::HashSet, hash::Hash, sync::atomic::Ordering::Relaxed};
+use std::{
+    collections::{BTreeSet, HashSet},
+    hash::Hash,
+    sync::atomic::Ordering::Relaxed,
+};
 
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -13,6 +17,8 @@ pub(crate) const LARGE_PAGE: usize = 100;
 const SMALL_PAGE: usize = 20;
 const MOST_PAGES: usize = 1000;
 const READINGS: usize = 4;
+/// Each round finds more than half of what ties have hidden.
+const TIE_ROUNDS: usize = 24;
 
 /// An item of a listing.
 pub(crate) trait Listed: DeserializeOwned {
@@ -27,7 +33,8 @@ pub(crate) enum Listing {
     /// Items come and go, so any movement between pages spoils the reading.
     Current,
     /// A log. A new entry can make a page repeat an old one but cannot hide any, so a busy cluster's log is
-    /// still readable: the result has every entry that existed at the start.
+    /// still readable: the result has every entry that existed at the start. Entries of one second may come in
+    /// another order on each call, which does hide some, so the pages around such ties are read again.
     History,
 }
 
@@ -72,15 +79,19 @@ impl Group {
     ) -> Result<Option<Vec<T>>, Error> {
         let (mut items, mut keys) = (Vec::new(), HashSet::new());
         let mut totals = None;
-        let mut offset = 0;
+        let (mut offset, mut repeating) = (0, Vec::new());
         for _ in 0..MOST_PAGES {
             query["Offset"] = offset.into();
             let page: Page<T> = self.page(action, query).await?;
             let (first, previous) = totals.unwrap_or((page.total, page.total));
             totals = Some((first, page.total));
             let ran_dry = page.items.is_empty() && offset < page.total;
-            offset += page.items.len();
+            let (length, known) = (page.items.len(), items.len());
             items.extend(page.items.into_iter().filter(|item| keys.insert(item.key())));
+            if items.len() - known < length {
+                repeating.push(offset);
+            }
+            offset += length;
 
             let moved = match listing {
                 Listing::Current => page.total != first || items.len() != offset,
@@ -90,11 +101,46 @@ impl Group {
                 return Ok(None);
             }
             if offset >= page.total {
+                // Each new entry explains one repeat. Any more come from ties, and each of those hid an entry.
+                if listing == Listing::History && offset - items.len() > page.total - first {
+                    return self.read_ties(action, query, items, &repeating).await;
+                }
                 // A count that disagrees with the totals shows a gap that no single page did.
                 return Ok((first..=page.total).contains(&items.len()).then_some(items));
             }
         }
         Err(Error::TooLong(action))
+    }
+
+    /// Completes a log whose pages at the offsets `repeating` had entries of earlier pages.
+    async fn read_ties<T: Listed>(
+        &self,
+        action: &'static str,
+        query: &mut Value,
+        mut items: Vec<T>,
+        repeating: &[usize],
+    ) -> Result<Option<Vec<T>>, Error> {
+        let mut keys: HashSet<T::Key> = items.iter().map(T::key).collect();
+        for _ in 0..TIE_ROUNDS {
+            // The first page has what is new, without which the count proves nothing.
+            query["Offset"] = 0.into();
+            let Page { total, items: mut found } = self.page::<T>(action, query).await?;
+            // Pages that break elsewhere also help where the order is the same for the same request.
+            let (length, shift) = (found.len(), fastrand::usize(..found.len().max(1)));
+            let around =
+                |offset: &usize| [0, length].map(|ahead| (offset + ahead).saturating_sub(length + shift));
+            let offsets: BTreeSet<usize> =
+                repeating.iter().flat_map(around).chain(repeating.iter().copied()).collect();
+            for offset in offsets.into_iter().filter(|offset| *offset > 0) {
+                query["Offset"] = offset.into();
+                found.extend(self.page(action, query).await?.items);
+            }
+            items.extend(found.into_iter().filter(|item| keys.insert(item.key())));
+            if items.len() >= total {
+                return Ok(Some(items));
+            }
+        }
+        Ok(None)
     }
 
     async fn page<T: Listed>(&self, action: &'static str, query: &mut Value) -> Result<Page<T>, Error> {

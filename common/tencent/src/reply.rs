@@ -21,7 +21,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
     let mut envelope: Value = serde_json::from_slice(body).map_err(|_| Error::Malformed("is not JSON"))?;
     let mut response = envelope.get_mut("Response").filter(|it| it.is_object()).ok_or(UNEXPECTED)?.take();
     let request_id = response["RequestId"].as_str().unwrap_or_default().to_owned();
-    Tidier { secrets: credentials.secrets(), request_id: &request_id }.tidy(&mut response);
+    Scrubber { secrets: credentials.secrets(), request_id: &request_id }.clean(&mut response);
 
     // Tencent's support asks for the request id, and this is the only place that keeps it.
     tracing::debug!(action, ?request_id, "the TcaplusDB API replied");
@@ -33,15 +33,15 @@ pub(crate) fn decode<T: DeserializeOwned>(
     }
 }
 
-struct Tidier<'a> {
+struct Scrubber<'a> {
     secrets: Vec<&'a str>,
     request_id: &'a str,
 }
 
-impl Tidier<'_> {
-    fn tidy(&self, value: &mut Value) {
+impl Scrubber<'_> {
+    fn clean(&self, value: &mut Value) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.tidy(item)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.clean(item)),
             Value::Object(members) => {
                 if members.get("Code").is_some_and(|code| code == "AuthFailure.SignatureExpire") {
                     members.insert("Message".to_owned(), EXPIRED.into());
@@ -51,7 +51,7 @@ impl Tidier<'_> {
                         ("Code" | "Message" | "Content" | "Status", Value::String(text)) => {
                             *text = self.scrub(text);
                         }
-                        (_, member) => self.tidy(member),
+                        (_, member) => self.clean(member),
                     }
                     !(member.is_null() || (name == "Error" && is_blank(member)))
                 });
@@ -128,8 +128,8 @@ mod tests {
     #[test]
     fn nulls_and_blank_errors_vanish() {
         let items = json!([{ "Error": null, "Memo": " a\n" }, { "Error": { "Code": "", "Message": null } }]);
-        let tidied = read(json!({ "Items": items, "More": null, "Error": { "Code": "", "Message": "" } }));
-        assert_eq!(tidied.unwrap(), json!({ "Items": [{ "Memo": " a\n" }, {}] }));
+        let cleaned = read(json!({ "Items": items, "More": null, "Error": { "Code": "", "Message": "" } }));
+        assert_eq!(cleaned.unwrap(), json!({ "Items": [{ "Memo": " a\n" }, {}] }));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
-    Error, Fault, FileId, Group,
+    Error, Fault, FileId, Group, StoredFile,
     paging::{Listed, Listing},
 };
 
@@ -52,19 +52,40 @@ impl Table {
     }
 }
 
+/// A table, with what its listing says of its files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TableWithFiles {
+    /// The table.
+    pub table: Table,
+    /// Its files. A name or size that the service left out is empty or zero.
+    pub files: Vec<StoredFile>,
+}
+
 impl Group {
     /// The live tables. A cluster or group that does not exist is [`Error::GroupNotFound`].
     pub async fn tables(&self) -> Result<Vec<Table>, Error> {
-        self.describe("DescribeTables").await
+        Ok(self.tables_with_files().await?.into_iter().map(|listed| listed.table).collect())
     }
 
     /// The tables in the recycle bin. Each [`is_recycled`](Table::is_recycled).
     pub async fn recycled_tables(&self) -> Result<Vec<Table>, Error> {
-        let tables = self.describe("DescribeTablesInRecycle").await?;
-        Ok(tables.into_iter().map(|table| Table { status: RECYCLING.to_owned(), ..table }).collect())
+        Ok(self.recycled_tables_with_files().await?.into_iter().map(|listed| listed.table).collect())
     }
 
-    async fn describe(&self, action: &'static str) -> Result<Vec<Table>, Error> {
+    /// [`tables`](Self::tables), with the names and sizes of their files.
+    pub async fn tables_with_files(&self) -> Result<Vec<TableWithFiles>, Error> {
+        self.describe("DescribeTables").await
+    }
+
+    /// [`recycled_tables`](Self::recycled_tables), with the names and sizes of their files.
+    pub async fn recycled_tables_with_files(&self) -> Result<Vec<TableWithFiles>, Error> {
+        let mut listed = self.describe("DescribeTablesInRecycle").await?;
+        listed.iter_mut().for_each(|listed| RECYCLING.clone_into(&mut listed.table.status));
+        Ok(listed)
+    }
+
+    async fn describe(&self, action: &'static str) -> Result<Vec<TableWithFiles>, Error> {
         let group_id = &self.location.table_group_id;
         let query = json!({ "ClusterId": self.location.cluster_id, "TableGroupIds": [group_id] });
         let mut listed: Vec<TableInfo> = self.list(action, Listing::Current, query.clone()).await?;
@@ -76,7 +97,7 @@ impl Group {
                 return Err(Error::GroupNotFound(self.location.clone()));
             }
         }
-        Ok(listed.into_iter().map(Table::from).collect())
+        Ok(listed.into_iter().map(TableWithFiles::from).collect())
     }
 }
 
@@ -95,10 +116,14 @@ struct TableInfo {
     error: Option<Fault>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
 struct FileRef {
     file_id: Option<FileId>,
+    file_name: String,
+    file_type: String,
+    file_ext_type: String,
+    file_size: i64,
 }
 
 impl Listed for TableInfo {
@@ -109,9 +134,20 @@ impl Listed for TableInfo {
     }
 }
 
-impl From<TableInfo> for Table {
+impl From<TableInfo> for TableWithFiles {
     fn from(info: TableInfo) -> Self {
-        Self {
+        let files = info.idl_files.into_iter().filter_map(|file| {
+            let FileRef {
+                file_id,
+                file_name: name,
+                file_type: language,
+                file_ext_type: extension,
+                file_size: size,
+            } = file;
+            Some(StoredFile { id: file_id?, name, language, extension, size })
+        });
+        let files: Vec<StoredFile> = files.collect();
+        let table = Table {
             name: info.table_name,
             id: info.table_instance_id,
             memo: info.memo,
@@ -121,9 +157,10 @@ impl From<TableInfo> for Table {
                 read_cu: info.reserved_read_qps,
                 write_cu: info.reserved_write_qps,
             },
-            file_ids: info.idl_files.into_iter().filter_map(|file| file.file_id).collect(),
+            file_ids: files.iter().map(|file| file.id).collect(),
             error: info.error,
-        }
+        };
+        Self { table, files }
     }
 }
 

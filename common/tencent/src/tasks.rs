@@ -1,5 +1,6 @@
 //! Work that outlives its request: tasks, and the applications that precede them where approval is needed.
 
+use jiff::{Timestamp, civil::DateTime, tz};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -28,6 +29,20 @@ pub struct Task {
     pub progress: Progress,
     /// The service's description. A task has no other place for the reason of a failure.
     pub detail: String,
+}
+
+/// All that the log says of a [`Task`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TaskEntry {
+    /// The task.
+    pub task: Task,
+    /// The API action that started it, such as `ModifyTables`.
+    pub action: String,
+    /// It is at progress 0, where the service leaves some tasks for good.
+    pub is_queued: bool,
+    /// When it began. The service names no zone, and this assumes Beijing's.
+    pub started: Option<Timestamp>,
 }
 
 /// How far a [`Task`] is.
@@ -71,6 +86,11 @@ pub enum ApplicationState {
 impl Group {
     /// The tasks with these ids. One that the service does not list is absent.
     pub async fn tasks(&self, ids: &[String]) -> Result<Vec<Task>, Error> {
+        Ok(self.task_entries(ids).await?.into_iter().map(|entry| entry.task).collect())
+    }
+
+    /// [`tasks`](Self::tasks), in full.
+    pub async fn task_entries(&self, ids: &[String]) -> Result<Vec<TaskEntry>, Error> {
         let mut tasks = Vec::new();
         for ids in ids.chunks(BATCH) {
             let found = self.tasks_by_id(ids).await?;
@@ -104,23 +124,29 @@ impl Group {
         let pending = (self.all_applications().await?.into_iter())
             .filter(|application| application.state == ApplicationState::Pending)
             .map(|application| (application.table, Ticket::Application(application.id)));
-        let query = json!({ "ClusterIds": [self.location.cluster_id] });
-        let tasks: Vec<TaskInfo> = self.list("DescribeTasks", Listing::History, query).await?;
-        let running = (tasks.into_iter())
-            .filter(|info| self.holds(info.or_described(&info.table_group_id, "TableGroup(")))
-            .map(Task::from)
+        let running = (self.task_log().await?.into_iter())
+            .map(|entry| entry.task)
             .filter(|task| task.progress == Progress::Running && !task.table.is_empty())
             .map(|task| (task.table, Ticket::Task(task.id)));
         Ok(pending.chain(running).collect())
     }
 
-    async fn tasks_by_id(&self, ids: &[String]) -> Result<Vec<Task>, Error> {
-        let query = json!({ "ClusterIds": [self.location.cluster_id], "TaskIds": ids });
-        let listed: Vec<TaskInfo> = self.list("DescribeTasks", Listing::History, query).await?;
-        Ok(listed.into_iter().filter(|info| ids.contains(&info.task_id)).map(Task::from).collect())
+    /// Every task in this group, ended or not. It reads the cluster's whole log.
+    pub async fn task_log(&self) -> Result<Vec<TaskEntry>, Error> {
+        let query = json!({ "ClusterIds": [self.location.cluster_id] });
+        let mut listed: Vec<TaskInfo> = self.list("DescribeTasks", Listing::History, query).await?;
+        listed.retain(|info| self.holds(info.or_described(&info.table_group_id, "TableGroup(")));
+        Ok(listed.into_iter().map(TaskEntry::from).collect())
     }
 
-    async fn all_applications(&self) -> Result<Vec<Application>, Error> {
+    async fn tasks_by_id(&self, ids: &[String]) -> Result<Vec<TaskEntry>, Error> {
+        let query = json!({ "ClusterIds": [self.location.cluster_id], "TaskIds": ids });
+        let listed: Vec<TaskInfo> = self.list("DescribeTasks", Listing::History, query).await?;
+        Ok(listed.into_iter().filter(|info| ids.contains(&info.task_id)).map(TaskEntry::from).collect())
+    }
+
+    /// Every application in this group, decided or not.
+    pub async fn all_applications(&self) -> Result<Vec<Application>, Error> {
         let query =
             json!({ "ClusterId": self.location.cluster_id, "TableGroupId": self.location.table_group_id });
         let listed: Vec<ApplicationInfo> = self.list("DescribeApplications", Listing::History, query).await?;
@@ -146,6 +172,10 @@ struct TaskInfo {
     #[serde(default)]
     content: String,
     #[serde(default)]
+    task_type: String,
+    #[serde(default)]
+    start_time: String,
+    #[serde(default)]
     table_name: String,
     #[serde(default)]
     table_group_id: String,
@@ -168,7 +198,7 @@ impl Listed for TaskInfo {
     }
 }
 
-impl From<TaskInfo> for Task {
+impl From<TaskInfo> for TaskEntry {
     fn from(info: TaskInfo) -> Self {
         let progress = match info.progress {
             ..0 => Progress::Failed,
@@ -176,7 +206,13 @@ impl From<TaskInfo> for Task {
             100.. => Progress::Done,
         };
         let table = info.or_described(&info.table_name, "table(").to_owned();
-        Self { id: info.task_id, table, progress, detail: info.content }
+        let started = info.start_time.parse::<DateTime>().and_then(|time| tz::offset(8).to_timestamp(time));
+        Self {
+            task: Task { id: info.task_id, table, progress, detail: info.content },
+            action: info.task_type,
+            is_queued: info.progress == 0,
+            started: started.ok(),
+        }
     }
 }
 

@@ -70,14 +70,15 @@ impl Transport {
 
     /// Sends a request at most once, if `may_write` still agrees when the connection is ready.
     ///
-    /// A pool could send it again. It could also pick a connection that died while idle, and so leave in
-    /// doubt a write that never arrived.
+    /// A pool could send it again. It could also pick a connection that died while idle, and so leave
+    /// the fate of a write unknown that never arrived.
     pub(crate) async fn write(
         &self,
         request: Request<Full<Bytes>>,
+        timeout: Duration,
         may_write: &(dyn Fn() -> bool + Send + Sync),
     ) -> Result<Bytes, Error> {
-        let deadline = Instant::now() + self.timeout;
+        let deadline = Instant::now() + timeout;
         let mut connector = self.connector.clone();
         let connect = async {
             poll_fn(|context| connector.poll_ready(context)).await.map_err(|error| unreachable(&*error))?;

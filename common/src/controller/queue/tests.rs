@@ -27,7 +27,7 @@ fn a_burst_during_a_pass_causes_one_more_pass_afterwards() {
 }
 
 #[test]
-fn a_change_overtakes_a_sweep_and_stays_thorough() {
+fn a_change_overtakes_a_sweep_and_stays_check_drift() {
     let (mut queue, now) = (Queue::new(9), Instant::now());
     for name in ["a", "b", "c"] {
         queue.push(&key(name), Cause::Resync, Lane::Local, now);
@@ -36,7 +36,7 @@ fn a_change_overtakes_a_sweep_and_stays_thorough() {
     assert_eq!(queue.depth(), 3);
 
     let (first, ticket) = queue.pop(now).unwrap();
-    assert_eq!((first.name(), ticket.cause, ticket.thorough), ("c", Cause::ConfigMapChanged, true));
+    assert_eq!((first.name(), ticket.cause, ticket.check_drift), ("c", Cause::ConfigMapChanged, true));
     assert_eq!(started(&mut queue, now), ["a", "b"]);
     assert_eq!(queue.depth(), 0);
 }

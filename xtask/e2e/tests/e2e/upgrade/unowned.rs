@@ -28,7 +28,6 @@ fn add_without_target(old: &Rig) {
 }
 
 #[test]
-#[ignore = "the released operators recycle these tables"]
 fn a_new_target_that_is_held_recycles_nothing() {
     keeps_the_tables("unowned-held", Owned, ApprovalRequired, |old| {
         add_without_target(old);
@@ -37,7 +36,6 @@ fn a_new_target_that_is_held_recycles_nothing() {
 }
 
 #[test]
-#[ignore = "the released operators recycle these tables"]
 fn a_new_target_with_invalid_files_recycles_nothing() {
     keeps_the_tables("unowned-invalid-schema", External, InvalidSchema, |old| {
         add_without_target(old);
@@ -47,7 +45,6 @@ fn a_new_target_with_invalid_files_recycles_nothing() {
 }
 
 #[test]
-#[ignore = "the released operators recycle these tables"]
 fn a_new_target_with_an_unmet_pin_recycles_nothing() {
     keeps_the_tables("unowned-checksum-mismatch", Owned, ChecksumMismatch, |old| {
         add_without_target(old);
@@ -57,7 +54,6 @@ fn a_new_target_with_an_unmet_pin_recycles_nothing() {
 }
 
 #[test]
-#[ignore = "the released operators recycle these tables"]
 fn a_held_resource_that_lost_its_config_map_recycles_nothing() {
     keeps_the_tables("unowned-config-map-not-found", External, ConfigMapNotFound, |old| {
         old.add(&file("message Item {}"), policy("Recycle"), ApprovalRequired);

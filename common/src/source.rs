@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
 use tcaplus_schema::{Compiled, Files, Severity};
+use tcaplus_sync::message;
 use tokio::sync::OnceCell;
 
-use super::{Offload, message};
+use crate::offload::Offload;
 
 /// A set of `.proto` files. Resources that share one also share its digest and its compilation.
 #[derive(Debug)]

@@ -1,24 +1,24 @@
-//! Without a target, applying a schema means recording it in status. Pure.
+//! Without a target, applying a schema means recording it in status.
 
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_schema::Compiled;
 
-use super::{
-    Report,
+use crate::{
     guard::{self, Ruling},
     message::count,
-    report::{HOW_TO_DECLARE, describe, with_warnings},
+    report::{HOW_TO_DECLARE, Report, describe, with_warnings},
 };
 
-pub(super) fn decide(
+/// Guards the files against the schema in `status`, and records them there. For a resource without a target.
+pub fn accept(
     mut status: TcaplusStatus,
     compiled: &Compiled,
     approved: Option<&str>,
     suspended: bool,
 ) -> Report {
-    let in_force = match guard::recorded(&status) {
+    let in_force = match guard::recorded(status.schema.as_deref()) {
         Ok(schema) => schema,
-        Err(report) => return *report,
+        Err(hold) => return hold.report(status),
     };
     let plan = tcaplus_schema::compare(&in_force, &compiled.schema);
     if let Ruling::Hold(hold) = guard::rule(&plan, approved, None) {

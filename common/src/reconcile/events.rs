@@ -7,10 +7,14 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
 };
 use tcaplus_api::Reason;
+use tcaplus_sync::message;
 use tokio::sync::{Mutex, mpsc};
 
-use super::message;
-use crate::{Accept, ApiServer, Key, Resource, api_server::requests};
+use crate::{
+    api_server::{Accept, ApiServer, requests},
+    key::Key,
+    resource::Resource,
+};
 
 /// Events beyond this backlog are dropped; the conditions say the same.
 const BACKLOG: usize = 2048;

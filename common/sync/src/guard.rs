@@ -1,11 +1,11 @@
-//! Whether a plan may go ahead. Pure.
+//! Whether a plan may go ahead.
 
 use std::{cmp::Reverse, collections::HashSet};
 
 use tcaplus_api::{Approval, HeldChange, HeldPlan, Reason, TcaplusStatus};
 use tcaplus_schema::{Change, Plan, Schema, Verdict};
 
-use super::{Report, message};
+use crate::{message, report::Report};
 
 const MOST_LISTED_CHANGES: usize = 100;
 
@@ -15,15 +15,16 @@ pub(crate) enum Ruling {
     Hold(Hold),
 }
 
+#[derive(Clone, Debug)]
 pub(crate) struct Hold {
     pub reason: Reason,
-    plan: HeldPlan,
-    message: String,
+    pub message: String,
+    plan: Option<HeldPlan>,
 }
 
 impl Hold {
     pub fn report(self, status: TcaplusStatus) -> Report {
-        Report::new(TcaplusStatus { plan: Some(self.plan), ..status }, self.reason, self.message)
+        Report::new(TcaplusStatus { plan: self.plan, ..status }, self.reason, self.message)
     }
 }
 
@@ -71,20 +72,20 @@ pub(crate) fn rule(plan: &Plan, approved: Option<&str>, under_way: Option<&Appro
     let omitted = Some(held.len().saturating_sub(MOST_LISTED_CHANGES) as i64).filter(|omitted| *omitted > 0);
     Ruling::Hold(Hold {
         reason,
-        plan: HeldPlan { id, changes: listed.collect(), omitted },
+        plan: Some(HeldPlan { id, changes: listed.collect(), omitted }),
         message: format!("Held: {what}. {advice}{other_plan}"),
     })
 }
 
 /// The schema recorded in status. One that cannot be read holds everything, since any change might be unsafe.
-pub(crate) fn recorded(status: &TcaplusStatus) -> Result<Schema, Box<Report>> {
-    let Some(encoded) = &status.schema else { return Ok(Schema::default()) };
+pub(crate) fn recorded(encoded: Option<&str>) -> Result<Schema, Hold> {
+    let Some(encoded) = encoded else { return Ok(Schema::default()) };
     Schema::decode(encoded).map_err(|error| {
         let message = format!(
             "The schema in force cannot be read from status.schema: {error}. Run the release that wrote it, \
              or remove that field to start from the present files."
         );
-        Box::new(Report::new(status.clone(), Reason::IncompatibleChange, message))
+        Hold { reason: Reason::IncompatibleChange, message, plan: None }
     })
 }
 

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 
-use crate::Key;
+use crate::key::Key;
 
 #[derive(Deserialize)]
 pub(crate) struct WatchEvent<'a> {

@@ -2,7 +2,10 @@
 //!
 //! They never hide an event from the store or the strategy, and no sweep goes through them.
 
-use crate::{Change, Key, Watch};
+use crate::{
+    event::{Change, Watch},
+    key::Key,
+};
 
 /// What a filter sees.
 #[derive(Clone, Copy, Debug)]

@@ -1,13 +1,12 @@
-//! Makes text fit for a condition or an event: one line, bounded, and the same on every pass.
+//! Makes text fit for a condition or an event: one line, bounded, and the same on every reconcile.
 
 use std::fmt::Display;
 
 /// Leaves room in an event's 1 kB note for the sentence that says what to do.
 const LIST_BYTES: usize = 640;
-pub(crate) const CONDITION_BYTES: usize = 2048;
 
 /// As many items as fit, and a count of the rest.
-pub(crate) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     let mut items = items.into_iter();
     let mut text = items.next().map(|first| fit(&first.to_string(), LIST_BYTES)).unwrap_or_default();
     while let Some(item) = items.next() {
@@ -21,7 +20,7 @@ pub(crate) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
 }
 
 /// Escapes control characters, and cuts to `bytes` between characters with a count of those left out.
-pub(crate) fn fit(text: &str, bytes: usize) -> String {
+pub fn fit(text: &str, bytes: usize) -> String {
     const COUNT_BYTES: usize = 36;
     let mut line = String::with_capacity(text.len());
     for character in text.chars() {

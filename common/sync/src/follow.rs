@@ -1,0 +1,189 @@
+//! Brings one table's state up to date with what the service shows. It decides no change.
+
+use tcaplus_api::Action;
+
+use crate::{
+    capacity,
+    desired::Desired,
+    failure::Failure,
+    hash::short_hash,
+    mark::Mark,
+    observed::{Health, Table},
+    progress::{self, Progress},
+    removal,
+    row::{Row, Step},
+    seen::Seen,
+    state::{Instance, Ownership, Request, State, Ticket},
+    work::Work,
+};
+
+/// On entry `row.changed_by_hand` says only that its schema differs from the recorded one.
+pub(crate) fn follow(row: &mut Row<'_>, desired: &Desired, work: &Work) {
+    if let Some((action, request)) = row.state.request().map(|(action, request)| (action, request.clone())) {
+        let progress = progress::of(row.name, action, &request, work);
+        if let Some(state) = effect(row, desired, &progress) {
+            row.changed_by_hand &= action == Action::Resize;
+            row.state = state;
+        } else {
+            row.changed_by_hand &= !matches!(action, Action::Create | Action::Recover);
+            (row.state, row.step) = without_effect(row, request, progress, desired, work);
+        }
+    }
+    if row.state.request().is_none() {
+        place(row);
+        check_health(row, desired, work);
+    }
+}
+
+/// The state that the open request has led to, if the table shows it. That ends a request whatever its task
+/// says, since the service leaves some tasks unfinished for good.
+fn effect(row: &Row<'_>, desired: &Desired, progress: &Progress) -> Option<State> {
+    let running = row.live().filter(|live| live.health == Health::Running);
+    let table = match &row.state {
+        State::Recycling { table, .. } | State::RecycleFailed { table, .. } => {
+            let is_gone = row.live().is_none_or(|live| live.id != table.id);
+            return is_gone.then_some(State::Absent { failure: None });
+        }
+        State::Creating { was, capacity, .. } => {
+            let live = running.or(row.live().filter(|_| !matches!(progress, Progress::Running(_))))?;
+            // The lost table itself may be back, recovered by hand, and then the create did nothing.
+            let back = was.clone().filter(|was| was.id == live.id);
+            back.unwrap_or_else(|| brought(live, capacity.map(capacity::applied), row, desired))
+        }
+        State::Recovering { was, .. } => {
+            let live = running.or(row.live().filter(|_| !matches!(progress, Progress::Running(_))))?;
+            let capacity = was.as_ref().filter(|was| was.id == live.id).and_then(|was| was.capacity);
+            brought(live, capacity, row, desired)
+        }
+        State::Altering { table, from_files, .. } => {
+            let files = short_hash(&row.live()?.version());
+            let altered = from_files.as_ref().map_or(row.changed_by_hand, |before| *before != files);
+            altered.then(|| table.clone())?
+        }
+        State::Resizing { table, to, request } => {
+            let listed = row.live()?.capacity;
+            let asked = to.map_or(desired.capacity(row.name), |to| to.reservation());
+            let is_shown = capacity::resize(asked, table.capacity, listed) == Ok(None);
+            // Of the three figures, only the volume is sure to be listed as it was set.
+            let is_done = (*progress == Progress::Finished || request.ticket == Ticket::Done)
+                && asked.volume_gb.is_none_or(|volume| volume == listed.volume_gb);
+            (is_shown || is_done)
+                .then(|| Instance { capacity: to.map(capacity::applied), ..table.clone() })?
+        }
+        _ => return None,
+    };
+    Some(State::Live { table, failure: None })
+}
+
+/// The table that has appeared after our create or recovery. Someone else may have been quicker.
+fn brought(
+    live: &Table,
+    capacity: Option<tcaplus_api::AppliedCapacity>,
+    row: &Row<'_>,
+    desired: &Desired,
+) -> Instance {
+    let ownership = match &row.seen {
+        Some(seen) if seen.mark == Mark::Ours => Ownership::Owned,
+        Some(seen) if seen.in_reach && !desired.target.adopt => Ownership::Unmarked,
+        _ => return Instance::found(&live.id),
+    };
+    Instance { id: live.id.clone(), ownership, capacity }
+}
+
+fn without_effect(
+    row: &Row<'_>,
+    request: Request,
+    progress: Progress,
+    desired: &Desired,
+    work: &Work,
+) -> (State, Step) {
+    let (state, now) = (row.state.clone(), work.read_at);
+    if let State::Recycling { table, .. } | State::RecycleFailed { table, .. } = &state {
+        let is_ours = row.seen.as_ref().is_some_and(|seen| seen.mark == Mark::Ours);
+        let is_to_stay = row.wanted || !desired.recycles() || !is_ours;
+        return removal::follow(
+            (table.clone(), request, state.failure().cloned()),
+            progress,
+            is_to_stay,
+            now,
+        );
+    }
+    let failure = match progress {
+        Progress::Running(ticket) => {
+            return (state.with_request(request.with(ticket, now)), Step::Wait(None));
+        }
+        Progress::Finished => return (state.with_request(request.with(Ticket::Done, now)), Step::Wait(None)),
+        Progress::Awaited => return (state, Step::Wait(None)),
+        // A no stands until the spec or the files change.
+        Progress::Declined(id) if request.revision == desired.revision => {
+            let declined =
+                Request { ticket: Ticket::Declined(id), retries: Some(Failure::Declined), ..request };
+            return (state.with_request(declined), Step::Halt);
+        }
+        Progress::Declined(_) => return (state.at_rest(None), Step::Idle),
+        Progress::Untraceable if request.ticket == Ticket::Done => Failure::NoEffect,
+        Progress::Untraceable => return (state.at_rest(request.retries), Step::Idle),
+        Progress::Failed(detail) => Failure::TaskFailed(detail),
+        Progress::Stuck => Failure::TaskStuck,
+    };
+    (state.at_rest(Some(failure)), Step::Halt)
+}
+
+/// Decides whether a table with no request open is someone else's, live, lost or absent. A failure is kept
+/// only while that stays the same.
+fn place(row: &mut Row<'_>) {
+    let known = row.state.instance().cloned();
+    let was_live = matches!(row.state, State::Live { .. } | State::Drifted { .. });
+    let failure = row.state.failure().filter(|_| was_live == row.live().is_some()).cloned();
+    row.state = match (&row.seen, known) {
+        (Some(seen), was) if !seen.in_reach => {
+            row.step = Step::Leave(conflict(row.name, seen));
+            State::Conflict { was: was.map(|was| Instance::found(&was.id)) }
+        }
+        (Some(seen), known) if !seen.binned => {
+            let table = known.filter(|known| known.id == seen.table.id);
+            State::Live { table: refreshed(table.unwrap_or(Instance::found(&seen.table.id)), seen), failure }
+        }
+        (_, Some(was)) => State::Lost { was, failure },
+        (_, None) => State::Absent { failure },
+    };
+    if row.step == Step::Halt && row.state.failure().is_none() {
+        row.step = Step::Idle;
+    }
+}
+
+/// Ownership ends with the mark, which is how a person takes a table away.
+fn refreshed(table: Instance, seen: &Seen<'_>) -> Instance {
+    let ownership = match (table.ownership, &seen.mark) {
+        (Ownership::Owned | Ownership::Unmarked, Mark::Ours) => Ownership::Owned,
+        (Ownership::Unmarked, Mark::None | Mark::Garbled) => Ownership::Unmarked,
+        _ => Ownership::Found,
+    };
+    let capacity = table.capacity.map(|applied| capacity::compared(applied, seen.table.capacity));
+    Instance { ownership, capacity, ..table }
+}
+
+fn conflict(name: &str, seen: &Seen<'_>) -> String {
+    let place = if seen.binned { " in the recycle bin" } else { "" };
+    match &seen.mark {
+        Mark::Other(owner) => format!("table {name}{place} is owned by Tcaplus {owner}"),
+        Mark::Garbled => format!(
+            "table {name}{place} has a damaged mark: the service may drop '[', ']' or '=' from a memo, or cut it"
+        ),
+        _ => format!("table {name}{place} is unmarked"),
+    }
+}
+
+fn check_health(row: &mut Row<'_>, desired: &Desired, work: &Work) {
+    match row.live().map(|live| &live.health) {
+        _ if matches!(row.step, Step::Leave(_)) => {}
+        Some(Health::Busy(status)) => row.step = Step::Wait(Some(status.clone())),
+        _ if work.is_busy_with(row.name) => row.step = Step::Wait(None),
+        Some(Health::Broken(fault)) => row.halt(Failure::Reported(fault.clone())),
+        _ => {}
+    }
+    // An edit asks again, so the next attempt is recorded as a first one.
+    if desired.edited && row.step != Step::Halt {
+        row.set_failure(None);
+    }
+}

@@ -1,0 +1,105 @@
+//! How a table and an uploaded file say whose they are. These formats are stored data.
+//!
+//! A table's mark is part of its memo, which is set in the same call that creates it. Marks name the resource
+//! and not its UID, so they hold for a restored one. For that reason a mark alone never allows a delete.
+
+use crate::hash::short_hash;
+
+const OWNED: &str = "[k8s-owner=";
+const RELEASED: &str = "[k8s-released=";
+/// What is left of a mark whose punctuation was dropped, or whose end was cut off.
+const REMNANTS: [&str; 2] = ["k8s-owner", "k8s-released"];
+
+/// What a memo says to one resource.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Ours,
+    /// Removed from our files and retained. We may take it back; anyone else must adopt it.
+    Released,
+    Other(String),
+    /// A mark that the service did not store as it was sent.
+    Garbled,
+    None,
+}
+
+/// A resource, as it marks its tables and files in one table group.
+#[derive(Clone, Debug)]
+pub struct Owner {
+    name: String,
+    file_prefix: String,
+}
+
+impl Owner {
+    /// `resource` is `NAMESPACE/NAME`.
+    pub fn new(resource: &str, table_group_id: &str) -> Self {
+        let file_prefix = format!("k8s{}_", short_hash(&format!("{resource}/{table_group_id}")));
+        Self { name: resource.into(), file_prefix }
+    }
+
+    /// Starts the name of each file that it uploads, so that its leftovers are found even after a crash.
+    pub fn file_prefix(&self) -> &str {
+        &self.file_prefix
+    }
+
+    /// Whether a memo that was read back still has the mark that it was sent with.
+    pub fn keeps_mark(&self, sent: &str, read_back: &str) -> bool {
+        self.read(sent) == self.read(read_back)
+    }
+
+    pub(crate) fn read(&self, memo: &str) -> Mark {
+        match (find(memo, OWNED), find(memo, RELEASED)) {
+            (Some(owner), _) if owner == self.name => Mark::Ours,
+            (Some(owner), _) => Mark::Other(owner.into()),
+            (None, Some(former)) if former == self.name => Mark::Released,
+            (None, None) if REMNANTS.iter().any(|remnant| memo.contains(remnant)) => Mark::Garbled,
+            (None, _) => Mark::None,
+        }
+    }
+
+    pub(crate) fn owned(&self, memo: &str) -> String {
+        self.marked(memo, OWNED)
+    }
+
+    pub(crate) fn released(&self, memo: &str) -> String {
+        self.marked(memo, RELEASED)
+    }
+
+    /// What people wrote in the memo stays.
+    fn marked(&self, memo: &str, opening: &str) -> String {
+        let mut text = memo.to_owned();
+        for earlier in [OWNED, RELEASED] {
+            while let Some(name) = find(&text, earlier) {
+                text = text.replace(&format!("{earlier}{name}]"), "");
+            }
+        }
+        format!("{} {opening}{}]", text.trim(), self.name).trim_start().to_owned()
+    }
+}
+
+fn find<'a>(memo: &'a str, opening: &str) -> Option<&'a str> {
+    Some(memo.split_once(opening)?.1.split_once(']')?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stored_formats_never_change() {
+        let us = Owner::new("game/t", "1");
+        assert_eq!(us.owned(""), "[k8s-owner=game/t]");
+        assert_eq!(us.released("玩家 [k8s-owner=game/t]"), "玩家 [k8s-released=game/t]");
+        assert_eq!(us.file_prefix(), "k8se9b9519270_");
+    }
+
+    #[test]
+    fn a_mark_is_found_among_other_text() {
+        let read = |memo| Owner::new("game/t", "1").read(memo);
+        assert_eq!(read("hot [k8s-owner=game/t] table"), Mark::Ours);
+        assert_eq!(read("[k8s-owner=game/t2]"), Mark::Other("game/t2".into()));
+        assert_eq!(read("[k8s-released=game/t]"), Mark::Released);
+        assert_eq!(read("[k8s-released=game/t2]"), Mark::None);
+        assert_eq!(read("[k8s-owner=game/t"), Mark::Garbled);
+        assert_eq!(read("k8s-ownergame/t"), Mark::Garbled);
+    }
+}

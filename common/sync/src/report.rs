@@ -1,0 +1,80 @@
+//! What a reconcile has to say.
+
+use tcaplus_api::{Reason, TableStatus, TableType, TcaplusStatus};
+use tcaplus_schema::{Compiled, Table};
+
+use crate::message;
+
+pub(crate) const HOW_TO_DECLARE: &str = "To declare a table, import \"tcaplusservice.optionv1.proto\" and set \
+    option (tcaplusservice.tcaplus_primary_key) = \"id\" in a message.";
+
+/// What a reconcile has to say.
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// The next status, but for its conditions and what is derived from other fields.
+    pub status: TcaplusStatus,
+    /// The reason of `Ready`.
+    pub reason: Reason,
+    /// Its message.
+    pub message: String,
+    /// When to reconcile again.
+    pub requeue: Requeue,
+}
+
+/// When a resource wants its next reconcile, if no event comes before then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Requeue {
+    /// At the next resync.
+    No,
+    /// Soon: work is under way elsewhere, or has to wait its turn.
+    Poll,
+    /// After a growing pause: something was refused, and asking often would not help.
+    Backoff,
+}
+
+impl Report {
+    /// A report that asks for no requeue.
+    pub fn new(status: TcaplusStatus, reason: Reason, message: impl Into<String>) -> Self {
+        Self { status, reason, message: message.into(), requeue: Requeue::No }
+    }
+
+    /// Work is pending, and `spec.suspend` keeps it from being done.
+    pub fn suspended(status: TcaplusStatus) -> Self {
+        Self::new(status, Reason::Suspended, "Changes are pending. Unset spec.suspend to apply them.")
+    }
+
+    /// The same report with another requeue.
+    #[must_use]
+    pub fn then(self, requeue: Requeue) -> Self {
+        Self { requeue, ..self }
+    }
+
+    /// The same report, as that of a resource whose deletion has to wait.
+    #[must_use]
+    pub fn delaying_deletion(self) -> Self {
+        let message = format!(
+            "Deletion waits for the tables to reach the recycle bin. {} To finish without recycling, set \
+             spec.target.deletionPolicy to Retain.",
+            self.message
+        );
+        Self { message, ..self }
+    }
+}
+
+pub(crate) fn describe(table: &Table) -> TableStatus {
+    let type_ = match table.kind() {
+        tcaplus_schema::TableType::Generic => TableType::Generic,
+        tcaplus_schema::TableType::List => TableType::List,
+        tcaplus_schema::TableType::SortList => TableType::SortList,
+    };
+    TableStatus::declared(table.name().into(), type_, table.primary_key().to_vec())
+}
+
+pub(crate) fn with_warnings(summary: String, compiled: &Compiled) -> String {
+    match compiled.warnings.len() {
+        0 => summary,
+        some => {
+            format!("{summary} {}: {}", message::count(some, "warning"), message::list(&compiled.warnings))
+        }
+    }
+}

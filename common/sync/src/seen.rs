@@ -1,0 +1,90 @@
+//! Which table in the service each name stands for, and whose it is.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{
+    desired::Desired,
+    mark::Mark,
+    observed::{Observed, Table},
+    state::{Ownership, Record, State},
+};
+
+/// The table of one name.
+#[derive(Clone, Debug)]
+pub(crate) struct Seen<'a> {
+    pub table: &'a Table,
+    pub mark: Mark,
+    pub binned: bool,
+    /// The resource may look at it and, past the guard, change it. Otherwise it is a conflict.
+    pub in_reach: bool,
+    /// The bin holds another table of the same name.
+    pub has_binned_twin: bool,
+}
+
+/// Whether the recycle bin must be read, given the live tables.
+pub fn needs_bin(desired: &Desired, record: &Record, live: &[Table]) -> bool {
+    let live: BTreeSet<&str> = live.iter().map(|table| table.name.as_str()).collect();
+    !names(desired, record).is_subset(&live)
+}
+
+/// The ids of the tables whose schemas must be read.
+pub fn needs_schemas(desired: &Desired, record: &Record, observed: &Observed) -> BTreeSet<String> {
+    let judged = tables(desired, record, observed).into_values().filter(|seen| seen.in_reach);
+    judged.filter(|_| !desired.is_deleted()).map(|seen| seen.table.id.clone()).collect()
+}
+
+/// The tables that the files or the record name.
+pub(crate) fn names<'a>(desired: &'a Desired, record: &'a Record) -> BTreeSet<&'a str> {
+    let declared = desired.schema().into_iter().flat_map(|schema| schema.tables()).map(|table| table.name());
+    declared.chain(record.tables.keys().map(String::as_str)).collect()
+}
+
+/// The live tables that are named or marked as ours, and the binned ones that the files want back.
+pub(crate) fn tables<'a>(
+    desired: &Desired,
+    record: &Record,
+    observed: &'a Observed,
+) -> BTreeMap<&'a str, Seen<'a>> {
+    let names = names(desired, record);
+    let see = |table: &'a Table, binned| see(desired, record.state(&table.name), table, binned);
+    let live = observed.live.iter().map(|table| (table.name.as_str(), see(table, false)));
+    let mut seen: BTreeMap<_, _> =
+        live.filter(|(name, seen)| seen.mark == Mark::Ours || names.contains(name)).collect();
+
+    for table in observed.bin.iter().flatten() {
+        match seen.get_mut(table.name.as_str()) {
+            Some(live) if !live.binned && live.table.id != table.id => live.has_binned_twin = true,
+            // Of several in the bin, ours counts.
+            Some(other) if other.binned && other.mark == Mark::Ours => {}
+            // This also replaces a table that went to the bin between the two reads.
+            _ if desired.wants(&table.name) => drop(seen.insert(&table.name, see(table, true))),
+            _ => drop(seen.remove(table.name.as_str())),
+        }
+    }
+    seen
+}
+
+fn see<'a>(desired: &Desired, state: Option<&State>, table: &'a Table, binned: bool) -> Seen<'a> {
+    let known = state.and_then(State::instance).filter(|instance| instance.id == table.id);
+    let has_our_files = table.files.iter().any(|file| file.name.starts_with(desired.owner.file_prefix()));
+    let is_familiar = match state {
+        Some(State::Conflict { .. }) => false,
+        _ => known.is_some() || has_our_files,
+    };
+    let mark = match desired.owner.read(&table.memo) {
+        // The bin may list a table without its memo.
+        _ if binned && table.memo.is_empty() && is_familiar => Mark::Ours,
+        mark => mark,
+    };
+    let brought_by_us = match state {
+        Some(State::Creating { .. } | State::Recovering { .. }) => is_familiar,
+        _ => known.is_some_and(|instance| instance.ownership == Ownership::Unmarked),
+    };
+    let in_reach = match mark {
+        Mark::Ours => true,
+        Mark::Other(_) => false,
+        Mark::Released => desired.wants(&table.name),
+        Mark::Garbled | Mark::None => desired.wants(&table.name) && (desired.target.adopt || brought_by_us),
+    };
+    Seen { table, mark, binned, in_reach, has_binned_twin: false }
+}
