@@ -1,6 +1,6 @@
-//! Filters decide which events cause a pass.
+//! Filters decide which events cause a reconcile.
 //!
-//! They never hide an event from the store or the strategy, and no sweep goes through them.
+//! They never hide an event from the store or the strategy, and no resync goes through them.
 
 use crate::{
     event::{Change, Watch},

@@ -50,8 +50,8 @@ impl WatchEnd {
 
 pub(crate) struct Metrics {
     registry: Registry,
-    passes: Family<Labels<1>, Counter>,
-    pass_seconds: Histogram,
+    reconciles: Family<Labels<1>, Counter>,
+    reconcile_seconds: Histogram,
     queue_depth: Gauge,
     running: Gauge,
     resources: Family<Labels<1>, Gauge>,
@@ -72,8 +72,8 @@ impl Metrics {
         let r = &mut registry;
         let seconds = Histogram::new(exponential_buckets(0.001, 2.5, 12));
         let metrics = Self {
-            passes: add(r, "reconciles", "Reconciles, by result", Family::default()),
-            pass_seconds: add(r, "reconcile_duration_seconds", "How long a reconcile takes", seconds),
+            reconciles: add(r, "reconciles", "Reconciles, by result", Family::default()),
+            reconcile_seconds: add(r, "reconcile_duration_seconds", "How long a reconcile takes", seconds),
             queue_depth: add(r, "queue_depth", "Resources that wait for a reconcile", Gauge::default()),
             running: add(r, "reconciles_running", "Reconciles under way", Gauge::default()),
             resources: add(r, "resources", "Resources served, by Ready reason", Family::default()),
@@ -95,7 +95,7 @@ impl Metrics {
     /// `increase()` misses the first step of a series that appears with it.
     fn start_series_at_zero(&self) {
         for result in ReconcileResult::LABELS {
-            drop(self.passes.get_or_create(&[("result", result)]));
+            drop(self.reconciles.get_or_create(&[("result", result)]));
         }
         for reason in Reason::ALL {
             drop(self.resources.get_or_create(&[("reason", reason.as_str())]));
@@ -114,9 +114,9 @@ impl Metrics {
         text
     }
 
-    pub fn pass_ended(&self, result: ReconcileResult, took: Duration) {
-        self.passes.get_or_create(&[("result", ReconcileResult::LABELS[result as usize])]).inc();
-        self.pass_seconds.observe(took.as_secs_f64());
+    pub fn reconcile_ended(&self, result: ReconcileResult, took: Duration) {
+        self.reconciles.get_or_create(&[("result", ReconcileResult::LABELS[result as usize])]).inc();
+        self.reconcile_seconds.observe(took.as_secs_f64());
     }
 
     pub fn set_load(&self, waiting: usize, running: usize) {

@@ -20,7 +20,7 @@ impl Offload {
         Self { turn: Semaphore::new(1), jobs: Cell::new(0) }
     }
 
-    /// Whether a pass with this much input should give its worker back and come again later.
+    /// Whether a reconcile with this much input should give its worker back and come again later.
     pub fn is_crowded(&self, bytes: usize) -> bool {
         bytes >= INLINE_BYTES && self.jobs.get() >= MOST_JOBS
     }

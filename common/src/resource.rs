@@ -1,4 +1,4 @@
-//! A resource at rest ([`Stored`]) and in a pass ([`Resource`]), and the two writes that a pass makes to it.
+//! A resource at rest ([`Stored`]) and in a reconcile ([`Resource`]), and the two writes that a reconcile makes to it.
 
 use std::rc::Rc;
 
@@ -80,7 +80,7 @@ impl Stored {
     }
 }
 
-/// A Tcaplus resource during one pass.
+/// A Tcaplus resource during one reconcile.
 #[derive(Debug)]
 pub struct Resource {
     /// Its namespace and name.
@@ -90,7 +90,7 @@ pub struct Resource {
     /// Its status, as last stored in the cluster.
     pub status: TcaplusStatus,
     pub(crate) stored: Stored,
-    /// The resourceVersion at the start of the pass, then the one after each write.
+    /// The resourceVersion at the start of the reconcile, then the one after each write.
     pub(crate) versions: Vec<Rc<str>>,
 }
 
@@ -126,7 +126,7 @@ impl Resource {
     }
 
     /// Replaces status, unless the resource has changed since it was read. Success therefore also proves
-    /// that the pass decided on the current spec and the current schema in force.
+    /// that the reconcile decided on the current spec and the current schema in force.
     pub(crate) async fn write_status(
         &mut self,
         api: &ApiServer,

@@ -16,8 +16,11 @@ use crate::{
 
 /// How an operator relates resources to ConfigMaps.
 ///
-/// The two `on_*` methods are called in watch order, and always before the pass that the event causes.
-#[expect(async_fn_in_trait, reason = "passes run on one thread, so no caller needs the futures to be Send")]
+/// The two `on_*` methods are called in watch order, and always before the reconcile that the event causes.
+#[expect(
+    async_fn_in_trait,
+    reason = "reconciles run on one thread, so no caller needs the futures to be Send"
+)]
 pub trait Strategy: 'static {
     /// The operator's name: its command, field manager and lease.
     const NAME: &'static str;
@@ -26,7 +29,7 @@ pub trait Strategy: 'static {
     const PERMISSIONS: &'static [Permission] = &[];
 
     /// A label selector for ConfigMaps to replay through [`Self::on_config_map`] whenever the watch starts
-    /// afresh. Only an operator that creates ConfigMaps has any to find again.
+    /// again from a list. Only an operator that creates ConfigMaps has any to find again.
     const RECALL: Option<&'static str> = None;
 
     /// How long ConfigMap events may pile up after one has come. Reading a burst in one go takes less CPU than
@@ -70,12 +73,12 @@ pub struct ConfigMapEvent<'a> {
     pub controller: Option<&'a str>,
 }
 
-/// What is known about the ConfigMap as a pass begins.
+/// What is known about the ConfigMap as a reconcile begins.
 #[derive(Clone, Copy, Debug)]
 pub struct Freshness<'a> {
-    /// When the pass was last asked for. A read that started later is as good as a new one.
+    /// When the reconcile was last asked for. A read that started later is as good as a new one.
     pub asked_at: Instant,
-    /// The resourceVersion that the last complete pass loaded.
+    /// The resourceVersion that the last complete reconcile loaded.
     pub last_version: Option<&'a str>,
 }
 

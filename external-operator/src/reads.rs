@@ -12,8 +12,8 @@ pub type SharedRead = Rc<OnceCell<Loaded>>;
 
 /// The latest reads of shared ConfigMaps, oldest first.
 ///
-/// This is no cache that could go stale: a pass gets a read only if that began after the pass was asked for,
-/// and so has whatever change the pass is about. One edit asks for all its passes at the same moment.
+/// This is no cache that could go stale: a reconcile gets a read only if that began after the reconcile was asked for,
+/// and so has whatever change the reconcile is about. One edit asks for all its reconciles at the same moment.
 #[derive(Default)]
 pub struct Reads(RefCell<VecDeque<(Key, Instant, SharedRead)>>);
 

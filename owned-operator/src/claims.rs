@@ -22,7 +22,7 @@ pub struct Claims {
     /// By ConfigMap, the resources whose template names it. More than one is a conflict.
     claimants: HashMap<Key, Vec<Key>>,
     /// By resource, the ConfigMaps that it may still control and no longer wants.
-    strays: HashMap<Key, BTreeSet<Key>>,
+    leftovers: HashMap<Key, BTreeSet<Key>>,
 }
 
 impl Claims {
@@ -37,7 +37,7 @@ impl Claims {
         let earlier = match wish {
             Some(wish) => self.wishes.insert(resource.clone(), wish),
             None => {
-                self.strays.remove(resource);
+                self.leftovers.remove(resource);
                 self.wishes.remove(resource)
             }
         };
@@ -55,19 +55,19 @@ impl Claims {
     pub fn note_controlled(&mut self, resource: &Key, config_map: &Key) {
         match self.wishes.get(resource) {
             Some(Wish::Template(wanted)) if wanted == config_map => {}
-            Some(_) => drop(self.strays.entry(resource.clone()).or_default().insert(config_map.clone())),
+            Some(_) => drop(self.leftovers.entry(resource.clone()).or_default().insert(config_map.clone())),
             None => {}
         }
     }
 
-    /// Takes a resource's strays to deal with them. Any that remain must be noted again.
-    pub fn take_strays(&mut self, resource: &Key) -> BTreeSet<Key> {
-        self.strays.remove(resource).unwrap_or_default()
+    /// Takes a resource's leftovers to deal with them. Any that remain must be noted again.
+    pub fn take_leftovers(&mut self, resource: &Key) -> BTreeSet<Key> {
+        self.leftovers.remove(resource).unwrap_or_default()
     }
 
-    pub fn has_strays_to_release(&self, resource: &Key) -> bool {
+    pub fn has_leftovers_to_release(&self, resource: &Key) -> bool {
         matches!(self.wishes.get(resource), Some(Wish::Reference { suspended: false }))
-            && self.strays.contains_key(resource)
+            && self.leftovers.contains_key(resource)
     }
 
     fn withdraw(&mut self, resource: &Key, config_map: &Key) {
@@ -93,16 +93,16 @@ mod tests {
     }
 
     #[test]
-    fn a_rename_or_a_switch_leaves_a_stray_and_a_deletion_leaves_nothing() {
+    fn a_rename_or_a_switch_leaves_a_leftover_and_a_deletion_leaves_nothing() {
         let (mut claims, t) = (Claims::default(), Key::new("game", "t"));
         claims.set(&t, Some(&template("p")));
         claims.set(&t, Some(&template("p")));
         assert_eq!(claims.claimants(&t.sibling("p")), std::slice::from_ref(&t));
-        assert!(claims.take_strays(&t).is_empty());
+        assert!(claims.take_leftovers(&t).is_empty());
 
         claims.set(&t, Some(&template("q")));
-        assert!(claims.claimants(&t.sibling("p")).is_empty() && !claims.has_strays_to_release(&t));
-        assert_eq!(claims.take_strays(&t), [t.sibling("p")].into());
+        assert!(claims.claimants(&t.sibling("p")).is_empty() && !claims.has_leftovers_to_release(&t));
+        assert_eq!(claims.take_leftovers(&t), [t.sibling("p")].into());
 
         claims.set(
             &t,
@@ -111,9 +111,9 @@ mod tests {
                 ..Default::default()
             }),
         );
-        assert!(claims.has_strays_to_release(&t));
+        assert!(claims.has_leftovers_to_release(&t));
 
         claims.set(&t, None);
-        assert!(claims.wishes.is_empty() && claims.claimants.is_empty() && claims.strays.is_empty());
+        assert!(claims.wishes.is_empty() && claims.claimants.is_empty() && claims.leftovers.is_empty());
     }
 }

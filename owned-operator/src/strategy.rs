@@ -72,7 +72,7 @@ impl Strategy for Owned {
             self.claims.borrow_mut().note_controlled(&resource.key, &resource.key.sibling(earlier));
         }
         if !resource.spec.is_suspended() {
-            if let Err(error) = self.settle_strays(&config_maps, &resource.key).await {
+            if let Err(error) = self.prune(&config_maps, &resource.key).await {
                 return refused(
                     error,
                     Reason::ConfigMapConflict,
@@ -88,22 +88,22 @@ impl Strategy for Owned {
     }
 
     fn holds(&self, resource: &Key) -> bool {
-        self.claims.borrow().has_strays_to_release(resource)
+        self.claims.borrow().has_leftovers_to_release(resource)
     }
 
     async fn release(&self, api: &ApiServer, resource: &Key) -> Result<(), ApiError> {
-        self.settle_strays(&ConfigMaps::beside(api, resource), resource).await
+        self.prune(&ConfigMaps::beside(api, resource), resource).await
     }
 }
 
 impl Owned {
-    async fn settle_strays(&self, config_maps: &ConfigMaps<'_>, resource: &Key) -> Result<(), ApiError> {
-        let strays = self.claims.borrow_mut().take_strays(resource);
+    async fn prune(&self, config_maps: &ConfigMaps<'_>, resource: &Key) -> Result<(), ApiError> {
+        let leftovers = self.claims.borrow_mut().take_leftovers(resource);
         let mut result = Ok(());
-        for stray in strays {
-            let settled = settle(config_maps, stray.name()).await;
+        for leftover in leftovers {
+            let settled = settle(config_maps, leftover.name()).await;
             if !matches!(settled, Ok(true)) {
-                self.claims.borrow_mut().note_controlled(resource, &stray);
+                self.claims.borrow_mut().note_controlled(resource, &leftover);
             }
             result = result.and(settled.map(drop));
         }
@@ -114,20 +114,20 @@ impl Owned {
 /// Deletes a ConfigMap that a rename left behind, or releases one whose resource switched to `configMapRef`.
 /// Returns false if that has to wait.
 async fn settle(config_maps: &ConfigMaps<'_>, name: &str) -> Result<bool, ApiError> {
-    let Some(stray) = config_maps.get(name).await? else { return Ok(true) };
+    let Some(leftover) = config_maps.get(name).await? else { return Ok(true) };
     let Some(resource) = config_maps.live_resource().await? else { return Ok(true) };
     let owner = Owner { name: &resource.name_any(), uid: &resource.uid().unwrap_or_default() };
     match &resource.spec.config_map_template {
-        _ if owner.standing(&stray) != Standing::Controlled => {}
+        _ if owner.standing(&leftover) != Standing::Controlled => {}
         _ if resource.spec.is_suspended() => return Ok(false),
-        Some(template) if template.name == name || stray.metadata.deletion_timestamp.is_some() => {}
-        Some(_) => config_maps.delete(&stray).await?,
-        None => drop(config_maps.replace(&owner.released(stray)).await?),
+        Some(template) if template.name == name || leftover.metadata.deletion_timestamp.is_some() => {}
+        Some(_) => config_maps.delete(&leftover).await?,
+        None => drop(config_maps.replace(&owner.released(leftover)).await?),
     }
     Ok(true)
 }
 
-/// The two common cases need no read first: a new resource, and an edit of a ConfigMap that the last pass left in
+/// The two common cases need no read first: a new resource, and an edit of a ConfigMap that the last reconcile left in
 /// order. Either write fails if things are otherwise, and [`repair`] then finds out how.
 async fn write_unread(
     config_maps: &ConfigMaps<'_>,

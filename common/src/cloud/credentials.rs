@@ -9,7 +9,7 @@ const ID: &str = "TENCENTCLOUD_SECRET_ID";
 const KEY: &str = "TENCENTCLOUD_SECRET_KEY";
 const TOKEN: &str = "TENCENTCLOUD_SECURITY_TOKEN";
 
-/// Read on every pass and never kept, which is how a rotation is picked up.
+/// Read on every reconcile and never kept, which is how a rotation is picked up.
 pub(super) async fn read(api: &ApiServer, namespace: &str, name: &str) -> Result<Credentials, Failure> {
     let unusable = |problem: &str| Failure::Credentials(format!("Secret \"{name}\" {problem}."));
     let secret: Secret =

@@ -4,7 +4,7 @@ use tcaplus_tencent::Error;
 
 use crate::api_server::ApiError;
 
-/// Why a pass could not go on.
+/// Why a reconcile could not go on.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
     #[error(transparent)]
@@ -35,7 +35,7 @@ impl Failure {
     }
 }
 
-/// Throttling cuts a large change into many passes, and each gets further. The rate limit already slows those;
+/// Throttling cuts a large change into many reconciles, and each gets further. The rate limit already slows those;
 /// a backoff on top would leave minutes between them.
 pub(super) fn retry_after(error: &Error) -> Requeue {
     if error.is_throttled() { Requeue::Poll } else { Requeue::Backoff }

@@ -26,12 +26,12 @@ pub(super) struct Scope {
     namespace: Option<String>,
     selector: Option<String>,
     resources_listed: SetOnce<()>,
-    pub swept: SetOnce<()>,
+    pub resynced: SetOnce<()>,
 }
 
 impl Scope {
     pub fn new(namespace: Option<String>, selector: Option<String>) -> Self {
-        Self { namespace, selector, resources_listed: SetOnce::new(), swept: SetOnce::new() }
+        Self { namespace, selector, resources_listed: SetOnce::new(), resynced: SetOnce::new() }
     }
 
     fn covers(&self, key: &Key) -> bool {
@@ -46,14 +46,14 @@ impl<S: Strategy> Feed for ResourceFeed<'_, S> {
 
     /// Each listed object goes into the store as it arrives, so there is never a second copy, nor a
     /// half-filled one. What the list did not have was deleted in the gap.
-    async fn start_afresh(&self) -> Result<String, ApiError> {
+    async fn relist(&self) -> Result<String, ApiError> {
         let Self(controller, scope) = self;
         let mut unlisted: HashSet<Key> = controller.known(|key| scope.covers(key));
-        let sweep_follows = !scope.resources_listed.initialized();
+        let resync_follows = !scope.resources_listed.initialized();
         let requests = resources(scope.namespace.as_deref());
         let visit = |object: &Object<'_>| {
             unlisted.remove(&object.metadata.key());
-            controller.on_listed_resource(object, sweep_follows);
+            controller.on_listed_resource(object, resync_follows);
         };
         let listed =
             list(controller.api(), scope.selector.as_deref(), |params| requests.list(params), visit).await;
@@ -61,14 +61,18 @@ impl<S: Strategy> Feed for ResourceFeed<'_, S> {
         if listed.as_ref().err().is_none_or(ApiError::is_not_found) {
             unlisted.iter().for_each(|key| controller.on_resource_gone(key));
         }
-        let cursor = listed?;
+        let resource_version = listed?;
         scope.resources_listed.set(()).ok();
-        Ok(cursor)
+        Ok(resource_version)
     }
 
-    fn request(&self, mut params: WatchParams, cursor: &str) -> Result<http::Request<Vec<u8>>, BuildError> {
+    fn request(
+        &self,
+        mut params: WatchParams,
+        resource_version: &str,
+    ) -> Result<http::Request<Vec<u8>>, BuildError> {
         params.label_selector.clone_from(&self.1.selector);
-        resources(self.1.namespace.as_deref()).watch(&params, cursor)
+        resources(self.1.namespace.as_deref()).watch(&params, resource_version)
     }
 
     fn deliver(&self, change: Change, object: &Object<'_>) {
@@ -82,17 +86,17 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
     const WATCH: Watch = Watch::ConfigMaps;
     const PAUSE: Duration = S::CONFIG_MAP_PAUSE;
 
-    /// The cluster's ConfigMaps are never listed. A list of one gives a cursor; a sweep then reads every
-    /// ConfigMap that matters. In that order nothing falls between the two: the sweep sees what came before
-    /// the cursor, and the watch what came after.
-    async fn start_afresh(&self) -> Result<String, ApiError> {
+    /// The cluster's ConfigMaps are never listed. A list of one gives a resourceVersion; a resync then reads every
+    /// ConfigMap that matters. In that order nothing falls between the two: the resync sees what came before
+    /// the resourceVersion, and the watch what came after.
+    async fn relist(&self) -> Result<String, ApiError> {
         let Self(controller, scope) = self;
         let requests = config_maps(scope.namespace.as_deref());
         let one = controller
             .api()
             .send(requests.list_metadata(&ListParams::default().limit(1)), Accept::Object)
             .await?;
-        let cursor = serde_json::from_slice::<Page>(&one)?.metadata.resource_version;
+        let resource_version = serde_json::from_slice::<Page>(&one)?.metadata.resource_version;
 
         // Events can be mapped to resources only once those are known.
         scope.resources_listed.wait().await;
@@ -100,13 +104,17 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
             let visit = |object: &Object<'_>| controller.on_recalled_config_map(object);
             list(controller.api(), S::RECALL, |params| requests.list_metadata(params), visit).await?;
         }
-        controller.sweep(|key| scope.covers(key));
-        scope.swept.set(()).ok();
-        Ok(cursor)
+        controller.resync(|key| scope.covers(key));
+        scope.resynced.set(()).ok();
+        Ok(resource_version)
     }
 
-    fn request(&self, params: WatchParams, cursor: &str) -> Result<http::Request<Vec<u8>>, BuildError> {
-        config_maps(self.1.namespace.as_deref()).watch_metadata(&params, cursor)
+    fn request(
+        &self,
+        params: WatchParams,
+        resource_version: &str,
+    ) -> Result<http::Request<Vec<u8>>, BuildError> {
+        config_maps(self.1.namespace.as_deref()).watch_metadata(&params, resource_version)
     }
 
     fn deliver(&self, change: Change, object: &Object<'_>) {

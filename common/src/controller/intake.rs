@@ -42,12 +42,12 @@ impl<S: Strategy> Controller<S> {
         }
     }
 
-    pub(super) fn on_listed_resource(&self, object: &Object<'_>, sweep_follows: bool) {
+    pub(super) fn on_listed_resource(&self, object: &Object<'_>, resync_follows: bool) {
         let key = object.metadata.key();
         let Some(notice) = self.store(&key, Change::Added, object) else { return };
         let state = &mut *self.state.borrow_mut();
-        // Edits made while no operator ran go ahead of the first sweep. The rest is left to it.
-        if !(sweep_follows && state.store.get(&key).is_some_and(|entry| entry.stored.is_observed())) {
+        // Edits made while no operator ran go ahead of the first resync. The rest is left to it.
+        if !(resync_follows && state.store.get(&key).is_some_and(|entry| entry.stored.is_observed())) {
             self.notify(state, &key, notice);
         }
     }
@@ -75,13 +75,13 @@ impl<S: Strategy> Controller<S> {
         }
     }
 
-    /// Only the strategy needs to hear of it: the sweep that follows reaches the resources.
+    /// Only the strategy needs to hear of it: the resync that follows reaches the resources.
     pub(super) fn on_recalled_config_map(&self, object: &Object<'_>) {
         self.concerned(&object.metadata.key(), object);
     }
 
-    /// Asks for a pass over every resource in view, behind any change.
-    pub(super) fn sweep(&self, covered: impl Fn(&Key) -> bool) {
+    /// Asks for a reconcile over every resource in view, behind any change.
+    pub(super) fn resync(&self, covered: impl Fn(&Key) -> bool) {
         let State { store, foreign, queue, .. } = &mut *self.state.borrow_mut();
         let served = store.iter().map(|(key, entry)| (key, entry.lane));
         let held =
@@ -105,8 +105,8 @@ impl<S: Strategy> Controller<S> {
             .collect()
     }
 
-    /// Queues a pass if the filters agree. During a pass that cannot be judged yet: the event may be about a
-    /// version which that pass is just reading or writing.
+    /// Queues a reconcile if the filters agree. During a reconcile that cannot be judged yet: the event may be about a
+    /// version which that reconcile is just reading or writing.
     pub(super) fn notify(&self, state: &mut State, key: &Key, notice: Notice) {
         if state.queue.is_running(key) {
             let deferred = state.deferred.entry(key.clone()).or_default();

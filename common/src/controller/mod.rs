@@ -1,4 +1,4 @@
-//! Joins the watches to the reconciler: events fill the store and the queue, and the queue starts passes.
+//! Joins the watches to the reconciler: events fill the store and the queue, and the queue starts reconciles.
 
 mod feeds;
 mod intake;
@@ -50,7 +50,7 @@ struct State {
     /// The other operator's resources: names only, so that a relist can tell the strategy which have gone.
     foreign: HashSet<Key>,
     queue: Queue,
-    /// Events that arrived during their resource's pass.
+    /// Events that arrived during their resource's reconcile.
     deferred: HashMap<Key, Vec<intake::Notice>>,
 }
 
@@ -98,34 +98,34 @@ impl<S: Strategy> Controller<S> {
         })
     }
 
-    /// Returns once every watch has a cursor and its first sweep is queued.
+    /// Returns once every watch has a resourceVersion and its first resync is queued.
     pub async fn synced(&self) {
-        join_all(self.scopes.iter().map(|scope| scope.swept.wait())).await;
+        join_all(self.scopes.iter().map(|scope| scope.resynced.wait())).await;
     }
 
-    /// Watches and reconciles until `stop`, then lets the running passes finish.
+    /// Watches and reconciles until `stop`, then lets the running reconciles finish.
     pub async fn run(self: &Rc<Self>, stop: impl Future<Output = ()>) {
         let _background = self.spawn_background();
-        let mut passes = JoinSet::new();
+        let mut reconciles = JoinSet::new();
         let mut stop = pin!(stop);
         loop {
             let next_retry = {
                 let queue = &mut self.state.borrow_mut().queue;
                 while let Some((key, ticket)) = queue.pop(Instant::now()) {
-                    passes.spawn_local(self.clone().pass(key, ticket));
+                    reconciles.spawn_local(self.clone().reconcile(key, ticket));
                 }
-                self.metrics.set_load(queue.depth(), passes.len());
+                self.metrics.set_load(queue.depth(), reconciles.len());
                 queue.next_retry()
             };
             tokio::select! {
                 biased;
                 () = &mut stop => break,
                 () = self.wake.notified() => {}
-                Some(ended) = passes.join_next() => ended.expect("a pass catches its own panics"),
+                Some(ended) = reconciles.join_next() => ended.expect("a reconcile catches its own panics"),
                 Some(()) = async { sleep_until(next_retry?.into()).map(Some).await } => {}
             }
         }
-        passes.join_all().await;
+        reconciles.join_all().await;
     }
 
     fn api(&self) -> &ApiServer {
@@ -165,14 +165,14 @@ impl<S: Strategy> Controller<S> {
             tasks.spawn_local(vital(async move {
                 loop {
                     sleep(period.mul_f64(1.0 - fastrand::f64() / 10.0)).await;
-                    this.sweep(|_| true);
+                    this.resync(|_| true);
                 }
             }));
         }
         tasks
     }
 
-    async fn pass(self: Rc<Self>, key: Key, ticket: Ticket) {
+    async fn reconcile(self: Rc<Self>, key: Key, ticket: Ticket) {
         let started = Instant::now();
         let found =
             self.state.borrow().store.get(&key).map(|e| (e.stored.clone(), e.config_map_version.clone()));
@@ -203,7 +203,7 @@ impl<S: Strategy> Controller<S> {
         let result = AssertUnwindSafe(work).catch_unwind().await.ok();
 
         let (kind, next) = log(&key, ticket.cause, resource.as_ref(), result.as_ref());
-        self.metrics.pass_ended(kind, started.elapsed());
+        self.metrics.reconcile_ended(kind, started.elapsed());
         self.finish(&key, resource, next, result.and_then(|result| result.ok()?.config_map_version));
     }
 
@@ -230,7 +230,7 @@ impl<S: Strategy> Controller<S> {
     }
 }
 
-/// Writes the pass's one log line. `result` is `None` after a panic.
+/// Writes the reconcile's one log line. `result` is `None` after a panic.
 fn log(
     key: &Key,
     cause: Cause,

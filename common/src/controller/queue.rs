@@ -1,5 +1,5 @@
-//! Who is reconciled next. One pass per resource at a time, changes ahead of sweeps, and no timer between
-//! an event and its pass. It does no I/O and reads no clock.
+//! Who is reconciled next. One reconcile per resource at a time, changes ahead of resyncs, and no timer between
+//! an event and its reconcile. It does no I/O and reads no clock.
 
 use std::{
     collections::{BTreeSet, HashMap, VecDeque},
@@ -13,10 +13,10 @@ use crate::{backoff::Backoff, key::Key};
 const AFTER_ERROR: Backoff = Backoff { first: Duration::from_millis(100), most: Duration::from_secs(30) };
 const AFTER_REFUSAL: Backoff = Backoff { first: Duration::from_secs(1), most: Duration::from_secs(300) };
 const POLLING: Backoff = Backoff { first: Duration::from_millis(200), most: Duration::from_secs(15) };
-/// One pass in this many goes to a waiting sweep, so that steady changes cannot starve it.
-const SWEEP_SHARE: u32 = 8;
+/// One reconcile in this many goes to a waiting resync, so that steady changes cannot starve it.
+const RESYNC_SHARE: u32 = 8;
 
-/// Why a pass runs.
+/// Why a reconcile runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
     ResourceChanged,
@@ -47,7 +47,7 @@ pub(crate) enum Lane {
     Cloud,
 }
 
-/// When a resource wants its next pass, if nothing happens before then.
+/// When a resource wants its next reconcile, if nothing happens before then.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Next {
     Rest,
@@ -69,7 +69,7 @@ impl From<Requeue> for Next {
     }
 }
 
-/// All the requests for one pass, merged.
+/// All the requests for one reconcile, merged.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ticket {
     pub cause: Cause,
@@ -92,7 +92,7 @@ struct Slot {
 #[derive(Default)]
 struct Line {
     changes: VecDeque<Key>,
-    sweep: VecDeque<Key>,
+    resync: VecDeque<Key>,
     running: usize,
     served: u32,
 }
@@ -139,7 +139,7 @@ impl Queue {
         }
     }
 
-    /// The next pass to start, if a worker is free.
+    /// The next reconcile to start, if a worker is free.
     pub fn pop(&mut self, now: Instant) -> Option<(Key, Ticket)> {
         while let Some((_, key)) = self.timers.first().filter(|(due, _)| *due <= now).cloned() {
             if let Some(lane) = self.cancel_retry(&key) {
@@ -169,7 +169,7 @@ impl Queue {
         };
         if let Some(ticket) = &mut slot.waiting {
             ticket.check_drift |= delay.is_some();
-            // The next pass must not go by a read older than the one that this pass went by.
+            // The next reconcile must not go by a read older than the one that this reconcile went by.
             ticket.asked_at = now;
             let ticket = *ticket;
             self.join_line(key.clone(), ticket);
@@ -181,7 +181,7 @@ impl Queue {
         }
     }
 
-    /// Drops what is pending for a resource that is gone. A running pass still has to finish.
+    /// Drops what is pending for a resource that is gone. A running reconcile still has to finish.
     pub fn forget(&mut self, key: &Key) {
         self.cancel_retry(key);
         let Some(slot) = self.slots.get_mut(key) else { return };
@@ -205,21 +205,21 @@ impl Queue {
 
     fn join_line(&mut self, key: Key, ticket: Ticket) {
         let line = &mut self.lines[ticket.lane as usize];
-        if ticket.cause.is_change() { &mut line.changes } else { &mut line.sweep }.push_back(key);
+        if ticket.cause.is_change() { &mut line.changes } else { &mut line.resync }.push_back(key);
     }
 
     fn pop_from(&mut self, lane: Lane) -> Option<(Key, Ticket)> {
         let line = &mut self.lines[lane as usize];
         while line.running < self.workers_per_lane {
-            let sweeps_turn =
-                line.changes.is_empty() || (line.served >= SWEEP_SHARE - 1 && !line.sweep.is_empty());
-            let key = if sweeps_turn { &mut line.sweep } else { &mut line.changes }.pop_front()?;
+            let resyncs_turn =
+                line.changes.is_empty() || (line.served >= RESYNC_SHARE - 1 && !line.resync.is_empty());
+            let key = if resyncs_turn { &mut line.resync } else { &mut line.changes }.pop_front()?;
             // A resource that moved up or away leaves its old place behind.
             let Some(slot) = self.slots.get_mut(&key).filter(|slot| slot.running.is_none()) else { continue };
             let Some(ticket) = slot.waiting.take_if(|ticket| ticket.lane == lane) else { continue };
             slot.running = Some(lane);
             line.running += 1;
-            line.served = if sweeps_turn || line.sweep.is_empty() { 0 } else { line.served + 1 };
+            line.served = if resyncs_turn || line.resync.is_empty() { 0 } else { line.served + 1 };
             self.depth -= 1;
             return Some((key, ticket));
         }

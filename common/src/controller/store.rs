@@ -10,9 +10,9 @@ use crate::{key::Key, resource::Stored};
 pub(super) struct Entry {
     pub stored: Stored,
     pub lane: Lane,
-    /// The resourceVersion of the ConfigMap that the last complete pass loaded.
+    /// The resourceVersion of the ConfigMap that the last complete reconcile loaded.
     pub config_map_version: Option<Rc<str>>,
-    /// The `Ready` reason after the last pass.
+    /// The `Ready` reason after the last reconcile.
     pub reason: Option<Reason>,
     /// Our own writes that `stored` includes and the watch has yet to deliver.
     echoes: Vec<Rc<str>>,
@@ -69,7 +69,7 @@ impl Store {
 }
 
 impl Entry {
-    /// Takes in a pass's writes, so that the next pass never decides on a status older than one that we wrote.
+    /// Takes in a reconcile's writes, so that the next reconcile never decides on a status older than one that we wrote.
     ///
     /// `versions` is an unbroken stretch of the object's history, since each write was conditional on the one
     /// before. If the store is outside it, the watch has brought something else, and that stands.
@@ -90,8 +90,8 @@ mod tests {
         Stored::new(&serde_json::from_str(&json).unwrap())
     }
 
-    /// The store after a pass that went from version 1 through 2 to 3, while the watch got as far as `watched`.
-    fn after_pass(watched: &str) -> (Store, Key) {
+    /// The store after a reconcile that went from version 1 through 2 to 3, while the watch got as far as `watched`.
+    fn after_reconcile(watched: &str) -> (Store, Key) {
         let (mut store, key) = (Store::default(), Key::new("game", "t"));
         store.put(&key, at(watched), Lane::Local);
         store.get_mut(&key).unwrap().write_through(at("3"), &["1".into(), "2".into(), "3".into()]);
@@ -100,20 +100,20 @@ mod tests {
 
     #[test]
     fn own_writes_are_stored_at_once_and_their_events_are_no_news() {
-        let (mut store, key) = after_pass("1");
+        let (mut store, key) = after_reconcile("1");
         assert_eq!(&*store.get(&key).unwrap().stored.version, "3");
         assert_eq!(["2", "3", "4"].map(|version| store.take_echo(&key, version)), [true, true, false]);
     }
 
     #[test]
     fn a_later_write_by_someone_else_is_not_overwritten() {
-        let (store, key) = after_pass("4");
+        let (store, key) = after_reconcile("4");
         assert_eq!(&*store.get(&key).unwrap().stored.version, "4");
     }
 
     #[test]
     fn after_a_list_older_than_our_writes_their_events_count_again() {
-        let (mut store, key) = after_pass("1");
+        let (mut store, key) = after_reconcile("1");
         store.put(&key, at("1"), Lane::Local);
         assert!(!store.take_echo(&key, "3"));
     }

@@ -27,7 +27,7 @@ pub(super) fn name(operator: &str, namespaces: &[String], selector: Option<&str>
 }
 
 pub(super) struct Election {
-    /// Not behind the fence, and with connections of its own, so that a sweep cannot delay a renewal.
+    /// Not behind the fence, and with connections of its own, so that a resync cannot delay a renewal.
     api: ApiServer,
     leases: Request,
     name: String,

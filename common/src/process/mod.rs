@@ -32,7 +32,7 @@ use crate::{
     strategy::Strategy,
 };
 
-/// How long running passes get after SIGTERM. A pod's grace period is 30 s.
+/// How long running reconciles get after SIGTERM. A pod's grace period is 30 s.
 const DRAIN: Duration = Duration::from_secs(20);
 const TENCENT_READ_TIMEOUT: Duration = Duration::from_secs(15);
 /// As long as the vendor's Python SDK gives a call. A delete that is given up on too soon needs a person.

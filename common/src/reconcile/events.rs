@@ -1,4 +1,4 @@
-//! Kubernetes events: best effort, one at a time, and never in a pass's way.
+//! Kubernetes events: best effort, one at a time, and never in a reconcile's way.
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use crate::{
 
 /// Events beyond this backlog are dropped; the conditions say the same.
 const BACKLOG: usize = 2048;
-/// While passes are queued, events leave the API server to them, and go out no faster than this.
+/// While reconciles are queued, events leave the API server to them, and go out no faster than this.
 const PERIOD_WHEN_BUSY: Duration = Duration::from_millis(250);
 const NOTE_BYTES: usize = 1024;
 
@@ -56,11 +56,11 @@ impl Events {
             .ok();
     }
 
-    pub async fn publish(&self, api: &ApiServer, operator: &str, passes_wait: impl Fn() -> bool) {
+    pub async fn publish(&self, api: &ApiServer, operator: &str, reconciles_wait: impl Fn() -> bool) {
         let mut receiver = self.receiver.lock().await;
         let mut failing = false;
         while let Some(transition) = receiver.recv().await {
-            if passes_wait() {
+            if reconciles_wait() {
                 tokio::time::sleep(PERIOD_WHEN_BUSY).await;
             }
             let request = requests::<Event>(Some(transition.resource.namespace()));

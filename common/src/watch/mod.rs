@@ -1,4 +1,4 @@
-//! Keeps a watch alive for good: resume from the cursor while that is safe, else start afresh.
+//! Keeps a watch alive for good: resume from the resourceVersion while that is safe, else relist.
 //!
 //! This stands in for kube's `watcher`, which retries an HTTP 410 for ever, fails a whole list on one
 //! undecodable object, and must list every ConfigMap before it can watch any.
@@ -29,7 +29,7 @@ use crate::{
 const STALL_MARGIN: Duration = Duration::from_secs(3);
 /// A watch that keeps ending at once is started no faster than this.
 const MIN_WATCH_PERIOD: Duration = Duration::from_millis(500);
-/// After this many failures in a row the cursor itself is suspect, as after an etcd restore.
+/// After this many failures in a row the resourceVersion itself is suspect, as after an etcd restore.
 const FAILURES_BEFORE_RESTART: u32 = 4;
 /// A watch that lasted this long was sound, even if a load balancer then cut it for being idle.
 const HEALTHY_AFTER: Duration = Duration::from_secs(10);
@@ -43,13 +43,13 @@ pub(crate) trait Feed {
     /// How long to let events pile up, each time that the stream has run dry and begins again.
     const PAUSE: Duration = Duration::ZERO;
 
-    /// Makes up for all that may have been missed, and returns the cursor from which nothing will be.
-    async fn start_afresh(&self) -> Result<String, ApiError>;
+    /// Makes up for all that may have been missed, and returns the resourceVersion from which nothing will be.
+    async fn relist(&self) -> Result<String, ApiError>;
 
     fn request(
         &self,
         params: WatchParams,
-        cursor: &str,
+        resource_version: &str,
     ) -> Result<http::Request<Vec<u8>>, kube::core::request::Error>;
 
     fn deliver(&self, change: Change, object: &Object<'_>);
@@ -57,7 +57,7 @@ pub(crate) trait Feed {
 
 /// Runs a feed until it is dropped.
 pub(crate) async fn follow<F: Feed>(feed: F, api: &ApiServer, period: Duration, metrics: &Metrics) {
-    let mut watcher = Watcher { feed, api, period, cursor: None, failures: 0 };
+    let mut watcher = Watcher { feed, api, period, resource_version: None, failures: 0 };
     let mut health = metrics.watch_health(F::WATCH);
     loop {
         let started = Instant::now();
@@ -77,7 +77,7 @@ pub(crate) async fn follow<F: Feed>(feed: F, api: &ApiServer, period: Duration, 
             _ => false,
         };
         if !resumable {
-            watcher.cursor = None;
+            watcher.resource_version = None;
         }
         sleep(RETRY.delay(watcher.failures - 1)).await;
     }
@@ -96,19 +96,19 @@ struct Watcher<'a, F> {
     feed: F,
     api: &'a ApiServer,
     period: Duration,
-    cursor: Option<String>,
+    resource_version: Option<String>,
     failures: u32,
 }
 
 impl<F: Feed> Watcher<'_, F> {
     /// One watch request, from its start to its end.
     async fn run(&mut self, connected: impl FnOnce()) -> Result<(), ApiError> {
-        let cursor = match &mut self.cursor {
-            Some(cursor) => cursor,
-            none => none.insert(self.feed.start_afresh().await?),
+        let resource_version = match &mut self.resource_version {
+            Some(resource_version) => resource_version,
+            none => none.insert(self.feed.relist().await?),
         };
         let params = WatchParams::default().timeout(self.period.as_secs() as u32);
-        let mut body = self.api.stream(self.feed.request(params, cursor)).await?;
+        let mut body = self.api.stream(self.feed.request(params, resource_version)).await?;
         connected();
 
         let (mut lines, mut delivered) = (lines::Lines::default(), false);
@@ -120,7 +120,7 @@ impl<F: Feed> Watcher<'_, F> {
                     continue;
                 };
                 lines.feed(&chunk, |line| {
-                    dispatch(&self.feed, line, cursor)?;
+                    dispatch(&self.feed, line, resource_version)?;
                     delivered = true;
                     Ok::<_, ApiError>(())
                 })?;
@@ -145,7 +145,7 @@ impl<F: Feed> Watcher<'_, F> {
     }
 }
 
-fn dispatch(feed: &impl Feed, line: &[u8], cursor: &mut String) -> Result<(), ApiError> {
+fn dispatch(feed: &impl Feed, line: &[u8], resource_version: &mut String) -> Result<(), ApiError> {
     let WatchEvent { kind, object } = serde_json::from_slice(line)?;
     match kind {
         EventKind::Added => feed.deliver(Change::Added, &object),
@@ -161,6 +161,6 @@ fn dispatch(feed: &impl Feed, line: &[u8], cursor: &mut String) -> Result<(), Ap
             return Err(ApiError::Refused { code, message });
         }
     }
-    object.metadata.resource_version.as_ref().clone_into(cursor);
+    object.metadata.resource_version.as_ref().clone_into(resource_version);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Our operator alone: ten times the resources, an edit during a sweep, and one ConfigMap for many.
+//! Our operator alone: ten times the resources, an edit during a resync, and one ConfigMap for many.
 
 use std::time::Instant;
 
@@ -41,18 +41,18 @@ pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
         (measured[1].2 - measured[0].2) * 1024.0 / (many - few) as f64,
     );
 
-    // The sweep goes by name, so it would reach this resource last.
+    // The resync goes by name, so it would reach this resource last.
     let statuses = Statuses::watch(&workload.lab);
     let running = Contestant::Ours.start(&workload)?;
     running.await_log("watching");
     let sent = Instant::now();
     workload.edit(many - 1, &edited(0));
     figures.add(
-        "An edit during a restart's sweep (ms)",
+        "An edit during a restart's resync (ms)",
         column,
         milliseconds(statuses.await_ready(1, &digest(&edited(0)))? - sent),
     );
-    figures.add("Resources swept by then", column, running.logged("a resync") as f64);
+    figures.add("Resources resynced by then", column, running.logged("a resync") as f64);
     running.await_rest()?;
 
     if variant == Variant::External {

@@ -55,17 +55,20 @@ impl Statuses {
     pub fn watch(lab: &Lab) -> Self {
         let list =
             lab.bed.admin.must("GET", &format!("{}?limit=1", Kind::Tcaplus.collection(&lab.namespace)), None);
-        let mut cursor = list["metadata"]["resourceVersion"].as_str().unwrap_or_default().to_owned();
+        let mut resource_version =
+            list["metadata"]["resourceVersion"].as_str().unwrap_or_default().to_owned();
         let (client, requests) =
             (lab.bed.admin.client(), Request::new(Tcaplus::url_path(&(), Some(&lab.namespace))));
         let (sender, receiver) = mpsc::channel();
         let follow = async move {
             loop {
-                let mut lines =
-                    client.request_stream(requests.watch(&WatchParams::default(), &cursor)?).await?.lines();
+                let mut lines = client
+                    .request_stream(requests.watch(&WatchParams::default(), &resource_version)?)
+                    .await?
+                    .lines();
                 while let Some(line) = lines.next().await {
                     let (at, Event { object }) = (Instant::now(), serde_json::from_str(&line?)?);
-                    cursor.clone_from(&object.metadata.resource_version);
+                    resource_version.clone_from(&object.metadata.resource_version);
                     if sender.send((at, object)).is_err() {
                         return anyhow::Ok(());
                     }

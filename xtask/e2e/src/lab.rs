@@ -201,7 +201,7 @@ impl Lab {
         self.await_verdict(name, files, reason)
     }
 
-    /// Waits until `count` resources have these files in force, and nothing left to tidy.
+    /// Waits until `count` resources have these files in force, and nothing left to prune.
     #[track_caller]
     pub fn await_all_applied(&self, count: usize, files: &Files) {
         let digest = digest(files);

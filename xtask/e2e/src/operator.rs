@@ -160,7 +160,7 @@ impl Operator {
         std::fs::read_to_string(&self.log).unwrap_or_default()
     }
 
-    /// Why each pass over a resource ran, in order.
+    /// Why each reconcile over a resource ran, in order.
     pub fn causes(&self, name: &str) -> Vec<String> {
         let (log, resource) = (self.log_text(), format!("{}/{name}", self.lab.namespace));
         let lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
@@ -223,9 +223,9 @@ impl Operator {
         held
     }
 
-    /// Waits until it has made `count` more passes.
+    /// Waits until it has made `count` more reconciles.
     #[track_caller]
-    pub fn await_passes(&self, count: usize) {
+    pub fn await_reconciles(&self, count: usize) {
         let goal = self.metric("tcaplus_reconciles_total") + count as f64;
         until("more reconciles", || self.metric("tcaplus_reconciles_total") >= goal);
     }

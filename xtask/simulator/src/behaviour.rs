@@ -145,7 +145,7 @@ impl Handle {
 
     /// Answers every call with HTTP 503, without carrying it out. Tasks go on.
     ///
-    /// A caller cannot tell whether such a write happened. To leave it in no doubt, use [`Fate::Fail`].
+    /// A caller cannot tell whether such a write happened. For one that surely did not, use [`Fate::Fail`].
     pub fn set_outage(&self, on: bool) {
         self.cloud().behaviour.outage = on;
     }

@@ -9,7 +9,7 @@ fn started(queue: &mut Queue, now: Instant) -> Vec<String> {
 }
 
 #[test]
-fn a_burst_during_a_pass_causes_one_more_pass_afterwards() {
+fn a_burst_during_a_reconcile_causes_one_more_reconcile_afterwards() {
     let (mut queue, now) = (Queue::new(4), Instant::now());
     queue.push(&key("a"), Cause::ResourceChanged, Lane::Local, now);
     assert_eq!(started(&mut queue, now), ["a"]);
@@ -27,7 +27,7 @@ fn a_burst_during_a_pass_causes_one_more_pass_afterwards() {
 }
 
 #[test]
-fn a_change_overtakes_a_sweep_and_stays_check_drift() {
+fn a_change_overtakes_a_resync_and_stays_check_drift() {
     let (mut queue, now) = (Queue::new(9), Instant::now());
     for name in ["a", "b", "c"] {
         queue.push(&key(name), Cause::Resync, Lane::Local, now);
@@ -42,13 +42,13 @@ fn a_change_overtakes_a_sweep_and_stays_check_drift() {
 }
 
 #[test]
-fn steady_changes_do_not_starve_a_sweep() {
+fn steady_changes_do_not_starve_a_resync() {
     let (mut queue, now) = (Queue::new(100), Instant::now());
-    queue.push(&key("swept"), Cause::Resync, Lane::Local, now);
+    queue.push(&key("resynced"), Cause::Resync, Lane::Local, now);
     for n in 0..50 {
         queue.push(&key(&n.to_string()), Cause::ResourceChanged, Lane::Local, now);
     }
-    assert_eq!(started(&mut queue, now).iter().position(|name| name == "swept"), Some(7));
+    assert_eq!(started(&mut queue, now).iter().position(|name| name == "resynced"), Some(7));
 }
 
 #[test]

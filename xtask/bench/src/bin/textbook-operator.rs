@@ -47,9 +47,9 @@ async fn main() -> anyhow::Result<()> {
         _ => anyhow::bail!("usage: textbook-operator owned|external"),
     };
     let retry = |_, _: &kube::Error, _| Action::requeue(Duration::from_secs(1));
-    let passes =
+    let reconciles =
         controller.with_config(Config::default().concurrency(16)).run(reconcile, retry, Arc::new(client));
-    passes
+    reconciles
         .for_each(async |result| {
             eprintln!(
                 "{}",

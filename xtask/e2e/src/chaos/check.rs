@@ -29,7 +29,7 @@ pub fn tables_are_safe(model: &Model, cloud: &Simulator) {
 
 /// Waits until the cluster and the tables are as the model says. Returns how many deletes needed a person.
 pub fn converges(model: &Model, lab: &Lab, cloud: &Simulator, fleet: &mut Fleet) -> usize {
-    let mut in_doubt = 0;
+    let mut unconfirmed = 0;
     eventually("the cluster to match the model", || {
         fleet.restart_exited();
         let (resources, config_maps) = (by_name(lab, Kind::Tcaplus), by_name(lab, Kind::ConfigMap));
@@ -43,7 +43,7 @@ pub fn converges(model: &Model, lab: &Lab, cloud: &Simulator, fleet: &mut Fleet)
                 .is_some_and(|text| text.contains("never sent twice"));
             if stuck && resource["spec"]["target"]["deletionPolicy"] == "Recycle" {
                 let retain = json!({ "spec": { "target": { "deletionPolicy": "Retain" } } });
-                in_doubt += usize::from(
+                unconfirmed += usize::from(
                     lab.bed.admin.call("PATCH", &lab.path(Kind::Tcaplus, name), Some(&retain)).is_ok(),
                 );
             }
@@ -58,7 +58,7 @@ pub fn converges(model: &Model, lab: &Lab, cloud: &Simulator, fleet: &mut Fleet)
             })
         })
     });
-    in_doubt
+    unconfirmed
 }
 
 fn matches(
@@ -119,18 +119,18 @@ pub fn stays_quiet(lab: &Lab, cloud: &Simulator, fleet: &mut Fleet) {
         };
         cloud.running_tasks() == 0 && !lab.list(Kind::Tcaplus).iter().any(polling)
     });
-    sweep(fleet);
+    resync(fleet);
     let before = (lab.versions(), cloud.writes().len());
-    sweep(fleet);
+    resync(fleet);
     assert_eq!((lab.versions(), cloud.writes().len()), before, "there was a write at rest");
 }
 
-fn sweep(fleet: &mut Fleet) {
+fn resync(fleet: &mut Fleet) {
     const EXPIRED: &str = "tcaplus_watch_restarts_total{watch=\"configmaps\",cause=\"expired\"}";
     let is_config_map_watch = |seen: &Seen| seen.is_watch() && seen.path.ends_with("/configmaps");
-    let mut swept = [false; 2];
+    let mut resynced = [false; 2];
     let mut expired = BTreeMap::new();
-    until("each leader to sweep", || {
+    until("each leader to resync", || {
         fleet.restart_exited();
         for (n, replica) in fleet.replicas().iter().enumerate().filter(|(_, replica)| replica.leads()) {
             // It strikes when the watch next renews itself.
@@ -139,11 +139,11 @@ fn sweep(fleet: &mut Fleet) {
                 replica.proxy.inject(is_config_map_watch, Fault::GoneInStream, 1);
                 before
             });
-            swept[n % 2] |= replica.metric(EXPIRED) > before
+            resynced[n % 2] |= replica.metric(EXPIRED) > before
                 && replica.metric("tcaplus_watch_up") == 2.0
                 && replica.metrics(&["tcaplus_queue_depth", "tcaplus_reconciles_running"]) == 0.0;
         }
-        swept == [true; 2]
+        resynced == [true; 2]
     });
 }
 

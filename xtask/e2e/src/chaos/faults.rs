@@ -111,7 +111,7 @@ impl Fleet {
         format!("replica {n}: {what}")
     }
 
-    /// Makes `changes` where no watch sees them, and then lets every watch find its cursor expired.
+    /// Makes `changes` where no watch sees them, and then lets every watch find its resourceVersion expired.
     pub fn in_a_gap(&self, changes: impl FnOnce()) {
         let refusals = Vec::from_iter(self.replicas.iter().map(|Operator { proxy, .. }| {
             let refusal = proxy.inject(Seen::is_watch, Fault::Status(429), usize::MAX);

@@ -1,6 +1,6 @@
 //! Random edits under random faults, checked against a model that shares no code with the operators.
 //!
-//! A run is a series of rounds: some seconds of chaos, then calm, then the checks. A new leader's sweep would
+//! A run is a series of rounds: some seconds of chaos, then calm, then the checks. A new leader's resync would
 //! cover up a missed change, so one check at the very end would prove little.
 
 mod check;
@@ -30,15 +30,15 @@ pub struct Tally {
     pub faults: usize,
     pub checks: usize,
     /// Deletes that the operator left to a person, because it could not know whether it had sent them.
-    pub deletes_in_doubt: usize,
+    pub deletes_unconfirmed: usize,
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { edits, faults, checks, deletes_in_doubt } = self;
+        let Self { edits, faults, checks, deletes_unconfirmed } = self;
         write!(
             f,
-            "{edits} edits, {faults} faults, {checks} checks, {deletes_in_doubt} deletes left to a person"
+            "{edits} edits, {faults} faults, {checks} checks, {deletes_unconfirmed} deletes left to a person"
         )
     }
 }
@@ -96,7 +96,7 @@ pub fn run(bed: Arc<Bed>, seed: u64, duration: Duration) -> Tally {
             }
         });
         tally.edits += EDITS_IN_THE_LAST_GAP;
-        tally.deletes_in_doubt += check::converges(&model, &lab, &cloud, &mut fleet);
+        tally.deletes_unconfirmed += check::converges(&model, &lab, &cloud, &mut fleet);
         check::stays_quiet(&lab, &cloud, &mut fleet);
         check::tables_are_safe(&model, &cloud);
         tally.checks += 1;

@@ -5,7 +5,7 @@ fn refer(lab: &Lab, name: &str, config_map: &str) {
 }
 
 #[test]
-fn scenario_07_a_config_map_may_arrive_late_vanish_and_be_swapped() {
+fn a_config_map_may_arrive_late_vanish_and_be_swapped() {
     let (lab, elsewhere) = (Lab::shared(), Lab::shared());
     let operator = lab.start(External, &format!("--namespace {}", elsewhere.namespace));
     refer(&lab, "t", "p");
@@ -39,13 +39,13 @@ fn an_unreferenced_or_unchanged_config_map_reconciles_nothing_and_costs_no_reque
     lab.set_config_map("q", &version(1));
     lab.patch_spec("t", json!({ "configMapRef": { "name": "q" } }));
     operator.settle();
-    let (passes, requests) = (operator.causes("t"), operator.proxy.requests().len());
+    let (reconciles, requests) = (operator.causes("t"), operator.proxy.requests().len());
 
     lab.set_config_map("t", &version(5));
     lab.set_config_map("stranger", &version(5));
     lab.set_config_map("q", &version(1));
     operator.settle();
-    assert_eq!(operator.causes("t"), passes);
+    assert_eq!(operator.causes("t"), reconciles);
     let asked = operator.proxy.requests().split_off(requests);
     assert!(
         asked
@@ -70,7 +70,7 @@ fn an_event_for_a_version_that_was_already_read_reconciles_nothing() {
 }
 
 #[test]
-fn scenario_09_files_in_binary_data_are_read() {
+fn files_in_binary_data_are_read() {
     let (lab, _operator) = running(External, "");
     let path = lab.dir().join("game.proto");
     let save = |before: &[u8], files: proto::Files| {
@@ -95,7 +95,7 @@ fn scenario_09_files_in_binary_data_are_read() {
 }
 
 #[test]
-fn scenario_10_a_shared_config_map_is_read_once_per_edit_and_a_burst_is_coalesced() {
+fn a_shared_config_map_is_read_once_per_edit_and_a_burst_is_coalesced() {
     let lab = Lab::shared();
     lab.set_config_map("p", &version(1));
     (0..200).for_each(|n| refer(&lab, &format!("t{n}"), "p"));
@@ -122,7 +122,7 @@ fn scenario_10_a_shared_config_map_is_read_once_per_edit_and_a_burst_is_coalesce
 }
 
 #[test]
-fn scenario_24_a_generated_name_is_followed() {
+fn a_generated_name_is_followed() {
     let lab = Lab::shared();
     let operator = lab.start(External, "");
     for entry in

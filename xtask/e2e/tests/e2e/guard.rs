@@ -1,14 +1,14 @@
 use crate::prelude::*;
 
 for_both!(
-    scenario_01_a_destructive_edit_is_held_and_a_revert_clears_it,
+    a_destructive_edit_is_held_and_a_revert_clears_it,
     an_approval_releases_exactly_one_plan,
     the_schema_in_force_outlives_a_restart_and_broken_files,
     a_stale_store_lets_no_change_through,
     a_900_kib_schema_fits,
 );
 
-fn scenario_01_a_destructive_edit_is_held_and_a_revert_clears_it(variant: Variant) {
+fn a_destructive_edit_is_held_and_a_revert_clears_it(variant: Variant) {
     let (lab, _operator) = running(variant, "");
     let in_force = lab.status("t");
     let other_key = table("player", &fields(1)).replace("\"id\"", "\"id,f2\"");

@@ -1,4 +1,4 @@
-//! One test binary, so that the tests share a cluster. `scenario_NN` tests are listed in docs/reliability.md.
+//! One test binary, so that the tests share a cluster.
 
 /// Runs each named `fn(Variant)` as a test against both operators.
 macro_rules! for_both {

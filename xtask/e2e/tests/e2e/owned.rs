@@ -57,7 +57,7 @@ fn a_frozen_config_map_still_follows_the_template() {
 }
 
 #[test]
-fn scenario_21_data_equals_the_template_and_a_rename_leaves_nothing() {
+fn data_equals_the_template_and_a_rename_leaves_nothing() {
     let (lab, operator) = running(Owned, "");
     let renamed: proto::Files = [("player.proto".into(), version(1)["game.proto"].clone())].into();
     lab.submit("t", &renamed, Accepted);
@@ -113,7 +113,7 @@ fn a_refused_config_map_is_reported_and_retried() {
 }
 
 #[test]
-fn scenario_22_nothing_of_the_resource_is_copied_and_its_manifest_shows_no_diff() {
+fn nothing_of_the_resource_is_copied_and_its_manifest_shows_no_diff() {
     let lab = Lab::shared();
     let _operator = lab.start(Owned, "");
     let manifest = json!({

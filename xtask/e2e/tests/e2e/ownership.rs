@@ -7,7 +7,7 @@ fn is_controlled(config_map: &Value) -> bool {
 }
 
 #[test]
-fn scenario_18_an_orphan_survives_and_is_owned_again() {
+fn an_orphan_survives_and_is_owned_again() {
     let (lab, operator) = running(Owned, "");
     let uid = lab.get(ConfigMap, "t")["metadata"]["uid"].take();
     lab.kubectl("delete tcaplus t --cascade=orphan");
@@ -27,16 +27,16 @@ fn an_orphan_is_not_taken_back_on_the_word_of_a_stale_store() {
     operator.settle();
     let deaf = operator.hold_resource_watch();
 
-    let passes = operator.causes("t").len();
+    let reconciles = operator.causes("t").len();
     lab.kubectl("delete tcaplus t --cascade=orphan");
-    until("a pass on the stale resource", || operator.causes("t").len() > passes);
+    until("a reconcile on the stale resource", || operator.causes("t").len() > reconciles);
     deaf.release();
     operator.settle();
     assert!(!is_controlled(&lab.get(ConfigMap, "t")));
 }
 
 #[test]
-fn scenario_20_a_strangers_config_map_is_never_touched() {
+fn a_strangers_config_map_is_never_touched() {
     let lab = Lab::shared();
     let operator = lab.start(Owned, "");
     let strangers = lab.create(ConfigMap, "t", json!({ "data": { "a": "b" } }));
@@ -57,7 +57,7 @@ fn scenario_20_a_strangers_config_map_is_never_touched() {
 }
 
 #[test]
-fn scenario_20_of_two_resources_with_one_name_the_second_waits_its_turn() {
+fn of_two_resources_with_one_name_the_second_waits_its_turn() {
     let (lab, _operator) = running(Owned, "");
     lab.create(
         Tcaplus,

@@ -73,7 +73,7 @@ fn metrics_count_resources_by_reason_and_name_none() {
 }
 
 #[test]
-fn sigterm_lets_a_running_pass_finish() {
+fn sigterm_lets_a_running_reconcile_finish() {
     let (lab, operator) = running(Owned, "");
     let held =
         operator.proxy.inject(|seen| seen.is_write() && seen.path.ends_with("/configmaps/t"), Fault::Hold, 1);

@@ -3,14 +3,14 @@
 use crate::prelude::*;
 
 for_both!(
-    scenario_06_an_edit_during_downtime_is_applied_and_a_plain_restart_writes_nothing,
-    scenario_08_a_fix_clears_a_failure,
-    scenario_23_a_wait_does_not_take_the_old_ready_for_the_new,
-    each_pass_logs_why_it_ran_and_own_writes_cause_none,
+    an_edit_during_downtime_is_applied_and_a_plain_restart_writes_nothing,
+    a_fix_clears_a_failure,
+    a_wait_does_not_take_the_old_ready_for_the_new,
+    each_reconcile_logs_why_it_ran_and_own_writes_cause_none,
     suspend_reports_and_changes_nothing,
 );
 
-fn scenario_06_an_edit_during_downtime_is_applied_and_a_plain_restart_writes_nothing(variant: Variant) {
+fn an_edit_during_downtime_is_applied_and_a_plain_restart_writes_nothing(variant: Variant) {
     let (lab, first) = running(variant, "");
     first.stop();
     lab.edit("t", &version(2));
@@ -26,7 +26,7 @@ fn scenario_06_an_edit_during_downtime_is_applied_and_a_plain_restart_writes_not
     assert!(!third.proxy.requests().iter().any(|seen| seen.path.ends_with("/events")));
 }
 
-fn scenario_08_a_fix_clears_a_failure(variant: Variant) {
+fn a_fix_clears_a_failure(variant: Variant) {
     let (lab, _operator) = running(variant, "");
     let broken = lab.submit("t", &file("/* 玩家 */ message Player { uint32 id = ; }"), InvalidSchema);
     assert_has!(ready(&broken).1, "game.proto:3:39");
@@ -50,7 +50,7 @@ fn scenario_08_a_fix_clears_a_failure(variant: Variant) {
     );
 }
 
-fn scenario_23_a_wait_does_not_take_the_old_ready_for_the_new(variant: Variant) {
+fn a_wait_does_not_take_the_old_ready_for_the_new(variant: Variant) {
     let (lab, operator) = running(variant, "");
     operator.stop();
     lab.patch_spec("t", json!({ "checksum": digest(&version(2)) }));
@@ -74,7 +74,7 @@ fn scenario_23_a_wait_does_not_take_the_old_ready_for_the_new(variant: Variant) 
     ));
 }
 
-fn each_pass_logs_why_it_ran_and_own_writes_cause_none(variant: Variant) {
+fn each_reconcile_logs_why_it_ran_and_own_writes_cause_none(variant: Variant) {
     let (lab, operator) = running(variant, "");
     operator.settle();
     let before = operator.causes("t").len();
@@ -104,20 +104,20 @@ fn suspend_reports_and_changes_nothing(variant: Variant) {
 }
 
 #[test]
-fn scenario_12_resources_at_rest_stay_unwritten_with_both_operators_running() {
+fn resources_at_rest_stay_unwritten_with_both_operators_running() {
     let lab = Lab::shared();
     for n in 0..200 {
         let files = if n % 5 == 0 { file("not a proto") } else { version(1) };
         lab.add(Variant::BOTH[n % 2], &format!("t{n}-{}", Variant::BOTH[n % 2].folder()), &files, json!({}));
     }
-    // Passes more than a second apart, so that a rewritten timestamp would differ.
+    // Reconciles more than a second apart, so that a rewritten timestamp would differ.
     let operators = Variant::BOTH.map(|variant| lab.start(variant, "--resync 1500ms"));
     until("every status", || {
         lab.list(Tcaplus).iter().all(|resource| resource["status"]["observedGeneration"] == 1)
     });
 
     let settled = lab.versions();
-    operators.iter().for_each(|operator| operator.await_passes(250));
+    operators.iter().for_each(|operator| operator.await_reconciles(250));
     assert_eq!(lab.versions(), settled);
     for (operator, other) in operators.iter().zip(["-external", "-owned"]) {
         assert!(!operator.writes().iter().any(|write| write.contains(other)));

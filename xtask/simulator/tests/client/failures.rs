@@ -14,7 +14,7 @@ fn players(simulator: &Simulator) -> Table {
 
 #[tokio::test]
 async fn a_write_is_sent_once_and_its_error_says_whether_it_may_have_happened() {
-    for (fate, doubt, happened) in [
+    for (fate, unknown, happened) in [
         (Fate::LoseReply, true, true),
         (Fate::ServeThenFail("InternalError"), true, true),
         (Fate::LoseRequest, true, false),
@@ -31,14 +31,14 @@ async fn a_write_is_sent_once_and_its_error_says_whether_it_may_have_happened() 
 
         let error = group.recycle(&[&table]).await.unwrap_err();
         assert!(error.is_transient(), "{fate:?}");
-        assert_eq!(error.may_have_happened(), doubt, "{fate:?}");
+        assert_eq!(error.may_have_happened(), unknown, "{fate:?}");
         assert_eq!(simulator.writes().len(), 1, "{fate:?}");
         assert_eq!(simulator.recycled("1").len(), usize::from(happened), "{fate:?}");
     }
 }
 
 #[tokio::test]
-async fn a_write_that_is_never_answered_times_out_in_doubt() {
+async fn a_write_that_is_never_answered_times_out_and_may_have_happened() {
     let simulator = Simulator::start();
     let settings = Settings { timeout: Duration::from_secs(3600), ..settings(&simulator) };
     let (group, table) = (client(settings).group(credentials(), location("1")), players(&simulator));

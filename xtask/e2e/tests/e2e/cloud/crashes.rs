@@ -84,19 +84,19 @@ fn at_every_call(blow: Blow) {
 }
 
 #[test]
-fn scenario_02_03_a_kill_at_any_call_ends_with_the_right_tables() {
+fn a_kill_at_any_call_ends_with_the_right_tables() {
     at_every_call(Blow::Kill);
 }
 
 #[test]
-fn scenario_02_03_a_lost_reply_to_any_call_ends_with_the_right_tables() {
+fn a_lost_reply_to_any_call_ends_with_the_right_tables() {
     at_every_call(Blow::LoseReply);
 }
 
-for_both!(scenario_04_a_deposed_leader_starts_no_write);
+for_both!(a_deposed_leader_starts_no_write);
 
 /// The leader has recorded an alter and uploaded its files when it is cut off, or paused.
-fn scenario_04_a_deposed_leader_starts_no_write(variant: Variant) {
+fn a_deposed_leader_starts_no_write(variant: Variant) {
     for pause in [false, true] {
         let rig = Rig::applied(variant, &format!("{ELECT} --tencent-timeout 8s"), json!({}));
         let standby = rig.operator.twin().ready();

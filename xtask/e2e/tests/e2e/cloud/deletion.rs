@@ -5,7 +5,7 @@ use super::*;
 for_both!(a_recycled_table_is_deleted_once_and_comes_back_with_its_resource);
 
 #[test]
-fn scenario_02_by_default_no_deletion_in_the_cluster_reaches_a_table() {
+fn by_default_no_deletion_in_the_cluster_reaches_a_table() {
     let (bed, cloud) = (Bed::start(&["tencent-cloud"]), Simulator::start());
     cloud.create_tables(GROUP, &file(table("unrelated", ""))["game.proto"], "");
     let labs = [Lab::on(bed.clone()), Lab::on(bed.clone())];
@@ -66,7 +66,7 @@ fn an_approved_removal_follows_the_policy_and_a_revert_takes_the_table_back() {
 }
 
 #[test]
-fn a_delete_in_doubt_is_never_sent_again_and_says_how_to_go_on() {
+fn an_unconfirmed_delete_is_never_sent_again_and_says_how_to_go_on() {
     for by_hand in [true, false] {
         let mut rig = Rig::applied(External, "--tencent-timeout 2s", recycle());
         rig.cloud
@@ -80,7 +80,7 @@ fn a_delete_in_doubt_is_never_sent_again_and_says_how_to_go_on() {
         );
         rig.cloud.stop_intercepting();
         rig.restart();
-        rig.operator.await_passes(2);
+        rig.operator.await_reconciles(2);
 
         if by_hand {
             rig.cloud.recycle_table(GROUP, "player");
@@ -114,7 +114,7 @@ fn a_running_delete_is_found_even_if_status_is_lost() {
     rig.operator.stop();
     rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": null, "schema": null } }));
     rig.restart();
-    rig.operator.await_passes(2);
+    rig.operator.await_reconciles(2);
 
     rig.cloud.release_tasks();
     rig.lab.await_gone(Tcaplus, "t");
@@ -122,7 +122,7 @@ fn a_running_delete_is_found_even_if_status_is_lost() {
 }
 
 #[test]
-fn scenario_17_a_namespace_goes_or_says_what_blocks_it() {
+fn a_namespace_goes_or_says_what_blocks_it() {
     let (retaining, recycling) = (Rig::applied(Owned, "", json!({})), Rig::applied(External, "", recycle()));
     retaining.cloud.set_outage(true);
     retaining.operator.stop();
@@ -142,7 +142,7 @@ fn scenario_17_a_namespace_goes_or_says_what_blocks_it() {
 }
 
 #[test]
-fn scenario_17_recycling_needs_no_config_map_and_outlasts_an_outage() {
+fn recycling_needs_no_config_map_and_outlasts_an_outage() {
     let rig = Rig::applied(External, "", recycle());
     rig.lab.delete(ConfigMap, "t");
     rig.cloud.set_outage(true);
@@ -154,7 +154,7 @@ fn scenario_17_recycling_needs_no_config_map_and_outlasts_an_outage() {
 }
 
 #[test]
-fn scenario_18_orphaning_keeps_the_tables_whatever_the_policy() {
+fn orphaning_keeps_the_tables_whatever_the_policy() {
     let rig = Rig::applied(Owned, "", recycle());
     rig.lab.kubectl("delete tcaplus t --cascade=orphan --timeout=120s");
     assert_eq!(rig.live(), ["player"]);
@@ -210,7 +210,7 @@ fn a_key_that_may_not_delete_blocks_the_deletion_with_one_steady_condition() {
         .intercept(move |call| if call.action == "DeleteTables" { refusal.clone() } else { Fate::Serve });
     rig.lab.delete(Tcaplus, "t");
     let refused = rig.lab.await_reason("t", CloudRejected);
-    rig.operator.await_passes(3);
+    rig.operator.await_reconciles(3);
     assert_eq!(rig.lab.status("t").conditions, refused.conditions);
 
     rig.cloud.stop_intercepting();

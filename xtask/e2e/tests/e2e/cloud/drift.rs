@@ -1,8 +1,8 @@
 use super::*;
 
-for_both!(scenario_05_changes_by_hand_are_reported_and_not_undone);
+for_both!(changes_by_hand_are_reported_and_not_undone);
 
-fn scenario_05_changes_by_hand_are_reported_and_not_undone(variant: Variant) {
+fn changes_by_hand_are_reported_and_not_undone(variant: Variant) {
     let rig = Rig::applied(variant, "--resync 1s", json!({}));
     rig.lab.submit("t", &two_tables(1, 1), Applied);
     let writes = rig.cloud.writes().len();
@@ -14,7 +14,7 @@ fn scenario_05_changes_by_hand_are_reported_and_not_undone(variant: Variant) {
     });
     assert_eq!(ready(&drifted).0, "Drifted");
     assert_has!(ready(&drifted).1, "guild", "player", "f3");
-    rig.operator.await_passes(2);
+    rig.operator.await_reconciles(2);
     assert_eq!((rig.lab.status("t"), rig.cloud.writes().len()), (drifted, writes));
 
     // The files catch up with the one change, and the other is approved.

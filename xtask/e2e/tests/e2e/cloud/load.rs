@@ -7,7 +7,7 @@ fn in_group(n: usize) -> Value {
 }
 
 #[test]
-fn scenario_10_two_hundred_resources_on_one_config_map_write_only_for_real_changes() {
+fn two_hundred_resources_on_one_config_map_write_only_for_real_changes() {
     let rig = Rig::new(External, "");
     rig.lab.set_config_map("p", &version(1));
     for n in 0..200 {
@@ -36,7 +36,7 @@ fn scenario_10_two_hundred_resources_on_one_config_map_write_only_for_real_chang
 }
 
 #[test]
-fn scenario_12_failing_resources_and_a_slow_service_cause_no_status_churn() {
+fn failing_resources_and_a_slow_service_cause_no_status_churn() {
     let flags = "--resync 2s --concurrency 100";
     let rig = Rig::new(Owned, flags);
     let external = rig.lab.start(External, &format!("--tencent-endpoint {} {flags}", rig.cloud.endpoint()));
@@ -61,14 +61,14 @@ fn scenario_12_failing_resources_and_a_slow_service_cause_no_status_churn() {
     let settled = rig.lab.versions();
     let retried = || rig.cloud.counts("3", "player").creates.received;
     let before = retried();
-    external.await_passes(200);
-    rig.operator.await_passes(100);
+    external.await_reconciles(200);
+    rig.operator.await_reconciles(100);
     until("a refused table to be tried again", || retried() > before);
     assert_eq!(rig.lab.versions(), settled);
 }
 
 #[test]
-fn scenario_16_two_hundred_tables_converge_under_throttling_around_the_ones_that_fail() {
+fn two_hundred_tables_converge_under_throttling_around_the_ones_that_fail() {
     let rig = Rig::new(External, "--tencent-rate 15");
     rig.cloud.set_throttle(Some(5));
     rig.cloud.set_task_duration(Duration::from_millis(500));

@@ -67,7 +67,7 @@ impl Rig {
         self.lab.patch_spec("t", json!({ "approvedPlan": held.plan.as_ref().unwrap().id.as_ref().unwrap() }));
     }
 
-    /// Tidying can end after `Applied`, so this first waits until the status of `t` says that it has.
+    /// Pruning can end after `Applied`, so this first waits until the status of `t` says that it has.
     #[track_caller]
     fn assert_no_leftover_files(&self) {
         self.lab.await_status("t", |status| !status.leftover_files);

@@ -1,11 +1,8 @@
 use super::*;
 
-for_both!(
-    scenario_03_a_second_resource_gets_a_conflict_and_never_writes,
-    scenario_19_a_restore_is_ready_unwritten_and_still_guarded
-);
+for_both!(a_second_resource_gets_a_conflict_and_never_writes, a_restore_is_ready_unwritten_and_still_guarded);
 
-fn scenario_03_a_second_resource_gets_a_conflict_and_never_writes(variant: Variant) {
+fn a_second_resource_gets_a_conflict_and_never_writes(variant: Variant) {
     let rig = Rig::applied(variant, "", json!({}));
     let (rival, writes) = (Lab::shared(), rig.cloud.writes().len());
     rival.add_credentials();
@@ -23,7 +20,7 @@ fn scenario_03_a_second_resource_gets_a_conflict_and_never_writes(variant: Varia
 }
 
 #[test]
-fn scenario_03_two_hundred_hand_made_tables_need_adoption_and_can_be_looked_at_first() {
+fn two_hundred_hand_made_tables_need_adoption_and_can_be_looked_at_first() {
     let rig = Rig::new(External, "");
     let files = |last: usize| {
         file(
@@ -51,7 +48,7 @@ fn scenario_03_two_hundred_hand_made_tables_need_adoption_and_can_be_looked_at_f
     assert_eq!(Vec::from_iter(altered.iter().flat_map(|call| call.tables())), ["t199"]);
 }
 
-fn scenario_19_a_restore_is_ready_unwritten_and_still_guarded(variant: Variant) {
+fn a_restore_is_ready_unwritten_and_still_guarded(variant: Variant) {
     let rig = Rig::applied(variant, "", json!({}));
     let backup = [Tcaplus, ConfigMap].map(|kind| {
         let mut object = rig.lab.get(kind, "t");

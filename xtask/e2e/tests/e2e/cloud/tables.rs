@@ -2,9 +2,9 @@ use super::*;
 
 for_both!(
     tables_are_created_and_only_changed_ones_altered,
-    scenario_01_a_destructive_edit_reaches_no_table,
-    scenario_06_an_edit_during_downtime_is_one_alter,
-    scenario_23_ready_waits_for_the_task,
+    a_destructive_edit_reaches_no_table,
+    an_edit_during_downtime_is_one_alter,
+    ready_waits_for_the_task,
 );
 
 fn tables_are_created_and_only_changed_ones_altered(variant: Variant) {
@@ -40,7 +40,7 @@ fn tables_are_created_and_only_changed_ones_altered(variant: Variant) {
     rig.lab.submit("t", &files("string count = 2;"), IncompatibleChange);
 }
 
-fn scenario_01_a_destructive_edit_reaches_no_table(variant: Variant) {
+fn a_destructive_edit_reaches_no_table(variant: Variant) {
     let rig = Rig::applied(variant, "", json!({}));
     let writes = rig.cloud.writes().len();
     // Each comes with a harmless new table, which is held too.
@@ -64,7 +64,7 @@ fn scenario_01_a_destructive_edit_reaches_no_table(variant: Variant) {
     rig.lab.submit("t", &file(table("player", "string reused = 2;")), IncompatibleChange);
 }
 
-fn scenario_06_an_edit_during_downtime_is_one_alter(variant: Variant) {
+fn an_edit_during_downtime_is_one_alter(variant: Variant) {
     let mut rig = Rig::applied(variant, "", json!({}));
     rig.operator.settle();
     rig.operator.stop();
@@ -79,7 +79,7 @@ fn scenario_06_an_edit_during_downtime_is_one_alter(variant: Variant) {
     assert_eq!(rig.cloud.counts(GROUP, "player").alters.received, 1);
 }
 
-fn scenario_23_ready_waits_for_the_task(variant: Variant) {
+fn ready_waits_for_the_task(variant: Variant) {
     let mut rig = Rig::applied(variant, "--concurrency 1", json!({}));
     rig.cloud.hold_tasks();
     rig.lab.edit("t", &version(2));
@@ -157,7 +157,7 @@ fn an_approved_plan_that_half_fails_needs_no_second_approval() {
 }
 
 #[test]
-fn a_pass_on_a_stale_resource_sends_nothing() {
+fn a_reconcile_on_a_stale_resource_sends_nothing() {
     let rig = Rig::applied(External, "", json!({}));
     rig.operator.settle();
     let (writes, intent) =

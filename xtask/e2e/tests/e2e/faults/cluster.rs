@@ -51,7 +51,7 @@ fn they_outlive_an_api_server_restart_the_loss_of_rbac_and_a_reinstalled_crd() {
 }
 
 #[test]
-fn scenario_15_an_undecodable_resource_hurts_only_itself() {
+fn an_undecodable_resource_hurts_only_itself() {
     let (lab, operators) = both_running();
     let anything = json!({ "type": "object", "x-kubernetes-preserve-unknown-fields": true });
     let loose = json!({ "name": "v1", "served": true, "storage": true, "subresources": { "status": {} }, "schema": { "openAPIV3Schema": anything } });
@@ -80,7 +80,7 @@ fn scenario_15_an_undecodable_resource_hurts_only_itself() {
 }
 
 #[test]
-fn scenario_11_other_peoples_config_maps_are_neither_listed_nor_kept() {
+fn other_peoples_config_maps_are_neither_listed_nor_kept() {
     let (lab, operators) = both_running();
     let peak_kib = |operator: &Operator| {
         let status = std::fs::read_to_string(format!("/proc/{}/status", operator.process.pid())).ok()?;

@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 for_both!(
     a_failed_request_is_retried_with_no_event_to_prompt_it,
-    an_edit_during_a_pass_gets_a_pass_of_its_own
+    an_edit_during_a_reconcile_gets_a_reconcile_of_its_own
 );
 
 fn a_failed_request_is_retried_with_no_event_to_prompt_it(variant: Variant) {
@@ -27,7 +27,7 @@ fn a_failed_request_is_retried_with_no_event_to_prompt_it(variant: Variant) {
     assert!(operator.causes("t").contains(&"a retry".into()));
 }
 
-fn an_edit_during_a_pass_gets_a_pass_of_its_own(variant: Variant) {
+fn an_edit_during_a_reconcile_gets_a_reconcile_of_its_own(variant: Variant) {
     let (lab, operator) = running(variant, "");
     operator.settle();
     let held = operator.proxy.inject(is_status_write, Fault::HoldReply, 1);
@@ -44,7 +44,7 @@ fn an_edit_during_a_pass_gets_a_pass_of_its_own(variant: Variant) {
 
 /// The files are reverted before the event of the operator's own status write has come.
 #[test]
-fn a_pass_knows_of_the_write_before_it_without_the_watch() {
+fn a_reconcile_knows_of_the_write_before_it_without_the_watch() {
     let (lab, operator) = running(External, "");
     operator.settle();
     let deaf = operator.hold_resource_watch();
@@ -67,7 +67,7 @@ fn a_config_map_that_is_deleted_and_created_again_is_judged_by_its_content() {
 }
 
 #[test]
-fn an_edit_is_served_ahead_of_a_sweep() {
+fn an_edit_is_served_ahead_of_a_resync() {
     let lab = Lab::shared();
     (10..50).for_each(|n| lab.add(External, &format!("r{n}"), &version(1), json!({})));
     let first = lab.start(External, "--concurrency 1");
@@ -78,7 +78,7 @@ fn an_edit_is_served_ahead_of_a_sweep() {
     let busy = proxy.inject(|seen| seen.path.ends_with("/configmaps/r10"), Fault::Hold, 1);
     let operator =
         lab.spawn_behind(proxy, External, &format!("-n {} --concurrency 1", lab.namespace)).ready();
-    until("the sweep to start", || busy.hits() == 1);
+    until("the resync to start", || busy.hits() == 1);
     lab.edit("r49", &version(2));
     lab.add(External, "r50", &version(1), json!({}));
     until("the new resource to be queued", || operator.metric("tcaplus_queue_depth") == 40.0);

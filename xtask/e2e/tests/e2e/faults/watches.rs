@@ -1,8 +1,8 @@
 use crate::prelude::*;
 
 for_both!(
-    scenario_13_a_silent_watch_is_noticed_and_resumed,
-    scenario_14_changes_in_an_expired_gap_are_caught_up,
+    a_silent_watch_is_noticed_and_resumed,
+    changes_in_an_expired_gap_are_caught_up,
     changes_in_the_middle_of_a_paged_relist_are_not_lost,
     a_watch_that_keeps_failing_or_ending_does_not_spin,
     a_broken_config_map_watch_does_not_pause_the_other,
@@ -12,7 +12,7 @@ fn is_config_map_watch(seen: &Seen) -> bool {
     seen.is_watch() && seen.path.ends_with("/configmaps")
 }
 
-fn scenario_13_a_silent_watch_is_noticed_and_resumed(variant: Variant) {
+fn a_silent_watch_is_noticed_and_resumed(variant: Variant) {
     let (lab, operator) = running(variant, "--watch-timeout 2s --request-timeout 3s");
     operator.settle();
     operator.proxy.stall();
@@ -23,7 +23,7 @@ fn scenario_13_a_silent_watch_is_noticed_and_resumed(variant: Variant) {
     until("the metric to show it", || stalls("resources") + stalls("configmaps") > 0.0);
 }
 
-fn scenario_14_changes_in_an_expired_gap_are_caught_up(variant: Variant) {
+fn changes_in_an_expired_gap_are_caught_up(variant: Variant) {
     for gone in [Fault::GoneInStream, Fault::Status(410)] {
         let (lab, operator) = running(variant, "");
         for name in ["unmapped", "repointed", "deleted", "untouched"] {

@@ -167,7 +167,7 @@ fn lose_delete(old: &Rig, gives_up: bool, act: impl FnOnce()) {
 fn await_giving_up(new: &Rig) {
     new.await_second_look();
     new.lab.await_reason("t", CloudRejected);
-    new.operator.await_passes(2);
+    new.operator.await_reconciles(2);
 }
 
 #[test]
