@@ -108,6 +108,9 @@ impl Tables<'_> {
             // A mere retry is no news, and must not make Ready flap.
             intent.conditions.clone_from(&self.resource.status.conditions);
         }
+        if !status::differs(&self.resource.status, &intent) {
+            intent.clone_from(&self.resource.status);
+        }
         let written = self.resource.write_status(self.api, intent.clone()).await;
         match &written {
             Ok(()) => self.cloud.memories.saved(&self.resource.key),

@@ -69,7 +69,7 @@ impl Store {
 }
 
 impl Entry {
-    /// Takes in a reconcile's writes, so that the next reconcile never decides on a status older than one that we wrote.
+    /// Takes in a reconcile's writes, so that the next one never decides on a status older than one that we wrote.
     ///
     /// `versions` is an unbroken stretch of the object's history, since each write was conditional on the one
     /// before. If the store is outside it, the watch has brought something else, and that stands.

@@ -80,6 +80,22 @@ pub(crate) fn applied(set: Capacity) -> AppliedCapacity {
     AppliedCapacity { read_cu: Some(set.read_cu), write_cu: Some(set.write_cu), read_back: false }
 }
 
+/// The record of a table that has appeared while the result of our create is not known. Someone else's create
+/// may have been quicker, so unless the listing agrees, the figures that matter are set again.
+pub(crate) fn presumed(set: Capacity, asked: Reservation, listed: Capacity) -> AppliedCapacity {
+    let shown = compared(applied(set), listed);
+    if shown.read_back {
+        return shown;
+    }
+    let by_default =
+        |figure, asked: Option<i64>, default| (asked.is_none() && figure == default).then_some(figure);
+    AppliedCapacity {
+        read_cu: by_default(set.read_cu, asked.read_cu, DEFAULT.read_cu),
+        write_cu: by_default(set.write_cu, asked.write_cu, DEFAULT.write_cu),
+        read_back: false,
+    }
+}
+
 /// The record while a resize may take effect, or half of it.
 pub(crate) fn unsettled(applied: AppliedCapacity, to: Capacity) -> AppliedCapacity {
     let kept = |figure: Option<i64>, to| figure.filter(|figure| applied.read_back || *figure == to);

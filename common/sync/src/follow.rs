@@ -8,7 +8,7 @@ use crate::{
     failure::Failure,
     hash::short_hash,
     mark::Mark,
-    observed::{Health, Table},
+    observed::Health,
     progress::{self, Progress},
     removal,
     row::{Row, Step},
@@ -38,22 +38,31 @@ pub(crate) fn follow(row: &mut Row<'_>, desired: &Desired, work: &Work) {
 /// The state that the open request has led to, if the table shows it. That ends a request whatever its task
 /// says, since the service leaves some tasks unfinished for good.
 fn effect(row: &Row<'_>, desired: &Desired, progress: &Progress) -> Option<State> {
-    let running = row.live().filter(|live| live.health == Health::Running);
+    // The service may list a table while it is still making it.
+    let arrived =
+        row.live().filter(|live| live.health == Health::Running || !matches!(progress, Progress::Running(_)));
     let table = match &row.state {
         State::Recycling { table, .. } | State::RecycleFailed { table, .. } => {
             let is_gone = row.live().is_none_or(|live| live.id != table.id);
             return is_gone.then_some(State::Absent { failure: None });
         }
-        State::Creating { was, capacity, .. } => {
-            let live = running.or(row.live().filter(|_| !matches!(progress, Progress::Running(_))))?;
-            // The lost table itself may be back, recovered by hand, and then the create did nothing.
-            let back = was.clone().filter(|was| was.id == live.id);
-            back.unwrap_or_else(|| brought(live, capacity.map(capacity::applied), row, desired))
+        State::Creating { was: Some(was), .. } | State::Recovering { was: Some(was), .. }
+            if was.id == arrived?.id =>
+        {
+            Instance { ownership: brought(row, desired), ..was.clone() }
         }
-        State::Recovering { was, .. } => {
-            let live = running.or(row.live().filter(|_| !matches!(progress, Progress::Running(_))))?;
-            let capacity = was.as_ref().filter(|was| was.id == live.id).and_then(|was| was.capacity);
-            brought(live, capacity, row, desired)
+        // Then the table that is there is someone else's work.
+        State::Creating { .. } if matches!(progress, Progress::Failed(_)) => Instance::found(&arrived?.id),
+        State::Creating { capacity, .. } => {
+            let (id, listed) = (arrived?.id.clone(), arrived?.capacity);
+            let capacity = capacity.map(|set| match progress {
+                Progress::Finished => capacity::applied(set),
+                _ => capacity::presumed(set, desired.capacity(row.name), listed),
+            });
+            Instance { id, ownership: brought(row, desired), capacity }
+        }
+        State::Recovering { .. } => {
+            Instance { ownership: brought(row, desired), ..Instance::found(&arrived?.id) }
         }
         State::Altering { table, from_files, .. } => {
             let files = short_hash(&row.live()?.version());
@@ -75,19 +84,13 @@ fn effect(row: &Row<'_>, desired: &Desired, progress: &Progress) -> Option<State
     Some(State::Live { table, failure: None })
 }
 
-/// The table that has appeared after our create or recovery. Someone else may have been quicker.
-fn brought(
-    live: &Table,
-    capacity: Option<tcaplus_api::AppliedCapacity>,
-    row: &Row<'_>,
-    desired: &Desired,
-) -> Instance {
-    let ownership = match &row.seen {
+/// Whose the table is that has appeared after our create or recovery.
+fn brought(row: &Row<'_>, desired: &Desired) -> Ownership {
+    match &row.seen {
         Some(seen) if seen.mark == Mark::Ours => Ownership::Owned,
         Some(seen) if seen.in_reach && !desired.target.adopt => Ownership::Unmarked,
-        _ => return Instance::found(&live.id),
-    };
-    Instance { id: live.id.clone(), ownership, capacity }
+        _ => Ownership::Found,
+    }
 }
 
 fn without_effect(

@@ -32,15 +32,11 @@ pub(crate) fn of(table: &str, action: Action, request: &Request, work: &Work) ->
     if let Some(progress) = by_ticket(request, work) {
         return progress;
     }
-    // Open work of the same kind is most likely ours. A delete's fate is never taken from a guess.
-    if request.ticket == Ticket::Unanswered && action != Action::Recycle {
-        let alike = work.open_tasks(table).filter(|task| task.action == Some(action));
-        let tasks: Vec<String> = alike.map(|task| task.id.clone()).collect();
-        if let Some(application) = work.pending_application(table) {
-            return Progress::Running(Ticket::Application(application.id.clone()));
-        } else if !tasks.is_empty() {
-            return Progress::Running(Ticket::Tasks(tasks));
-        }
+    // An application can wait for days, and a person must be told. A delete's fate is never taken from a guess.
+    if let (Ticket::Unanswered, Some(application)) = (&request.ticket, work.pending_application(table))
+        && action != Action::Recycle
+    {
+        return Progress::Running(Ticket::Application(application.id.clone()));
     }
     if work.is_busy_with(table) {
         Progress::Running(request.ticket.clone())

@@ -80,3 +80,56 @@ fn without_facts(status: &TcaplusStatus) -> TcaplusStatus {
     };
     TcaplusStatus { tables: status.tables.iter().map(bare).collect(), approval: None, ..status.clone() }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// A status of version 0.1 with one table, after this many edits of the spec.
+    fn upgraded(reason: &str, edits: i64, spec: Value, table: Value, source_digest: &str) -> TcaplusStatus {
+        let mut entry =
+            json!({ "name": "t", "type": "GENERIC", "primaryKey": [], "id": "1", "state": "Live" });
+        entry.as_object_mut().unwrap().extend(table.as_object().unwrap().clone());
+        let ready = json!({
+            "type": "Ready", "status": "", "reason": reason, "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z",
+        });
+        let stored: TcaplusStatus = serde_json::from_value(json!({
+            "observedGeneration": 1 + edits, "appliedDigest": "a", "sourceDigest": source_digest,
+            "tables": [entry], "conditions": [ready],
+        }))
+        .unwrap();
+        let spec = &serde_json::from_value(spec).unwrap();
+        let upgraded = upgrade(stored.clone(), Stored { spec, generation: 1 + edits, deleting: false });
+        assert!(!differs(&stored, &upgraded));
+        upgraded
+    }
+
+    #[test]
+    fn a_table_is_owned_only_where_the_status_shows_it_applied_to_this_target() {
+        let alter = json!({ "operation": { "action": "Alter", "startedAt": "2026-01-01T00:00:00Z" } });
+        for (reason, edits, spec, table, owned) in [
+            ("Applied", 5, json!({}), json!({}), true),
+            ("Applied", 0, json!({ "suspend": true }), json!({}), false),
+            ("ApprovalRequired", 0, json!({}), json!({}), true),
+            ("ApprovalRequired", 1, json!({}), json!({}), false),
+            ("Applying", 1, json!({}), alter, true),
+            ("TableConflict", 0, json!({}), json!({ "state": "Conflict" }), false),
+        ] {
+            assert_eq!(
+                upgraded(reason, edits, spec, table, "b").tables[0].owned,
+                Some(owned),
+                "{reason}, {edits}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_table_of_applied_files_that_is_being_created_was_lost() {
+        let refused = json!({ "id": null, "state": "Failed", "error": "no" });
+        let again = upgraded("CloudRejected", 1, json!({ "approvedPlan": "p" }), refused.clone(), "a");
+        assert_eq!((again.tables[0].lost, again.approval.unwrap().plan.as_str()), (true, "p"));
+        assert!(!upgraded("CloudRejected", 1, json!({}), refused, "b").tables[0].lost);
+    }
+}

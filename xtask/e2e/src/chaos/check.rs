@@ -8,7 +8,7 @@ use tcaplus_simulator::{Simulator, State};
 
 use super::{
     faults::Fleet,
-    model::{Content, Model, POISON, STRANGER, Slot, TABLES},
+    model::{Content, Model, POISON, READ_CU, STRANGER, Slot, TABLES},
 };
 use crate::{Kind, Lab, Variant, eventually, proto::digest, until};
 
@@ -98,8 +98,12 @@ fn matches(
         "the wrong files are in force",
     )?;
     if let (Some(group), Content::Good) = (&slot.group, slot.content) {
-        let in_step =
-            |name: &&str| cloud.table(group, name).is_some_and(|table| table.fields.len() == slot.fields + 1);
+        let in_step = |name: &&str| {
+            cloud.table(group, name).is_some_and(|table| {
+                table.fields.len() == slot.fields + 1
+                    && table.capacity.read_cu as usize == READ_CU + slot.deletions % 2
+            })
+        };
         expect(
             TABLES.iter().all(in_step) && status["leftoverFiles"].is_null(),
             "its tables differ from the files",

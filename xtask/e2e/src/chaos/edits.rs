@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::model::{Content, Model, STRANGER};
+use super::model::{Content, Model, READ_CU, STRANGER};
 use crate::{Kind, Lab, Variant, target};
 
 /// Makes one random change to the cluster and to the model, and describes it.
@@ -83,6 +83,7 @@ fn publish(model: &mut Model, n: usize, lab: &Lab, verb: &str) -> String {
         if let Some(group) = &slot.group {
             spec["target"] = target(group);
             spec["target"]["deletionPolicy"] = if slot.recycles { "Recycle" } else { "Retain" }.into();
+            spec["target"]["capacity"] = json!({ "readCu": READ_CU + slot.deletions % 2, "writeCu": 30 });
         }
         lab.create(Kind::Tcaplus, &slot.name, json!({ "spec": spec }));
     } else {

@@ -91,6 +91,10 @@ impl Fleet {
             }
             13 => {
                 let (group, table) = (rng.u8(1..12).to_string(), rng.choice(TABLES).unwrap());
+                if rng.u8(..4) == 0 {
+                    cloud.stick_next_task(&group, table, true);
+                    return format!("the service: never end the next task of {table} in group {group}");
+                }
                 cloud.fail_next_task(&group, table);
                 return format!("the service: fail the next task of {table} in group {group}");
             }

@@ -57,11 +57,13 @@ impl Drop for Journal {
     }
 }
 
-/// Panics if an invariant is broken. The seed fixes the random choices; their timing still varies.
+/// Panics if an invariant is broken. The seed fixes the random choices; their timing still varies. With an odd
+/// seed the service behaves as in the vendor's captured replies.
 pub fn run(bed: Arc<Bed>, seed: u64, duration: Duration) -> Tally {
     let (lab, cloud, mut rng) = (Lab::on(bed), Simulator::start(), Rng::with_seed(seed));
     lab.add_credentials();
     cloud.set_task_duration(Duration::from_millis(300));
+    cloud.set_as_captured(seed % 2 == 1);
     let mut fleet = faults::Fleet::start(&lab, &cloud);
     let mut model = model::Model::new(&lab);
     let (mut journal, mut tally) = (Journal { seed, steps: Vec::new() }, Tally::default());

@@ -14,6 +14,8 @@ pub const TABLES: [&str; 2] = ["guild", "player"];
 pub const STRANGER: &str = "stranger";
 /// A field that only versions which the guard must hold have.
 pub const POISON: &str = "poison";
+/// Every other resource of a name asks for one more, so that it resizes the tables that it finds.
+pub const READ_CU: usize = 100;
 const SLOTS: usize = 12;
 
 /// Good files only ever grow, and each bad kind is bad against all of them. So the outcome does not depend on

@@ -88,7 +88,7 @@ fn an_unconfirmed_delete_is_never_sent_again_and_says_how_to_go_on() {
             rig.lab.patch_spec("t", json!({ "target": { "deletionPolicy": "Retain" } }));
         }
         rig.lab.await_gone(Tcaplus, "t");
-        assert_eq!(rig.cloud.calls().iter().filter(|call| call.action == "DeleteTables").count(), 1);
+        assert_eq!(rig.count("DeleteTables"), 1);
         assert_eq!(rig.live().is_empty(), by_hand);
     }
 }
@@ -101,7 +101,7 @@ fn a_delete_that_is_slow_to_arrive_is_not_overtaken_by_a_second() {
         .intercept(move |call| if call.action == "DeleteTables" { Fate::Delay(slow) } else { Fate::Serve });
     rig.lab.delete(Tcaplus, "t");
     rig.lab.await_gone(Tcaplus, "t");
-    assert_eq!(rig.cloud.calls().iter().filter(|call| call.action == "DeleteTables").count(), 1);
+    assert_eq!(rig.count("DeleteTables"), 1);
     assert_eq!(rig.cloud.recycled(GROUP).len(), 1);
 }
 
@@ -188,7 +188,7 @@ fn a_revert_does_not_make_the_operator_forget_a_delete_that_may_still_arrive() {
 
     rig.lab.submit("t", &two_tables(1, 1), Applying);
     rig.lab.submit("t", &version(1), CloudRejected);
-    assert_eq!(rig.cloud.calls().iter().filter(|call| call.action == "DeleteTables").count(), 1);
+    assert_eq!(rig.count("DeleteTables"), 1);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! Resources with a target, against the simulator.
 
+mod captured;
 mod crashes;
 mod deletion;
 mod drift;
+mod facts;
 mod load;
 mod ownership;
 mod service;
+mod size;
 mod tables;
 
 use tcaplus_api::{TableState, TcaplusStatus};
@@ -52,6 +55,16 @@ impl Rig {
 
     fn fields(&self, table: &str) -> Vec<String> {
         self.cloud.table(GROUP, table).unwrap().fields
+    }
+
+    /// How many calls of this action have reached the service.
+    fn count(&self, action: &str) -> usize {
+        self.cloud.calls().iter().filter(|call| call.action == action).count()
+    }
+
+    fn delete_and_wait(&self) {
+        self.lab.delete(Tcaplus, "t");
+        self.lab.await_gone(Tcaplus, "t");
     }
 
     fn live(&self) -> Vec<String> {

@@ -32,7 +32,7 @@ fn changes_in_an_expired_gap_are_caught_up(variant: Variant) {
         operator.settle();
         let untouched = lab.get(Tcaplus, "untouched");
 
-        // Two refusals and no more, so that it is the 410 that makes the operator start afresh.
+        // Two refusals and no more, so that it is the 410 that makes the operator relist.
         let mut gates = Vec::new();
         for kind in ["/tcaplus", "/configmaps"] {
             let watch = move |seen: &Seen| seen.is_watch() && seen.path.ends_with(kind);

@@ -17,7 +17,10 @@ fn the_first_release_is_pinned_under_each_of_its_reasons() {
 }
 
 /// A resource had `version(1)` in force when `spoil` brought it to `reason`: once without a target, and once
-/// with one. `then` is given the reason that it has when all is well. Last, its deletion must recycle its table.
+/// with one. `then` is given the reason that it has when all is well. Last it is deleted.
+///
+/// A stalled status whose spec was ever edited is also what a resource stored that got its target later and
+/// never passed the guard. So its table is kept, unless it has been `Applied` since.
 fn with_and_without_target(
     name: &str,
     variants: [Variant; 2],
@@ -37,8 +40,14 @@ fn with_and_without_target(
             .then(|new| {
                 new.assert_at_rest(reason);
                 then(new, well);
+                let is_owned =
+                    new.before.status.observed_generation == 1 || ready(&new.lab.status("t")).0 == "Applied";
                 new.delete();
-                new.assert_tables(&[], if well == Applied { &["player"] } else { &[] });
+                match (well, is_owned) {
+                    (Applied, true) => new.assert_tables(&[], &["player"]),
+                    (Applied, false) => new.assert_tables(&["player"], &[]),
+                    _ => new.assert_tables(&[], &[]),
+                }
             });
     }
 }
@@ -96,7 +105,7 @@ fn a_pin_is_met_by_its_files() {
 }
 
 #[test]
-fn a_resource_with_invalid_files_still_recycles() {
+fn a_resource_that_was_edited_to_invalid_files_keeps_its_table() {
     let spoil = |old: &Rig| old.lab.edit("t", &file("message player {"));
     with_and_without_target("invalid-schema", [External, Owned], InvalidSchema, spoil, |_, _| {});
 }
@@ -112,9 +121,17 @@ fn a_held_plan_is_released_by_its_stored_id() {
 }
 
 #[test]
-fn a_resource_with_a_held_edit_still_recycles() {
+fn an_incompatible_edit_is_still_held_and_after_a_revert_the_resource_recycles() {
     let spoil = |old: &Rig| old.lab.edit("t", &file(table("player", "string f2 = 2;")));
-    with_and_without_target("incompatible-change", [External, Owned], IncompatibleChange, spoil, |_, _| {});
+    with_and_without_target(
+        "incompatible-change",
+        [External, Owned],
+        IncompatibleChange,
+        spoil,
+        |new, well| {
+            new.lab.submit("t", &version(1), well);
+        },
+    );
 }
 
 #[test]
@@ -140,6 +157,8 @@ fn a_table_of_someone_else_is_not_recycled_with_ours() {
         })
         .then(|new| {
             new.assert_at_rest(TableConflict);
+            new.lab.submit("t", &version(1), Applied);
+            new.lab.submit("t", &with_guild(1), TableConflict);
             new.delete();
             new.assert_tables(&["guild"], &["player"]);
         });

@@ -1,0 +1,44 @@
+//! A resource, as the API server keeps it.
+
+use tcaplus_api::{DeletionPolicy, Reason, Target, TcaplusStatus};
+use tcaplus_sync::Report;
+
+use crate::files::Files;
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub name: String,
+    pub generation: i64,
+    pub deleting: bool,
+    pub has_finalizer: bool,
+    pub has_target: bool,
+    pub target: Target,
+    pub approved_plan: Option<String>,
+    pub suspend: bool,
+    pub status: TcaplusStatus,
+    pub ready: Option<(Reason, String)>,
+}
+
+/// A ConfigMap, which outlives its resources.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Source {
+    pub files: Files,
+    pub is_broken: bool,
+}
+
+impl Resource {
+    pub fn recycles(&self) -> bool {
+        self.has_target && self.target.deletion_policy == DeletionPolicy::Recycle
+    }
+
+    pub fn mark(&self) -> String {
+        format!("[k8s-owner={}]", self.name)
+    }
+
+    /// Through JSON, so that only what status really holds is remembered.
+    pub fn store(&mut self, report: &Report) {
+        let status = TcaplusStatus { observed_generation: self.generation, ..report.status.clone() };
+        self.status = serde_json::from_str(&serde_json::to_string(&status).unwrap()).unwrap();
+        self.ready = Some((report.reason, report.message.clone()));
+    }
+}

@@ -1,0 +1,168 @@
+//! Two resources, one operator process and one table group, and what each step of a story does to them.
+
+use jiff::Timestamp;
+use tcaplus_api::{Capacity, Target, TcaplusStatus};
+use tcaplus_sync::{Change, status::Unsaved};
+
+use crate::{
+    Broken,
+    files::index,
+    operator::{End, Reconcile},
+    resource::{Resource, Source},
+    rules::Witness,
+    service::Service,
+    story::{Faults, Quirks, Step, User},
+};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub operations: usize,
+    /// Reconciles with at least one fault.
+    pub faults: usize,
+    pub calls: usize,
+    pub approved_calls: usize,
+    pub deletes: usize,
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |a, b| Self {
+            operations: a.operations + b.operations,
+            faults: a.faults + b.faults,
+            calls: a.calls + b.calls,
+            approved_calls: a.approved_calls + b.approved_calls,
+            deletes: a.deletes + b.deletes,
+        })
+    }
+}
+
+/// A name under which resources come and go.
+#[derive(Default)]
+pub struct Slot {
+    pub source: Source,
+    pub resource: Option<Resource>,
+    witness: Witness,
+    unsaved: Unsaved,
+}
+
+pub struct World {
+    pub slots: [Slot; 2],
+    pub service: Service,
+    process_started: Timestamp,
+    pub tally: Tally,
+}
+
+impl World {
+    pub fn new(quirks: Quirks) -> Self {
+        let service = Service::new(quirks);
+        Self { slots: Default::default(), process_started: service.now, service, tally: Tally::default() }
+    }
+
+    pub fn play(&mut self, step: &Step) -> Result<(), Broken> {
+        self.tally.operations += 1;
+        match step {
+            Step::User(slot, user) => self.user(*slot, user),
+            Step::Console(table, action) => {
+                let before = self.service.live(table).map(|live| live.id.clone());
+                self.service.by_hand(table, action);
+                let deleted = before.filter(|_| self.service.live(table).is_none());
+                for Slot { resource, witness, .. } in &mut self.slots {
+                    if let (Some(resource), Some(id)) = (resource, &deleted) {
+                        witness.deleted_by_hand(resource, id);
+                    }
+                }
+            }
+            Step::Reconcile(slot, faults) => self.reconcile(*slot, *faults)?,
+            Step::Restart => self.restart(),
+            Step::Task(ending) => drop(self.service.end_task(*ending)),
+            Step::Application { approved } => drop(self.service.decide_application(*approved)),
+            Step::DelayedRequestsArrive => self.service.deliver_delayed(Timestamp::MAX),
+            Step::Seconds(seconds) => self.service.wait(*seconds),
+        }
+        self.service.harm.take().map_or(Ok(()), Err)
+    }
+
+    fn reconcile(&mut self, slot: usize, faults: Faults) -> Result<(), Broken> {
+        let Slot { source, resource: Some(resource), witness, unsaved } = &mut self.slots[slot] else {
+            return Ok(());
+        };
+        let (service, process_started, sent) = (&mut self.service, self.process_started, &mut Vec::new());
+        let end =
+            Reconcile { resource, source: *source, unsaved, witness, service, process_started, faults, sent }
+                .run()?;
+
+        self.tally.faults += usize::from(faults != Faults::default());
+        self.tally.calls += sent.len();
+        self.tally.approved_calls += sent.iter().filter(|(_, approved)| *approved).count();
+        self.tally.deletes += sent.iter().filter(|(change, _)| *change == Change::Recycle).count();
+        match end {
+            End::Finished => {}
+            End::Crashed => self.restart(),
+            End::Gone => self.remove(slot),
+        }
+        Ok(())
+    }
+
+    fn restart(&mut self) {
+        self.process_started = self.service.now;
+        self.slots.iter_mut().for_each(|slot| slot.unsaved = Unsaved::default());
+    }
+
+    fn remove(&mut self, slot: usize) {
+        self.slots[slot] = Slot { source: self.slots[slot].source, ..Slot::default() };
+        self.record_is_gone();
+    }
+
+    /// Nothing can know of a request that is still on its way when its record goes. That limit is documented.
+    fn record_is_gone(&mut self) {
+        self.service.deliver_delayed(Timestamp::MAX);
+    }
+
+    fn user(&mut self, at: usize, user: &User) {
+        let slot = &mut self.slots[at];
+        let resource = match (user, &mut slot.resource) {
+            (User::Declare(table, shape), _) => return slot.source.files[index(table)] = *shape,
+            (User::BreakFiles | User::MendFiles, _) => {
+                return slot.source.is_broken = *user == User::BreakFiles;
+            }
+            (&User::Create { target, policy, suspend }, None) => {
+                return slot.resource = Some(Resource {
+                    name: format!("game/r{at}"),
+                    generation: 1,
+                    deleting: false,
+                    has_finalizer: false,
+                    has_target: target,
+                    target: Target { deletion_policy: policy, ..Target::default() },
+                    approved_plan: None,
+                    suspend,
+                    status: TcaplusStatus::default(),
+                    ready: None,
+                });
+            }
+            (User::Create { .. }, _) | (_, None) => return,
+            (_, Some(resource)) => resource,
+        };
+        resource.generation += 1;
+        match *user {
+            User::Delete if resource.has_finalizer => resource.deleting = true,
+            User::Delete => self.remove(at),
+            User::AddTarget => resource.has_target = true,
+            User::Approve => {
+                resource.approved_plan = slot.witness.approve(resource).or(resource.approved_plan.take())
+            }
+            User::Withdraw => resource.approved_plan = None,
+            User::Suspend(suspend) => resource.suspend = suspend,
+            User::Policy(policy) => resource.target.deletion_policy = policy,
+            User::Adopt(adopt) => resource.target.adopt = adopt,
+            User::Capacity(defaults) => {
+                resource.target.capacity = Some(Capacity { defaults, ..Capacity::default() })
+            }
+            User::WipeStatus => {
+                (resource.status, resource.ready) = Default::default();
+                slot.witness.status_wiped();
+                self.record_is_gone();
+            }
+            User::Create { .. } | User::Declare(..) | User::BreakFiles | User::MendFiles => {}
+        }
+    }
+}
