@@ -193,6 +193,9 @@ fn begin(rows: &mut [Row<'_>], desired: &Desired, now: Timestamp) -> Vec<Call> {
     let only_removals_remain = rows.iter().all(|row| !row.wanted || row.step == Step::Idle);
     let due = rows.iter_mut().filter(|row| row.wanted != only_removals_remain).filter_map(|row| {
         let Step::Due(change) = row.step.clone() else { return None };
+        if let Change::Resize(to) = change {
+            row.unsettle_capacity(to);
+        }
         let retries = row.state.failure().cloned();
         // To record each retry of a refused change would rewrite status for ever. Its failure makes the next
         // reconcile search for the work instead. A delete is always recorded.

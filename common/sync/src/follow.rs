@@ -112,6 +112,9 @@ fn without_effect(
         );
     }
     let failure = match progress {
+        Progress::Running(ticket @ Ticket::Application(_)) if request.ticket == Ticket::Unanswered => {
+            return (state.without_figures().with_request(request.with(ticket, now)), Step::Wait(None));
+        }
         Progress::Running(ticket) => {
             return (state.with_request(request.with(ticket, now)), Step::Wait(None));
         }
@@ -172,6 +175,9 @@ fn conflict(name: &str, seen: &Seen<'_>) -> String {
         Mark::Other(owner) => format!("table {name}{place} is owned by Tcaplus {owner}"),
         Mark::Garbled => format!(
             "table {name}{place} has a damaged mark: the service may drop '[', ']' or '=' from a memo, or cut it"
+        ),
+        Mark::Hidden => format!(
+            "table {name}{place} may be another resource's; recover it in the console to see its mark"
         ),
         _ => format!("table {name}{place} is unmarked"),
     }

@@ -19,6 +19,8 @@ pub(crate) enum Mark {
     Other(String),
     /// A mark that the service did not store as it was sent.
     Garbled,
+    /// In the recycle bin with no memo listed, and there are signs that it is someone else's.
+    Hidden,
     None,
 }
 
@@ -74,6 +76,12 @@ impl Owner {
         }
         format!("{} {opening}{}]", text.trim(), self.name).trim_start().to_owned()
     }
+}
+
+/// Whether some resource, this one or another, uploaded the file of this name.
+pub(crate) fn has_file_prefix(name: &str) -> bool {
+    let hash = name.strip_prefix("k8s").and_then(|rest| rest.split_once('_')).map(|(hash, _)| hash);
+    hash.is_some_and(|hash| hash.len() == 10 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
 fn find<'a>(memo: &'a str, opening: &str) -> Option<&'a str> {

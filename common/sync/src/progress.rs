@@ -18,7 +18,7 @@ pub(crate) enum Progress {
     Running(Ticket),
     Finished,
     Failed(String),
-    /// Its task will never start.
+    /// One of its tasks will never start.
     Stuck,
     /// A person said no to the application with this id.
     Declined(String),
@@ -80,7 +80,7 @@ fn by_tasks(ids: &[String], waiting: Option<&Request>, work: &Work) -> Option<Pr
             Some(Progress::Running(Ticket::Tasks(ids.to_vec())))
         }
         Some(detail) => Some(Progress::Failed(detail)),
-        None if tasks.iter().any(|task| task.has_ended()) => Some(Progress::Finished),
+        None if tasks.iter().all(|task| task.has_ended()) => Some(Progress::Finished),
         None => Some(Progress::Stuck),
     }
 }

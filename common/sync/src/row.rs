@@ -8,7 +8,7 @@ use crate::{
     hash::short_hash,
     observed::Table,
     seen::Seen,
-    state::{Instance, Request, State},
+    state::{Request, State},
 };
 
 /// What a call does to a table.
@@ -91,6 +91,13 @@ impl<'a> Row<'a> {
         self.step = Step::Halt;
     }
 
+    /// Stops vouching for the figures that a resize would change, however that ends and whether or not it is recorded.
+    pub fn unsettle_capacity(&mut self, to: Capacity) {
+        if let State::Live { table, .. } | State::Drifted { table, .. } = &mut self.state {
+            table.capacity = table.capacity.map(|applied| capacity::unsettled(applied, to));
+        }
+    }
+
     /// Its state once `change` may have been sent; `None` for a change that is not recorded.
     pub fn sending(&self, change: &Change, request: Request) -> Option<State> {
         let known = self.state.instance().cloned();
@@ -104,11 +111,7 @@ impl<'a> Row<'a> {
                 let from_files = Some(short_hash(&self.live()?.version()));
                 State::Altering { table: known?, from_files, request }
             }
-            Change::Resize(to) => {
-                let table = known?;
-                let capacity = table.capacity.map(|applied| capacity::unsettled(applied, *to));
-                State::Resizing { table: Instance { capacity, ..table }, to: Some(*to), request }
-            }
+            Change::Resize(to) => State::Resizing { table: known?, to: Some(*to), request },
             Change::Recycle => {
                 State::Recycling { table: known?, request: Request { retries: None, ..request } }
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     desired::Desired,
-    mark::Mark,
+    mark::{Mark, has_file_prefix},
     observed::{Observed, Table},
     state::{Ownership, Record, State},
 };
@@ -71,9 +71,13 @@ fn see<'a>(desired: &Desired, state: Option<&State>, table: &'a Table, binned: b
         Some(State::Conflict { .. }) => false,
         _ => known.is_some() || has_our_files,
     };
+    let seems_foreign = known.is_some() || table.files.iter().any(|file| has_file_prefix(&file.name));
+    // The bin may list a table without its memo.
+    let may_hide_mark = binned && table.memo.is_empty();
     let mark = match desired.owner.read(&table.memo) {
-        // The bin may list a table without its memo.
-        _ if binned && table.memo.is_empty() && is_familiar => Mark::Ours,
+        _ if may_hide_mark && is_familiar => Mark::Ours,
+        // To adopt it would bring back what its owner has just deleted.
+        _ if may_hide_mark && seems_foreign && desired.target.adopt => Mark::Hidden,
         mark => mark,
     };
     let brought_by_us = match state {
@@ -82,7 +86,7 @@ fn see<'a>(desired: &Desired, state: Option<&State>, table: &'a Table, binned: b
     };
     let in_reach = match mark {
         Mark::Ours => true,
-        Mark::Other(_) => false,
+        Mark::Other(_) | Mark::Hidden => false,
         Mark::Released => desired.wants(&table.name),
         Mark::Garbled | Mark::None => desired.wants(&table.name) && (desired.target.adopt || brought_by_us),
     };

@@ -52,7 +52,7 @@ pub(crate) enum State {
         was: Option<Instance>,
     },
 
-    // `capacity`, `from_files` and `to` are `None` only where version 0.1 recorded the request.
+    // `capacity`, `from_files` and `to` are `None` where they are not known, as in a request of version 0.1.
     Creating {
         was: Option<Instance>,
         capacity: Option<Capacity>,
@@ -195,6 +195,14 @@ impl State {
         | Self::Recycling { request, .. } = &mut self
         {
             *request = next;
+        }
+        self
+    }
+
+    /// For a request that was found and may be someone else's, so that its figures are not known.
+    pub fn without_figures(mut self) -> Self {
+        if let Self::Creating { capacity: figures, .. } | Self::Resizing { to: figures, .. } = &mut self {
+            *figures = None;
         }
         self
     }

@@ -28,7 +28,7 @@ fn no_story_harms_a_table() {
 }
 
 #[test]
-#[ignore = "takes minutes; run it with --release"]
+#[ignore = "slow; run it with --release"]
 fn a_million_operations_harm_no_table() {
     let first = std::env::var("TCAPLUS_MODEL_SEED").map_or(0, |seed| seed.parse().expect("a number"));
     let tally = run_seeds(first..first + 1_000_000 / story::LENGTH as u64);

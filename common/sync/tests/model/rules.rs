@@ -15,10 +15,12 @@ use crate::{
 /// What is true of one resource, from its creation to its deletion.
 #[derive(Default)]
 pub struct Witness {
-    /// The tables that it created, or could have taken on past the guard.
+    /// The tables that it could have taken on, created or recovered, past the guard.
     owned: BTreeSet<&'static str>,
     /// The tables that it knew as live, and that were then deleted by hand.
     lost: BTreeSet<&'static str>,
+    /// Whether the guard should have held, by the tables as they were last listed. A task may have ended since.
+    was_held: bool,
     /// What the user read before approving each plan.
     approvals: BTreeMap<String, Vec<HeldChange>>,
 }
@@ -45,11 +47,13 @@ impl Witness {
     pub fn reconciling(&mut self, resource: &Resource, source: Source, service: &Service) {
         self.lost.retain(|table| service.live(table).is_none());
         let may_act = !(resource.suspend || resource.deleting || source.is_broken);
-        if may_act && self.held(resource, source.files, service).is_none() {
+        self.was_held = self.held(resource, source.files, service).is_some();
+        if may_act && !self.was_held {
             self.lost.retain(|table| source.files[index(table)].is_some());
             let is_marked =
                 |table: &&str| service.live(table).is_some_and(|it| it.memo.contains(&resource.mark()));
-            self.owned.extend(TABLES.into_iter().filter(is_marked));
+            let is_due = |table: &&str| source.files[index(table)].is_some() && service.live(table).is_none();
+            self.owned.extend(TABLES.into_iter().filter(|table| is_marked(table) || is_due(table)));
         }
     }
 
@@ -68,7 +72,7 @@ impl Witness {
         forbid(resource.suspend, "while suspended")?;
         if resource.deleting {
             forbid(call.change != Change::Recycle, "for a deleted resource")?;
-        } else if let Some(held) = self.held(resource, source.files, service) {
+        } else if let Some(held) = self.held(resource, source.files, service).filter(|_| self.was_held) {
             forbid(true, &format!("although this is not approved: {held}"))?;
         }
 
