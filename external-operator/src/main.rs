@@ -1,7 +1,13 @@
-//! Follows a ConfigMap that someone else owns.
+//! controller-runtime's `Watches()` with a field index: follows a ConfigMap that someone else owns.
 //!
-//! Nothing on such a ConfigMap points at the resources that use it, so the way back is an [`index`] over
-//! their `.spec.configMapRef.name`. [`strategy`] has the whole pattern.
+//! | controller-runtime | Here |
+//! |---|---|
+//! | `For(&Tcaplus{})` | `External::serves`, in [`strategy`] |
+//! | `IndexField(".spec.configMapRef.name")` | `External::on_resource`, which keeps the [`index`] |
+//! | `Watches(&ConfigMap{}, EnqueueRequestsFromMapFunc(..))` | `External::on_config_map`, one lookup in it |
+//! | `WithEventFilter(ResourceVersionChangedPredicate{})` | `filter_all(filter::new_version)`, below |
+//!
+//! Nothing on such a ConfigMap points at the resources that use it, so the index is the only way back.
 
 mod index;
 mod reads;

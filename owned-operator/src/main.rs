@@ -1,7 +1,14 @@
-//! Creates and owns the ConfigMap that a resource describes.
+//! controller-runtime's `Owns()`: creates and owns the ConfigMap that a resource describes.
 //!
-//! An owned ConfigMap points at its resource with a controller ownerReference, which is how its events find
-//! their way back, and how it is collected when the resource goes. [`strategy`] has the whole pattern.
+//! | controller-runtime | Here |
+//! |---|---|
+//! | `For(&Tcaplus{})` | `Owned::serves`, in [`strategy`] |
+//! | `Owns(&ConfigMap{})` | `Owned::on_config_map`, which follows the controller ownerReference |
+//! | `SetControllerReference` | `Owner::desired`, in [`ownership`] |
+//! | `WithEventFilter(ResourceVersionChangedPredicate{})` | `filter_all(filter::new_version)`, below |
+//!
+//! The ownerReference is how a ConfigMap's events find their way back, and how it is collected when the resource
+//! goes. [`claims`] covers what the reference alone cannot tell.
 
 mod claims;
 mod config_map;
