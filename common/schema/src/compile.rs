@@ -1,12 +1,18 @@
 //! The compiler's steps, in order.
 
+use std::sync::OnceLock;
+
 use crate::{
-    Diagnostic, Files, Invalid, Schema, UploadFile,
-    diagnostic::Report,
-    dialect, limits,
-    link::{self, Source},
-    text,
-    upload::Sources,
+    diagnostic::{Diagnostic, Invalid, Location, Report},
+    dialect,
+    files::Files,
+    guard::Change,
+    limits, link,
+    model::Schema,
+    positions::Positions,
+    source::{FileId, Source},
+    syntax, text,
+    upload::{Sources, UploadFile},
 };
 
 /// Files that compile.
@@ -17,6 +23,7 @@ pub struct Compiled {
     /// What the service may yet refuse, by file and position.
     pub warnings: Vec<Diagnostic>,
     sources: Sources,
+    positions: OnceLock<Positions>,
 }
 
 impl Compiled {
@@ -24,6 +31,16 @@ impl Compiled {
     /// its stem, with imports to match. Files that the service has built in are left out.
     pub fn upload(&self, tables: &[&str], prefix: &str) -> Vec<UploadFile> {
         self.sources.upload(tables, prefix)
+    }
+
+    /// Where a change shows in these files: at its field, enum value or option or, if they lack that,
+    /// at the nearest thing around it. `None` if they lack its table, so a report asks the new files
+    /// and then the old: `new.locate(change).or_else(|| old.locate(change))`.
+    ///
+    /// The first call parses the files again; later ones are look-ups.
+    pub fn locate(&self, change: &Change) -> Option<Location> {
+        let positions = self.positions.get_or_init(|| Positions::new(&self.schema, self.sources.iter()));
+        positions.of(change, &self.schema)
     }
 }
 
@@ -40,8 +57,10 @@ pub fn compile(files: &Files) -> Result<Compiled, Invalid> {
     }
 
     let sources: Vec<_> =
-        files.iter().map(|(name, bytes)| Source { name, text: text::decode(bytes) }).collect();
-    let trees = link::parse(&sources, &mut report);
+        files.iter().map(|(name, bytes)| Source { name: name.into(), text: text::decode(bytes) }).collect();
+    let trees: Vec<_> = (sources.iter().enumerate())
+        .map(|(index, source)| syntax::parse(FileId::users(index), &source.text, &mut report))
+        .collect();
     let units = link::resolve_imports(&sources, &trees, &mut report);
     let linked = link::link(&units, &mut report);
     let (schema, homes) = dialect::tables(linked, &mut report);
@@ -49,7 +68,8 @@ pub fn compile(files: &Files) -> Result<Compiled, Invalid> {
     if report.error_count() > 0 {
         return Err(Invalid { diagnostics: report.finish(&sources) });
     }
-    Ok(Compiled { schema, warnings: report.finish(&sources), sources: Sources::new(&sources, &units, homes) })
+    let (warnings, sources) = (report.finish(&sources), Sources::new(&sources, &units, homes));
+    Ok(Compiled { schema, warnings, sources, positions: OnceLock::new() })
 }
 
 fn check_size(files: &Files, report: &mut Report) {

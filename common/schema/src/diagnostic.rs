@@ -1,8 +1,12 @@
 //! Errors and warnings, and where they point.
 
-use std::fmt;
+use std::{fmt, mem, ops::Range};
 
-use crate::{limits, link::Source, syntax::Span, text::Printable};
+use crate::{
+    limits,
+    source::{Source, Span},
+    text::Printable,
+};
 
 /// Whether a diagnostic stops the files from compiling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,35 +115,43 @@ impl Notes {
             let kind = if severity == Severity::Error { "errors" } else { "warnings" };
             self.listed.push((None, format!("{} more {kind} are not listed", self.unlisted)));
         }
-        let mut sweep = Sweep::default();
-        let located = self.listed.into_iter().map(|(span, message)| {
-            let location = span.and_then(|span| Some(sweep.to(span, span.file.source(sources)?)));
-            Diagnostic { severity, location, message }
-        });
-        located.collect()
+        let file = |span: &Option<Span>| span.map(|span| span.file);
+        let mut diagnostics = Vec::with_capacity(self.listed.len());
+        for notes in self.listed.chunk_by_mut(|a, b| file(&a.0) == file(&b.0)) {
+            let source = file(&notes[0].0).and_then(|file| file.source(sources));
+            let mut sweep = source.map(|source| Sweep::new(&source.name, &source.text));
+            for (span, message) in notes {
+                let location = span.zip(sweep.as_mut()).map(|(span, sweep)| sweep.to(span.range()));
+                diagnostics.push(Diagnostic { severity, location, message: mem::take(message) });
+            }
+        }
+        diagnostics
     }
 }
 
-/// Walks forward through the files, so that many diagnostics on one long line stay linear.
-#[derive(Default)]
-struct Sweep {
-    last: Option<Span>,
+/// Walks forward through a file, so that many locations on one long line stay linear.
+pub(crate) struct Sweep<'a> {
+    name: &'a str,
+    text: &'a str,
+    at: usize,
     line: usize,
     column: usize,
 }
 
-impl Sweep {
-    fn to(&mut self, span: Span, source: &Source<'_>) -> Location {
-        let from = self.last.replace(span).filter(|last| last.file == span.file);
-        if from.is_none() {
-            (self.line, self.column) = (1, 1);
-        }
-        for c in source.text[from.map_or(0, |from| from.range().start)..span.range().start].chars() {
+impl<'a> Sweep<'a> {
+    pub fn new(name: &'a str, text: &'a str) -> Self {
+        Self { name, text, at: 0, line: 1, column: 1 }
+    }
+
+    /// `range` starts no earlier than the last one.
+    pub fn to(&mut self, range: Range<usize>) -> Location {
+        for c in self.text[self.at..range.start].chars() {
             (self.line, self.column) =
                 if c == '\n' { (self.line + 1, 1) } else { (self.line, self.column + 1) };
         }
-        let marked = source.text[span.range()].chars().take(limits::NAME_BYTES);
+        self.at = range.start;
+        let marked = self.text[range].chars().take(limits::NAME_BYTES);
         let length = marked.take_while(|&c| c != '\n').count();
-        Location { file: source.name.to_owned(), line: self.line, column: self.column, length }
+        Location { file: self.name.to_owned(), line: self.line, column: self.column, length }
     }
 }

@@ -29,18 +29,33 @@
 //! assert_eq!(plan.verdict(), Verdict::NeedsApproval);
 //! # Ok::<(), tcaplus_schema::Invalid>(())
 //! ```
+//!
+//! # Picking a schema out of a tree
+//!
+//! Give each path its [`key_of`], and collect those into [`Keys`]. Start from the files that
+//! [`may_declare_table`], and add what [`Keys::find`] gives for their [`imports`] until nothing is
+//! new. Those [`Files`] resolve every import as the whole tree does.
+//!
+//! An import that is found only by its [base name](Found::BaseName) is no compiler warning: that is
+//! how a flat ConfigMap is meant to work, and only a caller that sees the folders can doubt it.
 
 #![warn(missing_docs)]
 
+mod builtin;
 mod compile;
 mod diagnostic;
 mod dialect;
 mod files;
 mod guard;
 mod hash;
+mod key;
 pub mod limits;
 mod link;
+mod lookup;
 mod model;
+mod outline;
+mod positions;
+mod source;
 mod syntax;
 mod text;
 mod upload;
@@ -49,6 +64,9 @@ pub use compile::{Compiled, compile};
 pub use diagnostic::{Diagnostic, Invalid, Location, Severity};
 pub use files::Files;
 pub use guard::{Change, Plan, Rule, Verdict, compare};
+pub use key::{KeyError, key_of, path_of};
+pub use lookup::{Found, Keys};
 pub use model::{DecodeError, Schema, Table, TableType};
+pub use outline::{Import, imports, may_declare_table};
 pub use text::Printable;
 pub use upload::UploadFile;

@@ -8,7 +8,8 @@ use std::{
 
 use crate::{
     files,
-    link::{FileId, Source, Units},
+    link::Units,
+    source::{FileId, Source},
 };
 
 /// One file to send to the service.
@@ -37,7 +38,7 @@ pub(crate) struct Sources {
 
 #[derive(Debug, Clone)]
 struct Original {
-    file: UploadFile,
+    source: Source<'static>,
     /// Where each import's quoted path is in the text, and what it stands for.
     imports: Vec<(Range<usize>, FileId)>,
 }
@@ -45,13 +46,15 @@ struct Original {
 impl Sources {
     pub fn new(sources: &[Source<'_>], units: &Units<'_>, homes: BTreeMap<String, FileId>) -> Self {
         let files = units.iter().filter_map(|unit| {
-            let source = unit.id.source(sources)?;
-            let file =
-                UploadFile { name: files::stem(source.name)?.to_owned(), text: source.text.to_string() };
+            let source = unit.id.source(sources)?.to_owned();
             let imports = unit.imports.iter().map(|(import, id)| (import.span.range(), *id)).collect();
-            Some((unit.id, Original { file, imports }))
+            Some((unit.id, Original { source, imports }))
         });
         Self { files: files.collect(), homes }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (FileId, &Source<'_>)> {
+        self.files.iter().map(|(&id, original)| (id, &original.source))
     }
 
     pub fn upload(&self, tables: &[&str], prefix: &str) -> Vec<UploadFile> {
@@ -67,19 +70,23 @@ impl Sources {
         needed.into_iter().map(|id| self.flatten(&self.files[id], prefix)).collect()
     }
 
-    fn flatten(&self, Original { file, imports }: &Original, prefix: &str) -> UploadFile {
+    fn flatten(&self, Original { source: file, imports }: &Original, prefix: &str) -> UploadFile {
         let mut text = String::with_capacity(file.text.len());
         let mut copied = 0;
         for (range, id) in imports {
             let path = match id.builtin_path() {
                 Some(path) => path.to_owned(),
-                None => format!("{prefix}{}.proto", self.files[id].file.name),
+                None => uploaded_name(&self.files[id].source, prefix) + ".proto",
             };
             let path = path.as_bytes().escape_ascii().to_string();
             text.extend([&file.text[copied..range.start], "\"", &path, "\""]);
             copied = range.end;
         }
         text.push_str(&file.text[copied..]);
-        UploadFile { name: format!("{prefix}{}", file.name), text }
+        UploadFile { name: uploaded_name(file, prefix), text }
     }
+}
+
+fn uploaded_name(source: &Source<'_>, prefix: &str) -> String {
+    format!("{prefix}{}", files::stem(&source.name).unwrap_or_default())
 }

@@ -2,8 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::{Limit, keys, table::Draft};
-use crate::{TableType, diagnostic::Report, model::Attributes, syntax::Span, text::Quoted};
+use super::{draft::Draft, keys, limit::Limit};
+use crate::{
+    diagnostic::Report,
+    model::{Attributes, TableType},
+    source::Span,
+    text::Quoted,
+};
 
 const KEYS: [&str; 5] = ["TableType", "ListNum", "SortField", "SortFieldNum", "SortRule"];
 const LIST_NUM: Limit = Limit { older: 1024, newer: 10_240 };

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Limit, table::Draft};
+use super::{draft::Draft, limit::Limit};
 use crate::{
     diagnostic::Report,
     model::{Index, Label, Syntax},
-    syntax::Span,
+    source::Span,
     text::Quoted,
 };
 

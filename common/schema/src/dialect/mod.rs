@@ -3,19 +3,15 @@
 //! What the service surely refuses is an error. Where its documents disagree, it is a warning.
 
 mod attributes;
+mod draft;
 mod keys;
+mod limit;
 mod records;
 mod table;
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
-use crate::{
-    Schema,
-    diagnostic::Report,
-    limits,
-    link::{FileId, Linked},
-    syntax::Span,
-};
+use crate::{diagnostic::Report, limits, link::Linked, model::Schema, source::FileId};
 
 const TABLES_IN_A_GROUP: usize = 256;
 
@@ -54,22 +50,4 @@ pub(crate) fn tables(linked: Linked<'_>, report: &mut Report) -> (Schema, BTreeM
         report.error(None, format_args!("{cause}; split them over several resources"));
     }
     (schema, homes)
-}
-
-/// A limit of the service for which its documents give two figures.
-#[derive(Clone, Copy)]
-struct Limit {
-    older: usize,
-    newer: usize,
-}
-
-impl Limit {
-    /// `what` states the count, as in "player has 9 key fields".
-    fn check(self, count: usize, what: impl fmt::Display, span: Span, report: &mut Report) {
-        if count > self.newer {
-            report.error(span, format_args!("{what}; the service allows {}", self.newer));
-        } else if count > self.older {
-            report.warn(span, format_args!("{what}; older clusters allow only {}", self.older));
-        }
-    }
 }

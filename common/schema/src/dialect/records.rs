@@ -2,12 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::{Limit, table::NAME_BYTES};
+use super::limit::{Limit, NAME_BYTES};
 use crate::{
-    Table,
     diagnostic::Report,
     link::Linked,
-    model::{Field, FieldType, Label, Syntax},
+    model::{Field, FieldType, Label, Syntax, Table},
     syntax::ast,
 };
 

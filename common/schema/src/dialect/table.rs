@@ -1,47 +1,18 @@
 //! From a message and its options to a table.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::collections::HashMap;
 
-use super::{Limit, attributes, keys};
-use crate::{
-    Table, TableType,
-    diagnostic::Report,
-    hash,
-    link::{Declared, TableOption},
-    model::{Field, Message, Type},
-    syntax::Span,
+use super::{
+    attributes,
+    draft::Draft,
+    keys,
+    limit::{Limit, NAME_BYTES},
 };
-
-/// The service keeps the name of a table or field in 32 bytes, with a terminator.
-pub const NAME_BYTES: usize = 31;
-
-/// A table while its options are read.
-pub struct Draft<'a> {
-    pub name: &'a str,
-    pub message: &'a Message,
-    pub fields: HashMap<&'a str, &'a Field>,
-    options: &'a [TableOption<'a>],
-}
-
-impl<'a> Draft<'a> {
-    pub fn options(&self, name: &str) -> impl Iterator<Item = (Cow<'a, str>, Span)> {
-        let named = self.options.iter().filter(move |option| option.name == name);
-        named.map(|option| (String::from_utf8_lossy(option.value), option.span))
-    }
-
-    pub fn option(&self, name: &str) -> Option<(Cow<'a, str>, Span)> {
-        self.options(name).next()
-    }
-
-    fn cipher(&self) -> Option<String> {
-        let values = ["tcaplus_field_cipher_suite", "tcaplus_record_cipher_suite", "tcaplus_cipher_md5"]
-            .map(|name| self.option(name).map(|(value, _)| value).unwrap_or_default());
-        values
-            .iter()
-            .any(|value| !value.is_empty())
-            .then(|| hash::short(values.iter().map(|value| value.as_bytes())))
-    }
-}
+use crate::{
+    diagnostic::Report,
+    link::{Declared, TableOption},
+    model::{Table, TableType, Type},
+};
 
 /// `None` if the message is not a table.
 pub fn read(declared: &Declared<'_>, types: &[Type], report: &mut Report) -> Option<Table> {

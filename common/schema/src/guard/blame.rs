@@ -5,8 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Change, Verdict, finding::Finding, members::Differences, pairing::Pairing};
-use crate::hash;
+use super::{
+    change::Change,
+    differences::{Differences, spread},
+    finding::Finding,
+    rule::Verdict,
+};
+use crate::{hash, model::Pairing};
 
 /// For each verdict: the most changes to list, and the most steps to take in finding them.
 const LISTED_CHANGES: usize = 10_000;
@@ -20,39 +25,6 @@ pub fn tables(pairing: &Pairing<'_>, all: &[Differences<'_>]) -> Vec<Change> {
             pass.in_full().unwrap_or_else(|| pass.in_brief())
         });
     passes.collect()
-}
-
-/// For each pair, the first wanted finding in it or beneath it.
-pub fn spread<'d, 'a>(
-    all: &'d [Differences<'a>],
-    wanted: impl Fn(&Finding<'a>) -> bool,
-) -> Vec<Option<&'d Finding<'a>>> {
-    let order = |finding: &Finding<'a>| (finding.key(), finding.rule);
-    let first_in = |differences: &'d Differences<'a>| {
-        differences.findings.iter().filter(|finding| wanted(finding)).min_by_key(|finding| order(finding))
-    };
-    let mut sources: Vec<_> =
-        all.iter().enumerate().filter_map(|(pair, d)| Some((pair, first_in(d)?))).collect();
-    let mut reached = vec![None; all.len()];
-    if sources.is_empty() {
-        return reached;
-    }
-    sources.sort_by_key(|(_, finding)| order(finding));
-
-    let mut holders = vec![Vec::new(); all.len()];
-    for (pair, differences) in all.iter().enumerate() {
-        differences.inner.iter().for_each(|&inner| holders[inner].push(pair));
-    }
-    for (source, finding) in sources {
-        let mut pending = vec![source];
-        while let Some(pair) = pending.pop() {
-            if reached[pair].is_none() {
-                reached[pair] = Some(finding);
-                pending.extend(&holders[pair]);
-            }
-        }
-    }
-    reached
 }
 
 /// The findings of one verdict, and only the links that lead to any.
@@ -104,7 +76,7 @@ impl<'d, 'a> Pass<'d, 'a> {
         let changes = self.pairing.roots.iter().filter_map(|&(table, root)| {
             let first = self.first[root]?.change(table, self.pairing);
             let message = first.message + "; the plan is too large to list every change";
-            Some(Change::new(first.rule, table, message, &everything))
+            Some(Change::new(first.rule, table, message, &everything).at(first.site))
         });
         changes.collect()
     }

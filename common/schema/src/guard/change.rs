@@ -1,6 +1,9 @@
 //! One change to one table.
 
-use super::{Rule, Verdict};
+use super::{
+    rule::{Rule, Verdict},
+    site::{Part, Site},
+};
 use crate::{hash, text::Printable};
 
 /// One change to one table.
@@ -15,11 +18,22 @@ pub struct Change {
     /// What tells it from other changes of its rule and table. Approvals in users' repositories
     /// depend on this, so its form must never change.
     pub(super) subject: String,
+    pub(crate) site: Site,
 }
 
 impl Change {
     pub(super) fn new(rule: Rule, table: &str, message: String, subject: impl Into<String>) -> Self {
-        Self { rule, table: table.to_owned(), message, subject: subject.into() }
+        Self {
+            rule,
+            table: table.to_owned(),
+            message,
+            subject: subject.into(),
+            site: Site::in_table(Part::Name),
+        }
+    }
+
+    pub(super) fn at(self, site: Site) -> Self {
+        Self { site, ..self }
     }
 
     /// A live table was deleted outside the operator. An approval holds for that instance only.

@@ -1,9 +1,13 @@
 //! A difference between two types, and how it reads as a change to a table.
 
-use super::{Change, Rule, pairing::Pairing, tables::or_unset};
+use super::{
+    change::Change,
+    rule::Rule,
+    site::{Part, Site},
+    tables::or_unset,
+};
 use crate::{
-    Schema,
-    model::{EnumValue, Field, FieldType, Label, Syntax, Type},
+    model::{EnumValue, Field, FieldType, Label, Pairing, Schema, Syntax, Type},
     text::Quoted,
 };
 
@@ -69,7 +73,17 @@ impl<'a> Finding<'a> {
                 format!("enum value {owner}.{} ({}) is renamed to {}", was.name, was.number, is.name)
             }
         };
-        Change::new(self.rule, table, place + &what, self.identity())
+        Change::new(self.rule, table, place + &what, self.identity()).at(self.site())
+    }
+
+    fn site(&self) -> Site {
+        let part = match self.subject {
+            Subject::Type | Subject::OldField(_) | Subject::OldValue(_) => Part::Name,
+            Subject::Syntax(..) => Part::Syntax,
+            Subject::NewField(field) | Subject::Fields(_, field) => Part::Member(field.name.clone()),
+            Subject::NewValue(value) | Subject::Values(_, value) => Part::Member(value.name.clone()),
+        };
+        Site { owner: Some(self.is.name.clone()), part }
     }
 
     fn describe_fields(&self, owner: &str, was: &Field, is: &Field, pairing: &Pairing<'_>) -> String {

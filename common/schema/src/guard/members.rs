@@ -6,20 +6,11 @@ use std::{
 };
 
 use super::{
-    Rule, Verdict,
-    blame::spread,
+    differences::{Differences, spread},
     finding::{Finding, Subject},
-    pairing::{Link, Pairing},
+    rule::{Rule, Verdict},
 };
-use crate::model::{EnumValue, Field, FieldType, Label, Message, Shape};
-
-/// What differs in one pair of types.
-#[derive(Default)]
-pub struct Differences<'a> {
-    pub findings: Vec<Finding<'a>>,
-    /// The pairs whose differences also count for whatever holds this one.
-    pub inner: Vec<usize>,
-}
+use crate::model::{EnumValue, Field, FieldType, Label, Link, Message, Pairing, Shape};
 
 /// The differences of each pair.
 pub fn compare<'a>(pairing: &Pairing<'a>) -> Vec<Differences<'a>> {

@@ -1,24 +1,25 @@
 //! Finds what differs between two schemas, and judges each difference.
 //!
-//! Types are paired once for all tables ([`pairing`]), each pair is compared once ([`members`]), and
+//! Types are paired once for all tables ([`Pairing`]), each pair is compared once ([`members`]), and
 //! what is found is then charged to the tables that reach it ([`blame`]).
 
 mod blame;
 mod change;
+mod differences;
 mod finding;
 mod members;
-mod pairing;
 mod plan;
 mod rule;
+mod site;
 mod tables;
 
-pub(crate) use self::pairing::Pairing;
+pub(crate) use self::site::Part;
 pub use self::{
     change::Change,
     plan::Plan,
     rule::{Rule, Verdict},
 };
-use crate::Schema;
+use crate::model::{Pairing, Schema};
 
 /// What would change if `new` replaced `old`.
 pub fn compare(old: &Schema, new: &Schema) -> Plan {

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use super::{Change, Verdict};
+use super::{change::Change, rule::Verdict};
 use crate::hash;
 
 /// The changes between two schemas. One held change holds them all.
@@ -14,8 +14,8 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new(mut changes: Vec<Change>) -> Self {
-        changes.sort_by(|a, b| order(a).cmp(&order(b)));
-        changes.dedup();
+        changes.sort_by(|a, b| order(a).cmp(&order(b)).then_with(|| a.site.cmp(&b.site)));
+        changes.dedup_by(|a, b| order(a).cmp(&order(b)).is_eq());
         let touched = changes.chunk_by(|a, b| a.table == b.table).map(|run| run[0].table.clone()).collect();
         Self { changes, touched }
     }

@@ -2,8 +2,15 @@
 
 use std::fmt::Display;
 
-use super::{Change, Rule};
-use crate::{Schema, Table, model::Index, text::Quoted};
+use super::{
+    change::Change,
+    rule::Rule,
+    site::{Part, Site},
+};
+use crate::{
+    model::{Index, Schema, Table},
+    text::Quoted,
+};
 
 pub fn compare(old: &Schema, new: &Schema) -> Vec<Change> {
     let mut changes = Vec::new();
@@ -27,7 +34,12 @@ fn compare_options(old: &Table, new: &Table, changes: &mut Vec<Change>) {
     let (was, is) = (&old.attributes, &new.attributes);
     let mut changed = |rule: Rule, what: &str, from: &dyn Display, to: &dyn Display| {
         let message = format!("the {what} of {name} changes from {from} to {to}");
-        changes.push(Change::new(rule, name, message, format!("{from} {to}")));
+        let part = match rule {
+            Rule::PrimaryKeyChanged => Part::PrimaryKey,
+            Rule::ShardKeyChanged => Part::ShardKey,
+            _ => Part::Attributes,
+        };
+        changes.push(Change::new(rule, name, message, format!("{from} {to}")).at(Site::in_table(part)));
     };
     for (rule, what, from, to) in [
         (Rule::PrimaryKeyChanged, "primary key", &old.primary_key, &new.primary_key),
@@ -52,12 +64,8 @@ fn compare_options(old: &Table, new: &Table, changes: &mut Vec<Change>) {
         }
     }
     if old.cipher != new.cipher {
-        changes.push(Change::new(
-            Rule::CipherChanged,
-            name,
-            format!("the cipher options of {name} change"),
-            "",
-        ));
+        let message = format!("the cipher options of {name} change");
+        changes.push(Change::new(Rule::CipherChanged, name, message, "").at(Site::in_table(Part::Cipher)));
     }
     compare_indexes(old, new, changes);
 }
@@ -68,7 +76,8 @@ fn compare_indexes(old: &Table, new: &Table, changes: &mut Vec<Change>) {
     }
     let mut changed = |index: &Index, how: String| {
         let message = format!("index {} of {} {how}", Quoted(&index.name), old.name);
-        changes.push(Change::new(Rule::IndexChanged, &old.name, message, &index.name));
+        let site = Site::in_table(Part::Index(index.name.clone()));
+        changes.push(Change::new(Rule::IndexChanged, &old.name, message, &index.name).at(site));
     };
     for index in &old.indexes {
         match find(new, index) {

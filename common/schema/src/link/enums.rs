@@ -1,7 +1,7 @@
 //! Enums and their values.
 
 use super::{
-    Linker,
+    linker::Linker,
     numbers::{SetAside, clashes, folded},
     options::Place,
     symbols::SymbolId,

@@ -3,8 +3,8 @@
 use std::{ops::RangeInclusive, sync::Arc};
 
 use super::{
-    Linker,
     enums::pascal_case,
+    linker::Linker,
     numbers::{Ranges, SetAside, clashes, folded},
     options::{Place, scalar_value},
     symbols::{Kind, SymbolId},

@@ -1,14 +1,19 @@
-//! Finds the file that each import means, although ConfigMap keys have no folders.
+//! Finds the file that each import means, and what each file may see.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+};
 
 use fixedbitset::FixedBitSet;
 
-use super::{FileId, Source, builtin};
+use super::builtin;
 use crate::{
     diagnostic::Report,
-    files, limits,
-    syntax::{Span, ast},
+    files, key, limits,
+    lookup::{self, Found, Keys},
+    source::{FileId, Source, Span},
+    syntax::ast,
     text::{Printable, Quoted},
 };
 
@@ -46,7 +51,9 @@ impl<'a> Units<'a> {
     }
 
     pub(super) fn name(&self, id: FileId) -> Printable<'a> {
-        Printable(id.source(self.sources).map(|source| source.name).or(id.builtin_path()).unwrap_or_default())
+        Printable(
+            id.source(self.sources).map(|source| &*source.name).or(id.builtin_path()).unwrap_or_default(),
+        )
     }
 }
 
@@ -63,7 +70,9 @@ pub(crate) fn resolve_imports<'a>(
 ) -> Units<'a> {
     let states = (0..FileId::users(sources.len()).index()).map(|_| State::Unseen).collect();
     let units = Units { sources, states, copied_options: HashSet::new() };
-    let mut resolver = Resolver { trees, units, report, by_stem: HashMap::new(), paths: HashMap::new() };
+    let keys = sources.iter().map(|source| &*source.name).collect();
+    let mut resolver =
+        Resolver { trees, units, report, keys, by_stem: HashMap::new(), paths: HashMap::new() };
     let own: Vec<_> = (0..sources.len()).filter_map(|index| resolver.enrol(index)).collect();
     own.into_iter().for_each(|id| resolver.visit(id, &mut Vec::new()));
     resolver.units
@@ -73,6 +82,7 @@ struct Resolver<'a, 'r> {
     trees: &'a [Option<ast::File<'a>>],
     units: Units<'a>,
     report: &'r mut Report,
+    keys: Keys<'a>,
     /// A copy of a built-in file stands for the original here.
     by_stem: HashMap<&'a str, FileId>,
     /// The longest path by which each file has been imported.
@@ -83,7 +93,7 @@ impl<'a> Resolver<'a, '_> {
     /// Makes a file importable, and returns it unless it is a copy of a built-in one.
     fn enrol(&mut self, index: usize) -> Option<FileId> {
         let (id, name, tree) =
-            (FileId::users(index), self.units.sources[index].name, self.trees[index].as_ref());
+            (FileId::users(index), &*self.units.sources[index].name, self.trees[index].as_ref());
         let original = tree.and_then(|tree| builtin::original_of(name, tree));
         if let Some(other) = self.by_stem.insert(files::stem(name)?, original.unwrap_or(id))
             && original != Some(other)
@@ -167,16 +177,15 @@ impl<'a> Resolver<'a, '_> {
 
     fn find(&mut self, import: &'a ast::Import) -> Option<FileId> {
         let path = import.path.as_str();
-        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-        if builtin::is_options_name(name) {
-            return Some(FileId::OPTIONS);
-        }
-        let by_stem = |name| self.by_stem.get(files::stem(name)?).copied();
-        let Some(id) = builtin::at_path(path).or_else(|| by_stem(path)).or_else(|| by_stem(name)) else {
-            let (path, name) = (Quoted(path), Quoted(name));
-            self.report
-                .error(import.span, format_args!("cannot import {path}: there is no file named {name}"));
-            return None;
+        let id = match self.keys.find(path) {
+            Found::Options { .. } => return Some(FileId::OPTIONS),
+            Found::WellKnown => return FileId::builtin(path),
+            Found::Key(key) | Found::BaseName(key) => self.by_stem[files::stem(key)?],
+            Found::Nothing => {
+                let cause = not_found(path, self.units.sources);
+                self.report.error(import.span, format_args!("cannot import {}: {cause}", Quoted(path)));
+                return None;
+            }
         };
         let known = self.paths.entry(id).or_insert(path);
         if id.is_users() && !folders(known).zip(folders(path)).all(|(a, b)| a == b) {
@@ -189,6 +198,26 @@ impl<'a> Resolver<'a, '_> {
         }
         Some(id)
     }
+}
+
+/// Speaks of folders only where some key has one. Lazy, since most errors of a flood are only counted.
+fn not_found(path: &str, sources: &[Source<'_>]) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        let name = lookup::base_name(path);
+        let mut nested =
+            sources.iter().map(|source| &source.name).filter(|key| key.contains(key::FOLDER_MARK));
+        let key = nested.clone().next().and_then(|_| lookup::import_key(path));
+        write!(f, "there is no file named {}", Quoted(name))?;
+        if let Some(key) = key.filter(|key| key != name) {
+            write!(f, " or {}", Quoted(&key))?;
+        }
+        let is_namesake =
+            |key: &str| key.strip_suffix(name).is_some_and(|rest| rest.ends_with(key::FOLDER_MARK));
+        match nested.find(|key| is_namesake(key)) {
+            Some(other) => write!(f, "; a path starts at the root, as in {}", Quoted(&key::path_of(other))),
+            None => Ok(()),
+        }
+    })
 }
 
 /// The named folders of a path, from the innermost.

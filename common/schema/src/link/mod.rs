@@ -4,22 +4,19 @@ mod builtin;
 mod enums;
 mod fields;
 mod imports;
+mod linker;
 mod numbers;
 mod options;
-mod source;
 mod symbols;
 
-use std::collections::{HashMap, HashSet};
-
 pub(crate) use self::{
-    imports::{Unit, Units, resolve_imports},
+    imports::{Units, resolve_imports},
     options::TableOption,
-    source::{FileId, Source, parse},
 };
 use self::{
-    numbers::Ranges,
+    linker::{Extensions, Linker},
     options::Place,
-    symbols::{Kind, Scopes, SymbolId, Symbols},
+    symbols::{Scopes, SymbolId, Symbols},
 };
 use crate::{
     diagnostic::Report,
@@ -52,22 +49,6 @@ pub(crate) fn link<'a>(units: &'a Units<'a>, report: &mut Report) -> Linked<'a> 
     linked
 }
 
-/// Checks one file against the names of all.
-struct Linker<'a, 'l> {
-    units: &'a Units<'a>,
-    unit: &'a Unit<'a>,
-    symbols: &'l Symbols<'a>,
-    extensions: &'l mut Extensions,
-    report: &'l mut Report,
-}
-
-/// The numbers that messages set aside for extensions, and those that each file takes.
-#[derive(Default)]
-struct Extensions {
-    offered: HashMap<TypeId, Ranges>,
-    taken: HashSet<(FileId, TypeId, i32)>,
-}
-
 impl<'a> Linker<'a, '_> {
     fn file(&mut self, scopes: &Scopes, linked: &mut Linked<'a>) {
         let tree = self.unit.tree;
@@ -95,30 +76,5 @@ impl<'a> Linker<'a, '_> {
             self.message_named(&method.request, scope);
             self.message_named(&method.response, scope);
         }
-    }
-
-    fn message_named(
-        &mut self,
-        name: &ast::Name<'_>,
-        scope: SymbolId,
-    ) -> Option<(TypeId, &'a ast::Message<'a>)> {
-        if let Kind::Message(id, message) = self.type_named(name, scope)? {
-            return Some((id, message));
-        }
-        self.report.error(name.span, format_args!("{} is not a message", name.text));
-        None
-    }
-
-    /// A message or an enum.
-    fn type_named(&mut self, name: &ast::Name<'_>, scope: SymbolId) -> Option<Kind<'a>> {
-        match self.symbols.resolve(&name.text, scope, self.unit, Kind::is_type) {
-            Ok(kind) if kind.is_type() => return Some(kind),
-            Ok(_) => self.report.error(name.span, format_args!("{} is not a type", name.text)),
-            Err(missing) => {
-                self.report
-                    .error(name.span, format_args!("type {} {}", name.text, missing.explain(self.units)));
-            }
-        }
-        None
     }
 }

@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 
 use super::{
-    FileId, Linker, builtin,
+    builtin,
+    linker::Linker,
     symbols::{Kind, Missing, SymbolId},
 };
 use crate::{
     model::Scalar,
-    syntax::{
-        Span,
-        ast::{self, Value},
-    },
+    source::{FileId, Span},
+    syntax::ast::{self, Value},
 };
 
 /// One of the service's options on a message.
@@ -119,9 +118,7 @@ impl<'a> Linker<'a, '_> {
     ) -> Option<(&'a ast::Name<'a>, Takes)> {
         let ast::Name { text: name, span } = &setting.name;
         match self.symbols.resolve(name, scope, self.unit, |_| true) {
-            Ok(Kind::Extension(extend, field))
-                if last_part(&extend.extendee.text) == place.options_message() =>
-            {
+            Ok(Kind::Extension(extend, field)) if extend.extendee.last_part() == place.options_message() => {
                 let repeats = field.label == ast::Label::Repeated;
                 let takes = match Scalar::named(&field.ty.text) {
                     Some(scalar) if repeats => Takes::Many(scalar),
@@ -138,8 +135,8 @@ impl<'a> Linker<'a, '_> {
         None
     }
 
-    fn missing_option(&mut self, ast::Name { text: name, span }: &ast::Name<'_>, mut missing: Missing) {
-        let plain = last_part(name);
+    fn missing_option(&mut self, option: &ast::Name<'_>, mut missing: Missing) {
+        let (name, span, plain) = (&option.text, &option.span, option.last_part());
         let is_imported = self.unit.sees.contains(FileId::OPTIONS.index());
         let is_built_in =
             builtin::extension_names(builtin::tree(FileId::OPTIONS)).any(|known| known == plain);
@@ -155,10 +152,6 @@ impl<'a> Linker<'a, '_> {
         }
         self.report.error(*span, format_args!("option ({name}) {}", missing.explain(self.units)));
     }
-}
-
-fn last_part(name: &str) -> &str {
-    name.rsplit('.').next().unwrap_or(name)
 }
 
 impl Takes {

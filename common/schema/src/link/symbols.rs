@@ -7,12 +7,13 @@ use std::{
 
 use fixedbitset::FixedBitSet;
 
-use super::{FileId, Unit, Units};
+use super::imports::{Unit, Units};
 use crate::{
     diagnostic::Report,
     limits,
     model::{Syntax, Type, TypeId},
-    syntax::{Span, ast},
+    source::{FileId, Span},
+    syntax::ast,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

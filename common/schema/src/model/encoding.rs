@@ -4,7 +4,10 @@ use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD as BASE64};
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 use postcard::ser_flavors::Size;
 
-use super::{FieldType, Schema, Shape, Table, Type, TypeId};
+use super::{
+    schema::{Schema, Table},
+    types::{FieldType, Shape, Type, TypeId},
+};
 use crate::limits;
 
 const PLAIN: &str = "v1";

@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, hash::Hash, mem};
 
-use super::{Schema, Table, Type, TypeId};
+use super::{
+    schema::{Schema, Table},
+    types::{Type, TypeId},
+};
 
 /// Rounds of telling look-alike types apart. Each follows one more level of nesting.
 const MERGE_ROUNDS: usize = 32;

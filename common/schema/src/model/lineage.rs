@@ -2,8 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Field, FieldType, Label, Schema, Shape, Table, TypeId, graph::Copier};
-use crate::guard::Pairing;
+use super::{
+    graph::Copier,
+    pairing::Pairing,
+    schema::{Schema, Table},
+    types::{Field, FieldType, Label, Shape, TypeId},
+};
 
 /// Bytes that removed fields may add to a schema before only their numbers are kept.
 const MEMORY_BYTES: usize = 32 * 1024;

@@ -2,8 +2,10 @@
 
 use std::{borrow::Cow, ops::RangeInclusive};
 
-use super::Span;
-use crate::model::{Scalar, Syntax};
+use crate::{
+    model::{Scalar, Syntax},
+    source::Span,
+};
 
 /// The index in [`File::messages`] of the enclosing message, which always comes earlier.
 pub type Parent = Option<usize>;
@@ -11,6 +13,7 @@ pub type Parent = Option<usize>;
 #[derive(Default)]
 pub struct File<'a> {
     pub syntax: Syntax,
+    pub syntax_span: Option<Span>,
     pub package: Option<Name<'a>>,
     pub imports: Vec<Import>,
     pub options: Vec<Setting<'a>>,
@@ -25,6 +28,12 @@ pub struct File<'a> {
 pub struct Name<'a> {
     pub text: Cow<'a, str>,
     pub span: Span,
+}
+
+impl Name<'_> {
+    pub fn last_part(&self) -> &str {
+        self.text.rsplit('.').next().unwrap_or_default()
+    }
 }
 
 pub struct Import {

@@ -32,6 +32,7 @@ impl<'a> Parser<'a, '_> {
         if self.eat("syntax") {
             self.expect("=")?;
             let (name, span) = self.string("\"proto2\" or \"proto3\" in quotes")?;
+            self.tree.syntax_span = Some(span);
             self.tree.syntax = match name.as_str() {
                 "proto2" => Syntax::Proto2,
                 "proto3" => Syntax::Proto3,

@@ -129,6 +129,15 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// The tokens before the end.
+impl Iterator for Lexer<'_> {
+    type Item = (Result<Kind, LexError>, Range<usize>);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.token()).filter(|(kind, _)| !matches!(kind, Ok(Kind::End)))
+    }
+}
+
 fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }

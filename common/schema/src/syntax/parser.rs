@@ -3,12 +3,16 @@
 use std::{borrow::Cow, fmt::Display, ops::RangeInclusive};
 
 use super::{
-    Span,
     ast::{File, Name, Number},
     lexer::{Kind, Lexer},
     literal,
 };
-use crate::{diagnostic::Report, limits, link::FileId, text::Quoted};
+use crate::{
+    diagnostic::Report,
+    limits,
+    source::{FileId, Span},
+    text::Quoted,
+};
 
 /// A statement could not be read, and the reason is already in the report.
 pub struct Reported;
@@ -207,8 +211,5 @@ impl<'a, 'r> Parser<'a, 'r> {
 
 /// The tokens of `text` without the spaces and comments between them.
 fn without_gaps(text: &str) -> String {
-    let mut lexer = Lexer::new(text);
-    let tokens =
-        std::iter::repeat_with(|| lexer.token()).take_while(|(kind, _)| !matches!(kind, Ok(Kind::End)));
-    tokens.map(|(_, range)| &text[range]).collect()
+    Lexer::new(text).map(|(_, range)| &text[range]).collect()
 }

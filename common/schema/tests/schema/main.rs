@@ -7,6 +7,8 @@ mod imports;
 mod language;
 mod limits;
 mod plans;
+mod positions;
 mod properties;
 mod rules;
 mod support;
+mod trees;

@@ -2,9 +2,9 @@
 
 use std::{collections::HashMap, mem::discriminant};
 
-use crate::{
-    Schema,
-    model::{Field, Type, TypeId},
+use super::{
+    schema::Schema,
+    types::{Field, Type, TypeId},
 };
 
 /// Members that may be compared beyond one visit of each. Only swapping many types for many others
@@ -12,22 +12,22 @@ use crate::{
 const SPARE_WORK: usize = 250_000;
 
 pub(crate) struct Pairing<'a> {
-    pub(super) old: &'a Schema,
-    pub(super) new: &'a Schema,
+    pub old: &'a Schema,
+    pub new: &'a Schema,
     /// Each table that both schemas have, and the index of its pair.
-    pub(super) roots: Vec<(&'a str, usize)>,
-    pub(super) pairs: Vec<Pair<'a>>,
-    pub(super) is_complete: bool,
+    pub roots: Vec<(&'a str, usize)>,
+    pub pairs: Vec<Pair<'a>>,
+    pub is_complete: bool,
 }
 
-pub(super) struct Pair<'a> {
+pub(crate) struct Pair<'a> {
     pub old: TypeId,
     pub new: TypeId,
     pub links: Vec<Link<'a>>,
 }
 
 /// A number that holds a message or an enum in both versions.
-pub(super) struct Link<'a> {
+pub(crate) struct Link<'a> {
     pub old: &'a Field,
     pub new: &'a Field,
     /// The old field was removed earlier, and the new one takes its number.
