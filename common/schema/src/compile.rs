@@ -4,12 +4,12 @@ use std::sync::OnceLock;
 
 use crate::{
     diagnostic::{Diagnostic, Invalid, Location, Report},
-    dialect,
+    dialect::{self, Tables},
     files::Files,
-    guard::Change,
+    guard::{self, Change, Part, Plan},
     limits, link,
-    model::Schema,
-    positions::Positions,
+    model::{Schema, Unrecorded},
+    positions::{Mark, Positions},
     source::{FileId, Source},
     syntax, text,
     upload::{Sources, UploadFile},
@@ -22,6 +22,8 @@ pub struct Compiled {
     pub schema: Schema,
     /// What the service may yet refuse, by file and position.
     pub warnings: Vec<Diagnostic>,
+    unrecorded: Unrecorded,
+    extensions: Vec<Mark>,
     sources: Sources,
     positions: OnceLock<Positions>,
 }
@@ -33,13 +35,22 @@ impl Compiled {
         self.sources.upload(tables, prefix)
     }
 
+    /// What would change if these files replaced `old`: the plan of [`compare`](crate::compare), and
+    /// what only files can show, such as a field on a number that was `reserved`. So use this
+    /// wherever both versions are files. It is never milder, and where it has an id, that is the same.
+    pub fn changes_since(&self, old: &Self) -> Plan {
+        guard::compare_files([&old.schema, &self.schema], [&old.unrecorded, &self.unrecorded])
+    }
+
     /// Where a change shows in these files: at its field, enum value or option or, if they lack that,
     /// at the nearest thing around it. `None` if they lack its table, so a report asks the new files
     /// and then the old: `new.locate(change).or_else(|| old.locate(change))`.
     ///
     /// The first call parses the files again; later ones are look-ups.
     pub fn locate(&self, change: &Change) -> Option<Location> {
-        let positions = self.positions.get_or_init(|| Positions::new(&self.schema, self.sources.iter()));
+        let widest = self.unrecorded.extended.as_ref().unwrap_or(&self.schema);
+        let positions =
+            self.positions.get_or_init(|| Positions::new(widest, self.sources.iter(), &self.extensions));
         positions.of(change, &self.schema)
     }
 }
@@ -63,13 +74,19 @@ pub fn compile(files: &Files) -> Result<Compiled, Invalid> {
         .collect();
     let units = link::resolve_imports(&sources, &trees, &mut report);
     let linked = link::link(&units, &mut report);
-    let (schema, homes) = dialect::tables(linked, &mut report);
+    let mark = |extension: &link::Extension| Mark {
+        span: extension.span,
+        owner: linked.types[extension.extendee.index()].name.clone(),
+        part: Part::Member(extension.field.name.clone()),
+    };
+    let extensions = linked.extensions.iter().map(mark).collect();
+    let Tables { schema, unrecorded, homes } = dialect::tables(linked, &mut report);
 
     if report.error_count() > 0 {
         return Err(Invalid { diagnostics: report.finish(&sources) });
     }
     let (warnings, sources) = (report.finish(&sources), Sources::new(&sources, &units, homes));
-    Ok(Compiled { schema, warnings, sources, positions: OnceLock::new() })
+    Ok(Compiled { schema, warnings, unrecorded, extensions, sources, positions: OnceLock::new() })
 }
 
 fn check_size(files: &Files, report: &mut Report) {

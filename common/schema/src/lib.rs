@@ -30,6 +30,9 @@
 //! # Ok::<(), tcaplus_schema::Invalid>(())
 //! ```
 //!
+//! With the files of both versions at hand, as in a pull request, use [`Compiled::changes_since`]
+//! in place of [`compare`], and [`Compiled::locate`] for each change's file and line.
+//!
 //! # Picking a schema out of a tree
 //!
 //! Give each path its [`key_of`], and collect those into [`Keys`]. Start from the files that

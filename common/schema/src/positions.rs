@@ -12,29 +12,42 @@ use crate::{
     syntax::{self, ast},
 };
 
+/// Where a part of a type is written.
+#[derive(Debug, Clone)]
+pub(crate) struct Mark {
+    pub span: Span,
+    pub owner: String,
+    pub part: Part,
+}
+
 /// By the full name of a type.
 #[derive(Debug, Clone)]
 pub(crate) struct Positions(HashMap<String, HashMap<Part, Location>>);
 
 impl Positions {
-    pub fn new<'a>(schema: &Schema, files: impl Iterator<Item = (FileId, &'a Source<'a>)>) -> Self {
+    /// `extensions` are given, since parsing alone does not tell which message they extend.
+    pub fn new<'a>(
+        schema: &Schema,
+        files: impl Iterator<Item = (FileId, &'a Source<'a>)>,
+        extensions: &[Mark],
+    ) -> Self {
         let reached: HashSet<_> = schema.types.iter().map(|ty| ty.name.as_str()).collect();
         let mut positions: HashMap<_, HashMap<_, _>> = HashMap::new();
         for (id, source) in files {
             let Some(tree) = syntax::parse(id, &source.text, &mut Report::default()) else { continue };
-            let mut spans = Vec::new();
-            for (name, parts) in declarations(&tree) {
-                if let Some(&name) = reached.get(name.as_str()) {
-                    spans.extend(parts.into_iter().map(|(part, span)| (span, name, part)));
-                }
+            let mut marks: Vec<_> = extensions.iter().filter(|mark| mark.span.file == id).cloned().collect();
+            for (owner, parts) in
+                declarations(&tree).into_iter().filter(|(name, _)| reached.contains(&**name))
+            {
+                marks.extend(parts.into_iter().map(|(part, span)| Mark { span, owner: owner.clone(), part }));
             }
-            spans.sort();
+            marks.sort_by_key(|mark| mark.span);
             let mut sweep = Sweep::new(&source.name, &source.text);
-            for (span, name, part) in spans {
-                positions.entry(name).or_default().insert(part, sweep.to(span.range()));
+            for Mark { span, owner, part } in marks {
+                positions.entry(owner).or_default().insert(part, sweep.to(span.range()));
             }
         }
-        Self(positions.into_iter().map(|(name, parts)| (name.to_owned(), parts)).collect())
+        Self(positions)
     }
 
     pub fn of(&self, change: &Change, schema: &Schema) -> Option<Location> {

@@ -29,16 +29,23 @@ pub enum Subject<'a> {
     OldValue(&'a EnumValue),
     NewValue(&'a EnumValue),
     Values(&'a EnumValue, &'a EnumValue),
+    /// A new field or enum value, on a number that the old files kept from use.
+    SetAside(i32, &'a str),
+    /// A field with no default, and the old and new first value of its enum.
+    FirstValue(&'a Field, &'a EnumValue, &'a EnumValue),
+    MessageSet,
 }
 
 impl<'a> Finding<'a> {
     /// What it is about: the old type's name, and the number and name of a member.
     pub fn key(&self) -> (&'a str, i32, &'a str) {
         let (number, name) = match self.subject {
-            Subject::Type | Subject::Syntax(..) => (0, ""),
-            Subject::OldField(field) | Subject::NewField(field) | Subject::Fields(field, _) => {
-                (field.number, field.name.as_str())
-            }
+            Subject::Type | Subject::Syntax(..) | Subject::MessageSet => (0, ""),
+            Subject::SetAside(number, name) => (number, name),
+            Subject::OldField(field)
+            | Subject::NewField(field)
+            | Subject::Fields(field, _)
+            | Subject::FirstValue(field, ..) => (field.number, field.name.as_str()),
             Subject::OldValue(value) | Subject::NewValue(value) | Subject::Values(value, _) => {
                 (value.number, value.name.as_str())
             }
@@ -54,9 +61,20 @@ impl<'a> Finding<'a> {
     pub fn change(&self, table: &str, pairing: &Pairing<'_>) -> Change {
         let owner = self.was.name.rsplit('.').next().unwrap_or_default();
         let place = if owner == table { String::new() } else { format!("in table {table}, ") };
+        let (kind, member) =
+            if self.was.message().is_some() { ("message", "field") } else { ("enum", "enum value") };
         let what = match self.subject {
             Subject::Type => format!("type {} is renamed to {}", self.was.name, self.is.name),
-            Subject::Syntax(from, to) => format!("message {owner} changes from {from} to {to}"),
+            Subject::Syntax(from, to) => format!("{kind} {owner} changes from {from} to {to}"),
+            Subject::MessageSet => format!("the message_set_wire_format of message {owner} changes"),
+            Subject::SetAside(number, name) => format!(
+                "{member} {owner}.{name} takes number {number}, which was set aside and may be in stored \
+                 records; take a new number, or free this one in an earlier change"
+            ),
+            Subject::FirstValue(field, from, to) => format!(
+                "the default of field {owner}.{} ({}) changes from {} to {}, the first value of its enum",
+                field.name, field.number, from.name, to.name
+            ),
             Subject::OldField(field) => format!("{} is removed", field_title(owner, field)),
             Subject::NewField(field) => format!("{} is added", field_title(owner, field)),
             Subject::Fields(was, is) => self.describe_fields(owner, was, is, pairing),
@@ -78,9 +96,12 @@ impl<'a> Finding<'a> {
 
     fn site(&self) -> Site {
         let part = match self.subject {
-            Subject::Type | Subject::OldField(_) | Subject::OldValue(_) => Part::Name,
+            Subject::Type | Subject::MessageSet | Subject::OldField(_) | Subject::OldValue(_) => Part::Name,
             Subject::Syntax(..) => Part::Syntax,
-            Subject::NewField(field) | Subject::Fields(_, field) => Part::Member(field.name.clone()),
+            Subject::SetAside(_, name) => Part::Member(name.to_owned()),
+            Subject::NewField(field) | Subject::Fields(_, field) | Subject::FirstValue(field, ..) => {
+                Part::Member(field.name.clone())
+            }
             Subject::NewValue(value) | Subject::Values(_, value) => Part::Member(value.name.clone()),
         };
         Site { owner: Some(self.is.name.clone()), part }

@@ -10,7 +10,7 @@ use super::{
     finding::{Finding, Subject},
     rule::{Rule, Verdict},
 };
-use crate::model::{EnumValue, Field, FieldType, Label, Link, Message, Pairing, Shape};
+use crate::model::{EnumValue, Field, FieldType, Label, Link, Message, Pairing, Shape, Type};
 
 /// The differences of each pair.
 pub fn compare<'a>(pairing: &Pairing<'a>) -> Vec<Differences<'a>> {
@@ -25,17 +25,27 @@ pub fn compare<'a>(pairing: &Pairing<'a>) -> Vec<Differences<'a>> {
             _ => unreachable!("only types of one kind are paired"),
         }
         if was.name != is.name {
-            found(Rule::TypeRenamed, Subject::Type);
+            found(
+                if can_be_renamed(was, is) { Rule::TypeRenamed } else { Rule::FieldRetyped },
+                Subject::Type,
+            );
         }
         all.push(Differences { findings, inner: pair.links.iter().map(|link| link.pair).collect() });
     }
-    judge_swaps(pairing, &mut all);
     all
+}
+
+/// Two of protobuf's own types differ in meaning even where they have the same fields, as `Timestamp`
+/// and `Duration` do. Of those that describe protobuf itself, a schema holds no fields to compare.
+fn can_be_renamed(was: &Type, is: &Type) -> bool {
+    let is_protobufs = |ty: &Type| ty.name.starts_with("google.protobuf.");
+    let is_opaque = |ty: &Type| is_protobufs(ty) && ty.member_count() == 0;
+    was.name == "google.protobuf.Empty" || !(is_opaque(was) || (is_protobufs(was) && is_protobufs(is)))
 }
 
 /// A field may take a type of another name, or a removed field's number, only if nothing beneath it
 /// is held. Otherwise the type is a different one, and an approval could not say which is meant.
-fn judge_swaps<'a>(pairing: &Pairing<'a>, all: &mut [Differences<'a>]) {
+pub fn judge_swaps<'a>(pairing: &Pairing<'a>, all: &mut [Differences<'a>]) {
     let held = spread(all, |finding| finding.rule.verdict() > Verdict::Safe);
     let is_held: Vec<_> = held.iter().map(Option::is_some).collect();
     for (pair, differences) in pairing.pairs.iter().zip(all) {

@@ -7,12 +7,12 @@ use super::{
     symbols::SymbolId,
 };
 use crate::{
-    model::{EnumValue, Shape, Syntax},
+    model::{EnumValue, Shape, Syntax, Traits},
     syntax::ast::{self, Value},
 };
 
 impl<'a> Linker<'a, '_> {
-    pub(super) fn enumeration(&mut self, source: &'a ast::Enum<'a>, scope: SymbolId) -> Shape {
+    pub(super) fn enumeration(&mut self, source: &'a ast::Enum<'a>, scope: SymbolId) -> (Shape, Traits) {
         let set_aside = SetAside::new(&source.reserved, &[], self.report);
         for value in &source.values {
             set_aside.check(&value.name, value.number, self.report);
@@ -29,8 +29,9 @@ impl<'a> Linker<'a, '_> {
         let value =
             |v: &ast::EnumValue<'_>| EnumValue { number: v.number.value, name: v.name.text.to_string() };
         let mut values: Vec<_> = source.values.iter().map(value).collect();
+        let proto2_default = values.first().filter(|_| self.unit.tree.syntax == Syntax::Proto2).cloned();
         values.sort();
-        Shape::Enum(values)
+        (Shape::Enum(values), Traits { proto2_default, ..set_aside.into_traits() })
     }
 
     fn check_aliases(&mut self, source: &'a ast::Enum<'a>, scope: SymbolId) {

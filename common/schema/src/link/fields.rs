@@ -4,20 +4,20 @@ use std::{ops::RangeInclusive, sync::Arc};
 
 use super::{
     enums::pascal_case,
-    linker::Linker,
-    numbers::{Ranges, SetAside, clashes, folded},
+    linker::{Extension, Linker},
+    numbers::{SetAside, clashes, folded, ranges},
     options::{Place, scalar_value},
     symbols::{Kind, SymbolId},
 };
 use crate::{
-    model::{Details, Field, FieldType, Label, Message, Scalar, Shape, Syntax},
+    model::{Details, Field, FieldType, Label, Message, Scalar, Shape, Syntax, Traits},
     syntax::ast::{self, Value},
 };
 
 const PROTOBUFS_OWN_NUMBERS: RangeInclusive<i32> = 19_000..=19_999;
 
 impl<'a> Linker<'a, '_> {
-    pub(super) fn message(&mut self, source: &'a ast::Message<'a>, scope: SymbolId) -> Shape {
+    pub(super) fn message(&mut self, source: &'a ast::Message<'a>, scope: SymbolId) -> (Shape, Traits) {
         let set_aside = SetAside::new(&source.reserved, &source.extension_ranges, self.report);
         let oneofs: Vec<_> = source.oneofs.iter().map(|oneof| Arc::from(&*oneof.name.text)).collect();
         let mut fields = Vec::with_capacity(source.fields.len());
@@ -28,7 +28,11 @@ impl<'a> Linker<'a, '_> {
         fields.sort_by_key(|field| field.number);
         self.check_clashes(&source.fields);
         self.check_oneofs(source, scope);
-        Shape::Message(Message { syntax: self.unit.tree.syntax, fields, removed: Vec::new() })
+        let message = Message { syntax: self.unit.tree.syntax, fields, removed: Vec::new() };
+        (
+            Shape::Message(message),
+            Traits { is_message_set: source.is_message_set(), ..set_aside.into_traits() },
+        )
     }
 
     fn check_clashes(&mut self, fields: &[ast::Field<'_>]) {
@@ -179,10 +183,13 @@ impl<'a> Linker<'a, '_> {
             self.report.warn(span, format_args!("changes to these extensions of {name} are not guarded"));
         }
         for field in &extend.fields {
-            self.field(field, &[], scope);
+            let linked = self.field(field, &[], scope);
+            if extendee.name.span.file.is_users() {
+                self.extensions.fields.push(Extension { extendee: id, field: linked, span: field.name.span });
+            }
             let ast::Number { value, span } = field.number;
             let offered =
-                self.extensions.offered.entry(id).or_insert_with(|| Ranges::new(&extendee.extension_ranges));
+                self.extensions.offered.entry(id).or_insert_with(|| ranges(&extendee.extension_ranges));
             if matches!(field.label, ast::Label::Required | ast::Label::Map(_)) {
                 self.report.error(field.name.span, "an extension cannot be required or a map");
             } else if !offered.contains(value) {

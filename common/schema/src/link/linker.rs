@@ -4,10 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::{
     imports::{Unit, Units},
-    numbers::Ranges,
     symbols::{Kind, SymbolId, Symbols},
 };
-use crate::{diagnostic::Report, model::TypeId, source::FileId, syntax::ast};
+use crate::{
+    diagnostic::Report,
+    model::{Field, Ranges, TypeId},
+    source::{FileId, Span},
+    syntax::ast,
+};
 
 /// Checks one file against the names of all.
 pub struct Linker<'a, 'l> {
@@ -23,6 +27,14 @@ pub struct Linker<'a, 'l> {
 pub struct Extensions {
     pub offered: HashMap<TypeId, Ranges>,
     pub taken: HashSet<(FileId, TypeId, i32)>,
+    pub fields: Vec<Extension>,
+}
+
+/// A field that extends one of the users' messages.
+pub struct Extension {
+    pub extendee: TypeId,
+    pub field: Field,
+    pub span: Span,
 }
 
 impl<'a> Linker<'a, '_> {

@@ -9,8 +9,11 @@ mod numbers;
 mod options;
 mod symbols;
 
+use std::collections::HashMap;
+
 pub(crate) use self::{
     imports::{Units, resolve_imports},
+    linker::Extension,
     options::TableOption,
 };
 use self::{
@@ -20,15 +23,29 @@ use self::{
 };
 use crate::{
     diagnostic::Report,
-    model::{Type, TypeId},
+    model::{Shape, Traits, Type, TypeId},
     syntax::ast,
 };
 
 /// Every message and enum of the files.
+#[derive(Default)]
 pub(crate) struct Linked<'a> {
     pub types: Vec<Type>,
     /// The users' own messages, in the order of their ids.
     pub messages: Vec<Declared<'a>>,
+    /// By a type's full name, and only where it has any.
+    pub traits: HashMap<String, Traits>,
+    pub extensions: Vec<Extension>,
+}
+
+impl Linked<'_> {
+    fn define(&mut self, id: TypeId, (shape, traits): (Shape, Traits)) {
+        let ty = &mut self.types[id.index()];
+        ty.shape = shape;
+        if traits != Traits::NONE {
+            self.traits.insert(ty.name.clone(), traits);
+        }
+    }
 }
 
 pub(crate) struct Declared<'a> {
@@ -39,28 +56,28 @@ pub(crate) struct Declared<'a> {
 
 pub(crate) fn link<'a>(units: &'a Units<'a>, report: &mut Report) -> Linked<'a> {
     let mut symbols = Symbols::new();
-    let mut linked = Linked { types: Vec::new(), messages: Vec::new() };
+    let mut linked = Linked::default();
     let scopes: Vec<_> = units.iter().map(|unit| symbols.declare(unit, &mut linked.types, report)).collect();
     let mut extensions = Extensions::default();
     for (unit, scopes) in units.iter().zip(&scopes) {
         let (symbols, extensions, report) = (&symbols, &mut extensions, &mut *report);
         Linker { units, unit, symbols, extensions, report }.file(scopes, &mut linked);
     }
-    linked
+    Linked { extensions: extensions.fields, ..linked }
 }
 
 impl<'a> Linker<'a, '_> {
     fn file(&mut self, scopes: &Scopes, linked: &mut Linked<'a>) {
         let tree = self.unit.tree;
         for (source, &(scope, id)) in tree.messages.iter().zip(&scopes.messages) {
-            linked.types[id.index()].shape = self.message(source, scope);
+            linked.define(id, self.message(source, scope));
             if self.unit.id.is_users() {
                 let options = self.table_options(&source.options, scopes.of(source.parent));
                 linked.messages.push(Declared { id, source, options });
             }
         }
-        for (source, id) in tree.enums.iter().zip(&scopes.enums) {
-            linked.types[id.index()].shape = self.enumeration(source, scopes.of(source.parent));
+        for (source, &id) in tree.enums.iter().zip(&scopes.enums) {
+            linked.define(id, self.enumeration(source, scopes.of(source.parent)));
         }
         if self.unit.id.is_users() {
             self.options(&tree.options, Place::File, scopes.package);

@@ -1,24 +1,15 @@
 //! Reserved numbers and names.
 
-use std::{collections::HashSet, ops::RangeInclusive};
+use std::collections::HashSet;
 
-use crate::{diagnostic::Report, syntax::ast};
+use crate::{
+    diagnostic::Report,
+    model::{Ranges, Traits},
+    syntax::ast,
+};
 
-/// Ranges of numbers, sorted for searching.
-pub struct Ranges(Vec<RangeInclusive<i32>>);
-
-impl Ranges {
-    pub fn new(numbers: &[ast::Numbers]) -> Self {
-        let mut ranges: Vec<_> = numbers.iter().map(|numbers| numbers.range.clone()).collect();
-        ranges.sort_by_key(|range| *range.start());
-        Self(ranges)
-    }
-
-    pub fn contains(&self, number: i32) -> bool {
-        self.0[..self.0.partition_point(|range| *range.start() <= number)]
-            .last()
-            .is_some_and(|r| r.contains(&number))
-    }
+pub fn ranges(numbers: &[ast::Numbers]) -> Ranges {
+    numbers.iter().map(|numbers| numbers.range.clone()).collect()
 }
 
 /// What the members of a message or enum may not use.
@@ -39,7 +30,11 @@ impl<'a> SetAside<'a> {
         for (_, span) in reserved.names.iter().filter(|(name, _)| !names.insert(name.as_str())) {
             report.error(*span, "this name is already reserved");
         }
-        Self { reserved: Ranges::new(&reserved.numbers), extensions: Ranges::new(extensions), names }
+        Self { reserved: ranges(&reserved.numbers), extensions: ranges(extensions), names }
+    }
+
+    pub fn into_traits(self) -> Traits {
+        Traits { reserved: self.reserved, extension_ranges: self.extensions, ..Traits::NONE }
     }
 
     pub fn check(&self, name: &ast::Name<'_>, number: ast::Number, report: &mut Report) {

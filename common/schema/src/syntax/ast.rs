@@ -53,6 +53,18 @@ pub struct Message<'a> {
     pub extension_ranges: Vec<Numbers>,
 }
 
+impl Message<'_> {
+    pub fn is_message_set(&self) -> bool {
+        is_set(&self.options, "message_set_wire_format", "true")
+    }
+}
+
+/// Whether one of protobuf's own options is set to that word.
+pub fn is_set(options: &[Setting<'_>], name: &str, word: &str) -> bool {
+    let has_word = |setting: &Setting<'_>| matches!(setting.value, Value::Word(value) if value == word);
+    options.iter().any(|setting| !setting.is_custom && setting.name.text == name && has_word(setting))
+}
+
 pub struct Oneof<'a> {
     pub name: Name<'a>,
     pub options: Vec<Setting<'a>>,

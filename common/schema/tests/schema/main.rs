@@ -12,3 +12,4 @@ mod properties;
 mod rules;
 mod support;
 mod trees;
+mod unrecorded;
