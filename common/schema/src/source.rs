@@ -30,6 +30,14 @@ pub(crate) struct FileId(u32);
 
 impl FileId {
     pub const OPTIONS: Self = Self(0);
+    pub const DESCRIPTOR: Self = Self(1);
+
+    /// Whether it is `descriptor.proto`, `api.proto` or `type.proto`. Their messages never change
+    /// between two versions of a schema, and recorded schemas hold them by name only.
+    pub fn describes_protobuf(self) -> bool {
+        let name = self.builtin_path().and_then(|path| path.strip_prefix("google/protobuf/"));
+        matches!(name, Some("descriptor.proto" | "api.proto" | "type.proto"))
+    }
 
     pub fn builtin(path: &str) -> Option<Self> {
         builtin::position(path).map(|index| Self(index as u32))

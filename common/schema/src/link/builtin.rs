@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::{
-    builtin::{BUILTINS, is_options_name},
+    builtin::{BUILTINS, LATER_OPTIONS, is_options_name},
     diagnostic::Report,
     key,
     source::FileId,
@@ -14,9 +14,16 @@ use crate::{
 pub fn tree(id: FileId) -> &'static ast::File<'static> {
     static TREES: [OnceLock<ast::File<'static>>; BUILTINS.len()] =
         [const { OnceLock::new() }; BUILTINS.len()];
-    TREES[id.index()].get_or_init(|| {
-        syntax::parse(id, BUILTINS[id.index()].text, &mut Report::default()).expect("built-in files parse")
-    })
+    TREES[id.index()].get_or_init(|| parse(id, BUILTINS[id.index()].text))
+}
+
+pub fn later_options() -> &'static ast::File<'static> {
+    static TREE: OnceLock<ast::File<'static>> = OnceLock::new();
+    TREE.get_or_init(|| parse(FileId::DESCRIPTOR, LATER_OPTIONS))
+}
+
+fn parse(id: FileId, text: &'static str) -> ast::File<'static> {
+    syntax::parse(id, text, &mut Report::default()).expect("built-in files parse")
 }
 
 /// The built-in file that one of the users' files is a copy of.

@@ -2,8 +2,9 @@
 
 use super::{
     linker::Linker,
-    numbers::{SetAside, clashes, folded},
-    options::Place,
+    names::{folded, pascal_case},
+    numbers::{SetAside, clashes},
+    standard::Place,
     symbols::SymbolId,
 };
 use crate::{
@@ -77,9 +78,4 @@ fn generated_name(name: &str, enum_name: &str) -> String {
     let rest =
         enum_name.chars().try_fold(name.as_str(), |rest, c| rest.trim_start_matches('_').strip_prefix(c));
     pascal_case(rest.filter(|rest| rest.contains(|c| c != '_')).unwrap_or(&name))
-}
-
-pub(super) fn pascal_case(name: &str) -> String {
-    let words = name.split('_').filter_map(|word| word.split_at_checked(1));
-    words.map(|(initial, rest)| initial.to_ascii_uppercase() + rest).collect()
 }

@@ -1,13 +1,14 @@
-//! Messages, their fields, and extension fields.
+//! Messages and their fields.
 
 use std::{ops::RangeInclusive, sync::Arc};
 
 use super::{
-    enums::pascal_case,
-    linker::{Extension, Linker},
-    numbers::{SetAside, clashes, folded, ranges},
-    options::{Place, scalar_value},
+    linker::Linker,
+    names::{folded, pascal_case},
+    numbers::{SetAside, clashes},
+    standard::Place,
     symbols::{Kind, SymbolId},
+    takes::scalar_value,
 };
 use crate::{
     model::{Details, Field, FieldType, Label, Message, Scalar, Shape, Syntax, Traits},
@@ -28,6 +29,10 @@ impl<'a> Linker<'a, '_> {
         fields.sort_by_key(|field| field.number);
         self.check_clashes(&source.fields);
         self.check_oneofs(source, scope);
+        self.check_message_set(source);
+        for options in &source.range_options {
+            self.options(options, Place::ExtensionRange, scope);
+        }
         let message = Message { syntax: self.unit.tree.syntax, fields, removed: Vec::new() };
         (
             Shape::Message(message),
@@ -69,7 +74,12 @@ impl<'a> Linker<'a, '_> {
         }
     }
 
-    fn field(&mut self, source: &'a ast::Field<'a>, oneofs: &[Arc<str>], scope: SymbolId) -> Field {
+    pub(super) fn field(
+        &mut self,
+        source: &'a ast::Field<'a>,
+        oneofs: &[Arc<str>],
+        scope: SymbolId,
+    ) -> Field {
         if PROTOBUFS_OWN_NUMBERS.contains(&source.number.value) {
             self.report.error(source.number.span, "protobuf keeps the numbers 19000 to 19999 for itself");
         }
@@ -91,6 +101,7 @@ impl<'a> Linker<'a, '_> {
         let ty = self.field_type(source, scope);
         for option in self.options(&source.options, Place::Field, scope) {
             let setting = option.setting;
+            self.check_option_suits_field(&option, label, ty);
             match (option.name, &setting.value) {
                 ("default", _) => details.default = self.default_value(setting, label, ty),
                 ("packed", Value::Word(word)) => {
@@ -170,33 +181,5 @@ impl<'a> Linker<'a, '_> {
             self.report.error(setting.name.span, "only repeated numbers, bools and enums can be packed");
         }
         (can_pack && packed != (self.unit.tree.syntax == Syntax::Proto3)).then_some(packed)
-    }
-
-    pub(super) fn extend(&mut self, extend: &'a ast::Extend<'a>, scope: SymbolId) {
-        let Some((id, extendee)) = self.message_named(&extend.extendee, scope) else { return };
-        let (name, span) = (&extend.extendee.text, extend.extendee.span);
-        if extend.fields.is_empty() {
-            self.report.error(span, "this extend block has no field");
-        } else if extendee.name.span.file.is_users() && self.unit.tree.syntax == Syntax::Proto3 {
-            self.report.error(span, "proto3 can extend only protobuf's own options");
-        } else if extendee.name.span.file.is_users() {
-            self.report.warn(span, format_args!("changes to these extensions of {name} are not guarded"));
-        }
-        for field in &extend.fields {
-            let linked = self.field(field, &[], scope);
-            if extendee.name.span.file.is_users() {
-                self.extensions.fields.push(Extension { extendee: id, field: linked, span: field.name.span });
-            }
-            let ast::Number { value, span } = field.number;
-            let offered =
-                self.extensions.offered.entry(id).or_insert_with(|| ranges(&extendee.extension_ranges));
-            if matches!(field.label, ast::Label::Required | ast::Label::Map(_)) {
-                self.report.error(field.name.span, "an extension cannot be required or a map");
-            } else if !offered.contains(value) {
-                self.report.error(span, format_args!("{name} does not set {value} aside for extensions"));
-            } else if !self.extensions.taken.insert((self.unit.id, id, value)) {
-                self.report.error(span, format_args!("another extension of {name} has number {value}"));
-            }
-        }
     }
 }

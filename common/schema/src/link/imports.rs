@@ -27,6 +27,8 @@ pub(crate) struct Unit<'a> {
     /// Itself and its public imports: what importing it makes visible.
     shows: FixedBitSet,
     depth: usize,
+    /// It sets `optimize_for = LITE_RUNTIME`.
+    pub(super) is_lite: bool,
 }
 
 /// The files to link. One that is broken, or imports a broken one, is left out: its errors would
@@ -48,6 +50,10 @@ enum State<'a> {
 impl<'a> Units<'a> {
     pub fn iter(&self) -> impl Iterator<Item = &Unit<'a>> {
         self.states.iter().filter_map(State::unit)
+    }
+
+    pub(super) fn get(&self, id: FileId) -> Option<&Unit<'a>> {
+        self.states[id.index()].unit()
     }
 
     pub(super) fn name(&self, id: FileId) -> Printable<'a> {
@@ -128,7 +134,9 @@ impl<'a> Resolver<'a, '_> {
             id.users_index().map_or_else(|| Some(builtin::tree(id)), |index| self.trees[index].as_ref())?;
         let mut sees = FixedBitSet::with_capacity(self.units.states.len());
         sees.insert(id.index());
-        let mut unit = Box::new(Unit { id, tree, imports: Vec::new(), shows: sees.clone(), sees, depth: 1 });
+        let is_lite = ast::is_set(&tree.options, "optimize_for", "LITE_RUNTIME");
+        let mut unit =
+            Box::new(Unit { id, tree, is_lite, imports: Vec::new(), shows: sees.clone(), sees, depth: 1 });
         let mut direct = FixedBitSet::with_capacity(self.units.states.len());
         for import in &tree.imports {
             let Some(imported) = self.follow(import, chain, &mut direct) else { continue };

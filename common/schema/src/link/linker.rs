@@ -25,9 +25,15 @@ pub struct Linker<'a, 'l> {
 /// The numbers that messages set aside for extensions, and those that each file takes.
 #[derive(Default)]
 pub struct Extensions {
-    pub offered: HashMap<TypeId, Ranges>,
+    pub offered: HashMap<TypeId, Offer>,
     pub taken: HashSet<(FileId, TypeId, i32)>,
     pub fields: Vec<Extension>,
+}
+
+/// Worked out once for each extended message, however many fields extend it.
+pub struct Offer {
+    pub numbers: Ranges,
+    pub is_message_set: bool,
 }
 
 /// A field that extends one of the users' messages.

@@ -2,12 +2,17 @@
 
 mod builtin;
 mod enums;
+mod extensions;
 mod fields;
 mod imports;
 mod linker;
+mod names;
 mod numbers;
+mod option_rules;
 mod options;
+mod standard;
 mod symbols;
+mod takes;
 
 use std::collections::HashMap;
 
@@ -18,12 +23,12 @@ pub(crate) use self::{
 };
 use self::{
     linker::{Extensions, Linker},
-    options::Place,
+    standard::Place,
     symbols::{Scopes, SymbolId, Symbols},
 };
 use crate::{
     diagnostic::Report,
-    model::{Shape, Traits, Type, TypeId},
+    model::{Message, Shape, Traits, Type, TypeId},
     syntax::ast,
 };
 
@@ -68,9 +73,14 @@ pub(crate) fn link<'a>(units: &'a Units<'a>, report: &mut Report) -> Linked<'a> 
 
 impl<'a> Linker<'a, '_> {
     fn file(&mut self, scopes: &Scopes, linked: &mut Linked<'a>) {
-        let tree = self.unit.tree;
+        let (tree, by_name_only) = (self.unit.tree, self.unit.id.describes_protobuf());
         for (source, &(scope, id)) in tree.messages.iter().zip(&scopes.messages) {
-            linked.define(id, self.message(source, scope));
+            if by_name_only {
+                let message = Message { syntax: tree.syntax, ..Message::default() };
+                linked.define(id, (Shape::Message(message), Traits::NONE));
+            } else {
+                linked.define(id, self.message(source, scope));
+            }
             if self.unit.id.is_users() {
                 let options = self.table_options(&source.options, scopes.of(source.parent));
                 linked.messages.push(Declared { id, source, options });
@@ -81,6 +91,7 @@ impl<'a> Linker<'a, '_> {
         }
         if self.unit.id.is_users() {
             self.options(&tree.options, Place::File, scopes.package);
+            self.check_lite_runtime();
             tree.extends.iter().for_each(|extend| self.extend(extend, scopes.of(extend.parent)));
             tree.services.iter().for_each(|service| self.service(service, scopes.package));
         }

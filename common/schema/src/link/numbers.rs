@@ -58,10 +58,3 @@ pub fn clashes<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<(&T, &T)> {
     let runs = keyed.chunk_by(|a, b| a.0 == b.0);
     runs.flat_map(|run| run[1..].iter().map(|later| (later.1, run[0].1))).collect()
 }
-
-/// A name as `protoc` compares them for generated code: without case or underscores.
-pub fn folded(name: &str) -> String {
-    let mut folded = name.to_ascii_lowercase();
-    folded.retain(|c| c != '_');
-    folded
-}

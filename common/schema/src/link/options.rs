@@ -1,11 +1,13 @@
 //! Options: their names are resolved like any other, and their values checked.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, fmt::Display};
 
 use super::{
     builtin,
     linker::Linker,
+    standard::Place,
     symbols::{Kind, Missing, SymbolId},
+    takes::{Declaration, Takes},
 };
 use crate::{
     model::Scalar,
@@ -24,30 +26,6 @@ pub(crate) struct TableOption<'a> {
 pub struct Known<'a> {
     pub name: &'a str,
     pub setting: &'a ast::Setting<'a>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Place {
-    File,
-    Message,
-    Field,
-    Oneof,
-    Enum,
-    EnumValue,
-    Service,
-    Method,
-}
-
-/// What an option takes.
-enum Takes {
-    One(Scalar),
-    Many(Scalar),
-    /// The name of an enum value.
-    Word,
-    /// A value that is checked elsewhere, or not at all.
-    Anything {
-        repeats: bool,
-    },
 }
 
 impl<'a> Linker<'a, '_> {
@@ -78,12 +56,15 @@ impl<'a> Linker<'a, '_> {
             } else {
                 self.standard(setting, place)
             };
-            let Some((declaration, takes)) = found else { continue };
-            let name = &*declaration.text;
-            let repeats = matches!(takes, Takes::Many(_) | Takes::Anything { repeats: true });
-            if !repeats && !seen.insert((name, setting.is_custom.then_some(declaration.span))) {
+            let Some(Declaration { name: declared, takes, repeats }) = found else { continue };
+            let name = &*declared.text;
+            // A message can be set field by field.
+            let repeats = repeats || (setting.has_path && matches!(takes, Takes::Message));
+            if !repeats && !seen.insert((name, setting.is_custom.then_some(declared.span))) {
                 self.report.error(setting.name.span, format_args!("option {name} is already set"));
-            } else if let Err(wanted) = takes.check(setting) {
+            } else if !takes.accepts(setting, self.symbols) {
+                let wanted: &dyn Display =
+                    if setting.has_path { &"a plain value; it has no fields" } else { &takes };
                 self.report.error(setting.value_span, format_args!("option {name} takes {wanted}"));
             } else if !setting.is_custom || name.starts_with("tcaplus_") {
                 known.push(Known { name, setting });
@@ -92,14 +73,10 @@ impl<'a> Linker<'a, '_> {
         known
     }
 
-    fn standard(
-        &mut self,
-        setting: &'a ast::Setting<'a>,
-        place: Place,
-    ) -> Option<(&'a ast::Name<'a>, Takes)> {
+    fn standard(&mut self, setting: &'a ast::Setting<'a>, place: Place) -> Option<Declaration<'a>> {
         let name = &*setting.name.text;
-        let takes = place.standard_option(name);
-        if takes.is_none() {
+        let declaration = place.standard_option(&setting.name);
+        if declaration.is_none() {
             let hint = if name.starts_with("tcaplus") {
                 "; write it as (tcaplusservice.NAME), in parentheses"
             } else {
@@ -107,7 +84,7 @@ impl<'a> Linker<'a, '_> {
             };
             self.report.error(setting.name.span, format_args!("unknown option {name}{hint}"));
         }
-        Some((&setting.name, takes?))
+        declaration
     }
 
     fn custom(
@@ -115,17 +92,14 @@ impl<'a> Linker<'a, '_> {
         setting: &ast::Setting<'_>,
         place: Place,
         scope: SymbolId,
-    ) -> Option<(&'a ast::Name<'a>, Takes)> {
+    ) -> Option<Declaration<'a>> {
         let ast::Name { text: name, span } = &setting.name;
         match self.symbols.resolve(name, scope, self.unit, |_| true) {
-            Ok(Kind::Extension(extend, field)) if extend.extendee.last_part() == place.options_message() => {
-                let repeats = field.label == ast::Label::Repeated;
-                let takes = match Scalar::named(&field.ty.text) {
-                    Some(scalar) if repeats => Takes::Many(scalar),
-                    Some(scalar) => Takes::One(scalar),
-                    None => Takes::Anything { repeats: repeats || setting.has_path },
-                };
-                return Some((&field.name, takes));
+            Ok(Kind::Extension(extend, field, home))
+                if extend.extendee.last_part() == place.options_message() =>
+            {
+                let (takes, repeats) = (self.takes(field, home), field.label == ast::Label::Repeated);
+                return Some(Declaration { name: &field.name, takes, repeats });
             }
             Ok(_) => self
                 .report
@@ -133,6 +107,20 @@ impl<'a> Linker<'a, '_> {
             Err(missing) => self.missing_option(&setting.name, missing),
         }
         None
+    }
+
+    /// The type of a custom option is named from where the option is declared.
+    fn takes(&self, option: &'a ast::Field<'a>, home: SymbolId) -> Takes<'a> {
+        if let Some(scalar) = Scalar::named(&option.ty.text) {
+            return Takes::Scalar(scalar);
+        }
+        let unit = self.units.get(option.name.span.file);
+        match unit.and_then(|unit| self.symbols.resolve(&option.ty.text, home, unit, Kind::is_type).ok()) {
+            Some(Kind::Enum(id, declared, _)) => Takes::Enum(id, &declared.name.text),
+            Some(Kind::Message(..)) => Takes::Message,
+            // The declaration has its own error.
+            _ => Takes::Anything,
+        }
     }
 
     fn missing_option(&mut self, option: &ast::Name<'_>, mut missing: Missing) {
@@ -151,94 +139,5 @@ impl<'a> Linker<'a, '_> {
             return self.report.warn(*span, format_args!("option ({name}) {cause}"));
         }
         self.report.error(*span, format_args!("option ({name}) {}", missing.explain(self.units)));
-    }
-}
-
-impl Takes {
-    fn check(&self, setting: &ast::Setting<'_>) -> Result<(), &'static str> {
-        match (self, &setting.value) {
-            (Self::Anything { .. }, _) => Ok(()),
-            _ if setting.has_path => Err("a plain value; it has no fields"),
-            (Self::Word, Value::Word(_)) => Ok(()),
-            (Self::Word, _) => Err("the name of an enum value"),
-            (Self::One(scalar) | Self::Many(scalar), value) => match scalar {
-                _ if scalar_value(*scalar, value).is_some() => Ok(()),
-                Scalar::String | Scalar::Bytes => Err("a string in quotes"),
-                Scalar::Bool => Err("true or false"),
-                _ => Err("a number within the range of its type"),
-            },
-        }
-    }
-}
-
-/// The one spelling of a value, if it is of that type.
-pub fn scalar_value(scalar: Scalar, value: &Value<'_>) -> Option<String> {
-    match (scalar, value) {
-        (Scalar::String | Scalar::Bytes, Value::Bytes(bytes)) => Some(bytes.escape_ascii().to_string()),
-        (Scalar::Bool, Value::Word(word @ ("true" | "false")))
-        | (Scalar::Float | Scalar::Double, Value::Word(word @ ("inf" | "nan"))) => Some((*word).to_owned()),
-        (Scalar::Float | Scalar::Double, Value::Float(number)) => Some(format!("{number:?}")),
-        (Scalar::Float | Scalar::Double, Value::Integer(number)) => Some(format!("{:?}", *number as f64)),
-        (_, Value::Integer(number)) if scalar.range()?.contains(number) => Some(number.to_string()),
-        _ => None,
-    }
-}
-
-impl Place {
-    fn options_message(self) -> &'static str {
-        match self {
-            Self::File => "FileOptions",
-            Self::Message => "MessageOptions",
-            Self::Field => "FieldOptions",
-            Self::Oneof => "OneofOptions",
-            Self::Enum => "EnumOptions",
-            Self::EnumValue => "EnumValueOptions",
-            Self::Service => "ServiceOptions",
-            Self::Method => "MethodOptions",
-        }
-    }
-
-    /// The options of `descriptor.proto`, as of any release that reads proto2 and proto3.
-    fn standard_option(self, name: &str) -> Option<Takes> {
-        Some(match (self, name) {
-            (Self::Oneof, _) => return None,
-            (
-                Self::File,
-                "java_package"
-                | "java_outer_classname"
-                | "go_package"
-                | "objc_class_prefix"
-                | "csharp_namespace"
-                | "swift_prefix"
-                | "php_class_prefix"
-                | "php_namespace"
-                | "php_metadata_namespace"
-                | "ruby_package",
-            )
-            | (Self::Field, "json_name") => Takes::One(Scalar::String),
-            (
-                Self::File,
-                "java_multiple_files"
-                | "java_generate_equals_and_hash"
-                | "java_string_check_utf8"
-                | "cc_generic_services"
-                | "java_generic_services"
-                | "py_generic_services"
-                | "php_generic_services"
-                | "cc_enable_arenas",
-            )
-            | (Self::Message, "message_set_wire_format" | "no_standard_descriptor_accessor")
-            | (Self::Message | Self::Enum, "deprecated_legacy_json_field_conflicts")
-            | (Self::Field, "packed" | "lazy" | "unverified_lazy" | "weak")
-            | (Self::Field | Self::EnumValue, "debug_redact")
-            | (Self::Enum, "allow_alias")
-            | (_, "deprecated") => Takes::One(Scalar::Bool),
-            (Self::File, "optimize_for")
-            | (Self::Field, "ctype" | "jstype" | "retention")
-            | (Self::Method, "idempotency_level") => Takes::Word,
-            (Self::Field, "default") => Takes::Anything { repeats: false },
-            (Self::Field, "targets") => Takes::Anything { repeats: true },
-            _ => return None,
-        })
     }
 }

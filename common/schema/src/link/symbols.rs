@@ -27,7 +27,8 @@ pub enum Kind<'a> {
     Message(TypeId, &'a ast::Message<'a>),
     Enum(TypeId, &'a ast::Enum<'a>, Syntax),
     EnumValue(TypeId),
-    Extension(&'a ast::Extend<'a>, &'a ast::Field<'a>),
+    /// With the scope that it is declared in.
+    Extension(&'a ast::Extend<'a>, &'a ast::Field<'a>, SymbolId),
     Service,
     /// A field, oneof or method.
     Member,
@@ -125,8 +126,9 @@ impl<'a> Symbols<'a> {
             }
         }
         for extend in &tree.extends {
+            let scope = scopes.of(extend.parent);
             for field in &extend.fields {
-                self.add(scopes.of(extend.parent), &field.name, Kind::Extension(extend, field), report);
+                self.add(scope, &field.name, Kind::Extension(extend, field, scope), report);
             }
         }
         for service in &tree.services {

@@ -51,6 +51,8 @@ pub struct Message<'a> {
     pub oneofs: Vec<Oneof<'a>>,
     pub reserved: Reserved,
     pub extension_ranges: Vec<Numbers>,
+    /// Of each `extensions` statement that has any.
+    pub range_options: Vec<Vec<Setting<'a>>>,
 }
 
 impl Message<'_> {

@@ -47,6 +47,7 @@ impl<'a> Parser<'a, '_> {
             oneofs: Vec::new(),
             reserved: Reserved::default(),
             extension_ranges: Vec::new(),
+            range_options: Vec::new(),
         };
         // Its place is taken first, so that nested declarations can name it as their parent.
         let index = self.tree.messages.len();
@@ -66,7 +67,7 @@ impl<'a> Parser<'a, '_> {
             "option" => self.option(&mut message.options),
             "oneof" => self.oneof(message, nesting),
             "reserved" => self.reserved(&mut message.reserved, FIELD_NUMBERS),
-            "extensions" => self.extension_ranges(&mut message.extension_ranges),
+            "extensions" => self.extension_ranges(message),
             _ => self.field(None, nesting).map(|field| message.fields.push(field)),
         }
     }
@@ -186,13 +187,13 @@ impl<'a> Parser<'a, '_> {
         self.expect(";")
     }
 
-    fn extension_ranges(&mut self, into: &mut Vec<Numbers>) -> Parsed {
+    fn extension_ranges(&mut self, message: &mut Message<'a>) -> Parsed {
         let keyword = self.advance().span;
         if self.tree.syntax == Syntax::Proto3 {
             return self.fail(keyword, "proto3 has no extension ranges");
         }
-        self.ranges(into, FIELD_NUMBERS)?;
-        self.option_list()?;
+        self.ranges(&mut message.extension_ranges, FIELD_NUMBERS)?;
+        message.range_options.extend(Some(self.option_list()?).filter(|options| !options.is_empty()));
         self.expect(";")
     }
 

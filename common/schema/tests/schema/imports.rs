@@ -51,6 +51,17 @@ fn only_public_imports_pass_names_on() {
 }
 
 #[test]
+fn only_a_lite_file_can_import_one() {
+    let lite = "option optimize_for = LITE_RUNTIME;";
+    let importer =
+        |option: &str| files([("a.proto", &*format!("import 'b.proto'; {option}")), ("b.proto", lite)]);
+    assert!(compile(&importer(lite)).is_ok());
+    assert!(
+        errors(&importer("")).ends_with("b.proto sets optimize_for = LITE_RUNTIME, so this file must too")
+    );
+}
+
+#[test]
 fn a_cycle_is_reported_once() {
     let cycle = files([("a.proto", "import public 'b.proto';"), ("b.proto", "import public 'a.proto';")]);
     assert_eq!(

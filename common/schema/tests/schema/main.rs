@@ -1,6 +1,7 @@
 //! The crate through its public API, as one binary so that it links once.
 
 mod baseline;
+mod builtins;
 mod dialect;
 mod encodings;
 mod imports;
