@@ -11,7 +11,7 @@ use crate::{
     model::{Schema, Unrecorded},
     positions::{Mark, Positions},
     source::{FileId, Source},
-    syntax, text,
+    syntax,
     upload::{Sources, UploadFile},
 };
 
@@ -67,10 +67,9 @@ pub fn compile(files: &Files) -> Result<Compiled, Invalid> {
         return Err(Invalid { diagnostics: report.finish(&[]) });
     }
 
-    let sources: Vec<_> =
-        files.iter().map(|(name, bytes)| Source { name: name.into(), text: text::decode(bytes) }).collect();
+    let sources: Vec<_> = files.iter().map(|(name, bytes)| Source::decode(name, bytes)).collect();
     let trees: Vec<_> = (sources.iter().enumerate())
-        .map(|(index, source)| syntax::parse(FileId::users(index), &source.text, &mut report))
+        .map(|(index, source)| syntax::parse_source(FileId::users(index), source, &mut report))
         .collect();
     let units = link::resolve_imports(&sources, &trees, &mut report);
     let linked = link::link(&units, &mut report);
@@ -80,7 +79,7 @@ pub fn compile(files: &Files) -> Result<Compiled, Invalid> {
         part: Part::Member(extension.field.name.clone()),
     };
     let extensions = linked.extensions.iter().map(mark).collect();
-    let Tables { schema, unrecorded, homes } = dialect::tables(linked, &mut report);
+    let Tables { schema, unrecorded, homes } = dialect::tables(linked, &sources, &mut report);
 
     if report.error_count() > 0 {
         return Err(Invalid { diagnostics: report.finish(&sources) });

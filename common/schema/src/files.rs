@@ -40,7 +40,7 @@ impl Files {
 
     /// A file as the compiler reads it, which is the text that diagnostics point into.
     pub fn text(&self, name: &str) -> Option<Cow<'_, str>> {
-        self.0.get(name).map(|bytes| text::decode(bytes))
+        self.0.get(name).map(|bytes| text::decode(bytes).0)
     }
 }
 

@@ -24,7 +24,7 @@ pub struct Import {
 /// Whether a file has to be compiled to learn its tables. It is false only if the file surely means
 /// to declare none: a table with a syntax error, a misspelt option or the wrong encoding counts.
 pub fn may_declare_table(bytes: &[u8]) -> bool {
-    let mut text = text::decode(bytes);
+    let (mut text, _) = text::decode(bytes);
     if text.contains('\0') {
         // UTF-16 without a mark, which the compiler has to refuse aloud.
         text = text.replace('\0', "").into();
@@ -50,7 +50,7 @@ pub fn may_declare_table(bytes: &[u8]) -> bool {
 
 /// The imports of a file, whatever else is wrong with it. `name` is only put into their locations.
 pub fn imports(name: &str, bytes: &[u8]) -> Vec<Import> {
-    let text = text::decode(bytes);
+    let (text, _) = text::decode(bytes);
     let mut tokens = Lexer::new(&text).peekable();
     let (mut imports, mut sweep) = (Vec::new(), Sweep::new(name, &text));
     while let Some((_, range)) = tokens.next() {

@@ -2,18 +2,28 @@
 
 use std::{borrow::Cow, fmt, ops::Range};
 
-use crate::builtin::{self, BUILTINS};
+use crate::{
+    builtin::{self, BUILTINS},
+    text,
+};
 
 /// One of the users' files, decoded.
 #[derive(Clone)]
 pub(crate) struct Source<'a> {
     pub name: Cow<'a, str>,
     pub text: Cow<'a, str>,
+    /// Some bytes were not UTF-8, and U+FFFD stands for them.
+    pub is_lossy: bool,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    pub fn decode(name: &'a str, bytes: &'a [u8]) -> Self {
+        let (text, is_lossy) = text::decode(bytes);
+        Self { name: name.into(), text, is_lossy }
+    }
+
     pub fn to_owned(&self) -> Source<'static> {
-        Source { name: self.name.to_string().into(), text: self.text.to_string().into() }
+        Source { name: self.name.to_string().into(), text: self.text.to_string().into(), ..*self }
     }
 }
 

@@ -5,21 +5,13 @@ use std::{
     fmt::{self, Write},
 };
 
-use encoding_rs::{Encoding, GB18030, UTF_8, UTF_16BE, UTF_16LE};
-
-/// UTF-8 with LF line ends and no byte order mark.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let text = match (Encoding::for_bom(bytes), bytes) {
-        (Some((encoding, mark)), _) => encoding.decode_without_bom_handling(&bytes[mark..]).0,
-        // A file starts with an ASCII character, which in UTF-16 has a zero half.
-        (None, [1..=0x7f, 0, ..]) => UTF_16LE.decode_without_bom_handling(bytes).0,
-        (None, [0, 1..=0x7f, ..]) => UTF_16BE.decode_without_bom_handling(bytes).0,
-        (None, _) => UTF_8
-            .decode_without_bom_handling_and_without_replacement(bytes)
-            .or_else(|| GB18030.decode_without_bom_handling_and_without_replacement(bytes))
-            .unwrap_or_else(|| String::from_utf8_lossy(bytes)),
-    };
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
+/// UTF-8 with LF line ends and no byte order mark, and whether any bytes had to be replaced.
+pub(crate) fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (mut text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    (text, is_lossy)
 }
 
 /// Shows text with control and direction characters escaped, so that it cannot forge a line of a

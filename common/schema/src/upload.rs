@@ -83,6 +83,10 @@ impl Sources {
             copied = range.end;
         }
         text.push_str(&file.text[copied..]);
+        if file.is_lossy {
+            // At three bytes for each lost one, the file could grow past the limit and not read back.
+            text = text.replace(char::REPLACEMENT_CHARACTER, "?");
+        }
         UploadFile { name: uploaded_name(file, prefix), text }
     }
 }

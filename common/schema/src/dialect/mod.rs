@@ -16,7 +16,7 @@ use crate::{
     limits,
     link::Linked,
     model::{Message, Schema, Shape, Table, Unrecorded},
-    source::FileId,
+    source::{FileId, Source},
 };
 
 const TABLES_IN_A_GROUP: usize = 256;
@@ -28,12 +28,12 @@ pub(crate) struct Tables {
     pub homes: BTreeMap<String, FileId>,
 }
 
-pub(crate) fn tables(linked: Linked<'_>, report: &mut Report) -> Tables {
+pub(crate) fn tables(linked: Linked<'_>, sources: &[Source<'_>], report: &mut Report) -> Tables {
     let mut tables = Vec::new();
     let mut homes = BTreeMap::new();
     let mut full_names = BTreeMap::new();
     for declared in &linked.messages {
-        let Some(table) = table::read(declared, &linked.types, report) else { continue };
+        let Some(table) = table::read(declared, &linked.types, sources, report) else { continue };
         let (name, full_name) = (&declared.source.name, &linked.types[declared.id.index()].name);
         // Linking has reported two messages of one full name.
         if let Some(other) = full_names.insert(&name.text, full_name).filter(|&other| other != full_name) {
@@ -44,7 +44,7 @@ pub(crate) fn tables(linked: Linked<'_>, report: &mut Report) -> Tables {
         homes.insert(table.name.clone(), name.span.file);
         tables.push(table);
     }
-    records::check(&tables, &linked, report);
+    records::check(&tables, &linked, sources, report);
 
     let count = tables.len();
     if count > TABLES_IN_A_GROUP {

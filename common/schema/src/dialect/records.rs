@@ -7,13 +7,14 @@ use crate::{
     diagnostic::Report,
     link::Linked,
     model::{Field, FieldType, Label, Syntax, Table},
-    syntax::ast,
+    source::Source,
+    syntax::{ast, encoding},
 };
 
 const NESTING: Limit = Limit { older: 30, newer: 128 };
 
 /// Visits each message once, at the least depth at which any table holds it.
-pub fn check(tables: &[Table], linked: &Linked<'_>, report: &mut Report) {
+pub fn check(tables: &[Table], linked: &Linked<'_>, sources: &[Source<'_>], report: &mut Report) {
     let mut depths = vec![None; linked.types.len()];
     tables.iter().for_each(|table| depths[table.record.index()] = Some(0));
     let mut pending: VecDeque<_> = tables.iter().map(|table| (table.record, 0)).collect();
@@ -24,6 +25,12 @@ pub fn check(tables: &[Table], linked: &Linked<'_>, report: &mut Report) {
         for source in &linked.messages[declared].source.fields {
             let Some(field) = message.field(source.number.value) else { continue };
             check_field(source, field, message.syntax, depth, report);
+            let default =
+                source.options.iter().find(|option| !option.is_custom && option.name.text == "default");
+            if let Some(default) = default.filter(|default| encoding::is_garbled(default.value_span, sources))
+            {
+                report.error(default.value_span, encoding::NOT_UTF8);
+            }
 
             let Some(inner) = field.ty.target().filter(|_| field.ty.is_message()) else { continue };
             let (name, span, depth) = (&source.ty.text, source.ty.span, depth + 1);

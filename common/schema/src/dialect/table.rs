@@ -12,10 +12,17 @@ use crate::{
     diagnostic::Report,
     link::{Declared, TableOption},
     model::{Table, TableType, Type},
+    source::Source,
+    syntax::encoding,
 };
 
 /// `None` if the message is not a table.
-pub fn read(declared: &Declared<'_>, types: &[Type], report: &mut Report) -> Option<Table> {
+pub fn read(
+    declared: &Declared<'_>,
+    types: &[Type],
+    sources: &[Source<'_>],
+    report: &mut Report,
+) -> Option<Table> {
     let (name, span) = (&*declared.source.name.text, declared.source.name.span);
     let message = types[declared.id.index()].message()?;
     let mut draft = Draft { name, message, fields: HashMap::new(), options: &declared.options };
@@ -28,6 +35,9 @@ pub fn read(declared: &Declared<'_>, types: &[Type], report: &mut Report) -> Opt
         }
         return None;
     };
+    for option in declared.options.iter().filter(|option| encoding::is_garbled(option.span, sources)) {
+        report.error(option.span, encoding::NOT_UTF8);
+    }
     draft.fields.extend(message.fields.iter().map(|field| (field.name.as_str(), field)));
 
     if name.len() > NAME_BYTES {
