@@ -39,6 +39,7 @@ mod process;
 mod samples;
 mod status;
 mod upgrade;
+mod trees;
 
 mod prelude {
     pub use fault_proxy::{Fault, Seen};
