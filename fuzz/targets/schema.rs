@@ -3,27 +3,36 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use tcaplus_schema::{Compiled, Files, Schema, Table, compare, compile};
+use tcaplus_schema::{Compiled, Files, Schema, Table, compare, compile, imports, may_declare_table};
 
 fuzz_target!(|input: &[u8]| {
     let middle = input.windows(2).position(|pair| pair == b"@@").unwrap_or(input.len());
-    let (old, new) = (schema(&input[..middle]), schema(input.get(middle + 2..).unwrap_or_default()));
+    let (old, new) = (compiled(&input[..middle]), compiled(input.get(middle + 2..).unwrap_or_default()));
     if let (Some(old), Some(new)) = (old, new) {
+        check_files(&old, &new);
+        let (old, new) = (old.schema, new.schema);
         check_change(&old, &new);
         check_change(&new, &new.succeeding(&old));
         check_change(&new.succeeding(&old), &old);
     }
 });
 
-fn schema(input: &[u8]) -> Option<Schema> {
-    let names = ["a.proto", "b.proto", "c.PROTO", "tcaplusservice.optionv1.proto"].map(String::from);
+fn compiled(input: &[u8]) -> Option<Compiled> {
+    let names =
+        ["a.proto", "b.proto", "c.PROTO", "tcaplusservice.optionv1.proto", "x__b.proto"].map(String::from);
     let files: Files = names.into_iter().zip(input.split(|&b| b == b'@').map(<[u8]>::to_vec)).collect();
+    let is_picked = files.iter().any(|(_, bytes)| may_declare_table(bytes));
+    for (name, bytes) in files.iter() {
+        assert!(imports(name, bytes).iter().all(|import| import.location.file == name));
+    }
     match compile(&files) {
         Ok(compiled) => {
             assert_eq!(Schema::decode(&compiled.schema.encode()).as_ref(), Ok(&compiled.schema));
             assert_eq!(compare(&compiled.schema, &compiled.schema).changes(), []);
+            assert!(is_picked || compiled.schema.tables().is_empty());
+            assert_eq!(compiled.changes_since(&compiled).changes(), []);
             check_upload(&compiled);
-            Some(compiled.schema)
+            Some(compiled)
         }
         Err(invalid) => {
             let text = invalid.to_string();
@@ -41,6 +50,13 @@ fn check_upload(compiled: &Compiled) {
         let files = files.map(|file| (file.name + ".proto", file.text.into_bytes())).collect();
         assert_eq!(compile(&files).expect("an upload compiles").schema, compiled.schema);
     }
+}
+
+fn check_files(old: &Compiled, new: &Compiled) {
+    let (plan, operators) = (new.changes_since(old), compare(&old.schema, &new.schema));
+    assert!(plan.verdict() >= operators.verdict());
+    assert!(plan.id().is_none() || plan.id() == operators.id());
+    assert!(plan.changes().iter().all(|change| new.locate(change).or_else(|| old.locate(change)).is_some()));
 }
 
 fn check_change(old: &Schema, new: &Schema) {
