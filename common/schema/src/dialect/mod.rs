@@ -8,6 +8,7 @@ mod keys;
 mod limit;
 mod records;
 mod table;
+mod unrecorded;
 
 use std::collections::BTreeMap;
 
@@ -15,7 +16,7 @@ use crate::{
     diagnostic::Report,
     limits,
     link::Linked,
-    model::{Message, Schema, Shape, Table, Unrecorded},
+    model::{Schema, Unrecorded},
     source::{FileId, Source},
 };
 
@@ -28,7 +29,7 @@ pub(crate) struct Tables {
     pub homes: BTreeMap<String, FileId>,
 }
 
-pub(crate) fn tables(linked: Linked<'_>, sources: &[Source<'_>], report: &mut Report) -> Tables {
+pub(crate) fn tables(mut linked: Linked<'_>, sources: &[Source<'_>], report: &mut Report) -> Tables {
     let mut tables = Vec::new();
     let mut homes = BTreeMap::new();
     let mut full_names = BTreeMap::new();
@@ -53,7 +54,7 @@ pub(crate) fn tables(linked: Linked<'_>, sources: &[Source<'_>], report: &mut Re
             format_args!("there are {count} tables; a table group may hold only {TABLES_IN_A_GROUP}"),
         );
     }
-    let extended = (!linked.extensions.is_empty()).then(|| extended(&tables, &linked));
+    let unrecorded = unrecorded::take(&tables, &mut linked);
     let schema = Schema::new(tables, linked.types);
     if report.error_count() == 0 && !schema.fits_status() {
         let limit = limits::STATUS_BYTES / 1024;
@@ -62,21 +63,5 @@ pub(crate) fn tables(linked: Linked<'_>, sources: &[Source<'_>], report: &mut Re
         );
         report.error(None, format_args!("{cause}; split them over several resources"));
     }
-    Tables { schema, unrecorded: Unrecorded { extended, traits: linked.traits }, homes }
-}
-
-/// The schema with each extension as a field of its message.
-fn extended(tables: &[Table], linked: &Linked<'_>) -> Schema {
-    let mut types = linked.types.clone();
-    let mut extensions: Vec<_> = linked.extensions.iter().collect();
-    extensions.sort_by_key(|extension| extension.extendee.index());
-    for extensions in extensions.chunk_by(|a, b| a.extendee == b.extendee) {
-        if let Shape::Message(Message { fields, .. }) = &mut types[extensions[0].extendee.index()].shape {
-            fields.extend(extensions.iter().map(|extension| extension.field.clone()));
-            fields.sort_by_key(|field| field.number);
-            // protoc lets two files take one number.
-            fields.dedup_by_key(|field| field.number);
-        }
-    }
-    Schema::new(tables.to_vec(), types)
+    Tables { schema, unrecorded, homes }
 }

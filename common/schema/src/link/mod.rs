@@ -14,8 +14,6 @@ mod standard;
 mod symbols;
 mod takes;
 
-use std::collections::HashMap;
-
 pub(crate) use self::{
     imports::{Units, resolve_imports},
     linker::Extension,
@@ -38,17 +36,16 @@ pub(crate) struct Linked<'a> {
     pub types: Vec<Type>,
     /// The users' own messages, in the order of their ids.
     pub messages: Vec<Declared<'a>>,
-    /// By a type's full name, and only where it has any.
-    pub traits: HashMap<String, Traits>,
+    /// Of the types that have any.
+    pub traits: Vec<(TypeId, Traits)>,
     pub extensions: Vec<Extension>,
 }
 
 impl Linked<'_> {
     fn define(&mut self, id: TypeId, (shape, traits): (Shape, Traits)) {
-        let ty = &mut self.types[id.index()];
-        ty.shape = shape;
+        self.types[id.index()].shape = shape;
         if traits != Traits::NONE {
-            self.traits.insert(ty.name.clone(), traits);
+            self.traits.push((id, traits));
         }
     }
 }
