@@ -1,8 +1,8 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueHint};
 
 use crate::output::Format;
 
@@ -11,7 +11,7 @@ use crate::output::Format;
 #[command(
     name = "kubectl-tcaplus",
     version,
-    after_help = "Exit status: 0 fine, 1 invalid or incompatible, 2 usage or I/O, 3 needs approval."
+    after_help = "Exit status: 0 fine, 1 invalid or incompatible, 2 usage, I/O or cannot tell, 3 needs approval."
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -27,30 +27,36 @@ pub enum Command {
         /// .proto files, folders or manifests; - for standard input
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// How to print the result
-        #[arg(short, long, value_enum, default_value_t)]
-        output: Format,
+        #[command(flatten)]
+        tree: Tree,
+        #[command(flatten)]
+        reporting: Reporting,
     },
     /// Judge a change, against earlier files or against what is in force in a cluster
     #[command(override_usage = "kubectl-tcaplus plan [OPTIONS] --from <OLD> <PATH>...\n       \
                                 kubectl-tcaplus plan [OPTIONS] <NAME> <PATH>...")]
     Plan {
         /// The earlier files: a path, a git revision, or REVISION:PATH
-        #[arg(long, value_name = "OLD")]
+        #[arg(long, value_name = "OLD", overrides_with = "from")]
         from: Option<PathBuf>,
         /// The new files, as for check; without --from, the resource's name comes first
         #[arg(required = true, value_name = "PATH")]
         operands: Vec<PathBuf>,
-        /// How to print the result
-        #[arg(short, long, value_enum, default_value_t)]
-        output: Format,
+        #[command(flatten)]
+        tree: Tree,
+        #[command(flatten)]
+        reporting: Reporting,
     },
     /// Print the digest of table files, for spec.checksum
     Digest {
         /// .proto files, folders or manifests; - for standard input
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
+        #[command(flatten)]
+        tree: Tree,
     },
+    /// Print a ConfigMap with the files that declare tables, and what they import
+    Pack(Pack),
     /// Show a resource's tables, its held changes and the next step
     Status {
         /// The Tcaplus resource
@@ -63,6 +69,53 @@ pub enum Command {
         /// The shell to print it for
         shell: clap_complete::Shell,
     },
+    /// List what the last word may become, for kubectl_complete-tcaplus
+    #[command(name = "__complete", hide = true)]
+    Complete { words: Vec<OsString> },
+}
+
+#[derive(clap::Args)]
+pub struct Tree {
+    /// Read each folder as a tree, and as the root of its imports
+    #[arg(short = 'R', long)]
+    pub recursive: bool,
+    /// Another root for imports; only the files that are imported join the schema
+    #[arg(short = 'I', long = "import-path", value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub import_paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Reporting {
+    /// How to print the result
+    #[arg(short, long, value_enum, default_value_t)]
+    pub output: Format,
+    /// Exit with 1 on a warning
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Pack {
+    /// A folder, or .proto files
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The ConfigMap's name
+    #[arg(long, required_unless_present = "out_dir")]
+    pub name: Option<String>,
+    /// Append a hash of the files to the ConfigMap's name
+    #[arg(long, conflicts_with = "out_dir")]
+    pub hash: bool,
+    /// Print a Tcaplus resource that owns the ConfigMap
+    #[arg(long, conflicts_with = "out_dir")]
+    pub template: bool,
+    /// Write the files there under their keys, for Helm or kustomize
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub tree: Tree,
+    /// Exit with 1 on a warning
+    #[arg(long)]
+    pub strict: bool,
 }
 
 #[derive(clap::Args)]
@@ -80,7 +133,7 @@ pub struct Approve {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster options")]
 pub struct Connection {
-    /// The resource's namespace [default: the context's]
+    /// The namespace of the resource, and of manifests that name none [default: the context's]
     #[arg(short, long, global = true)]
     pub namespace: Option<String>,
     /// The kubeconfig context to use

@@ -8,44 +8,47 @@ use serde_json::json;
 use tcaplus_api::Tcaplus;
 use tcaplus_schema::Printable;
 
-use super::{Session, is_current, status::held_changes};
-use crate::{Outcome, args::Approve, output};
+use super::{
+    session::{Session, is_current},
+    status::held_changes,
+};
+use crate::{args::Approve, console, outcome::Outcome};
 
 pub fn approve(session: &Session, args: &Approve) -> Result<Outcome> {
     let resource = session.get(&args.name)?;
     let name = resource.name_any();
     if !is_current(&resource) {
-        return Ok(output::refuse(format_args!(
+        return Ok(console::refuse(format_args!(
             "the status of {name} is behind its spec; wait for the operator"
         )));
     }
     let Some(plan) = resource.status.as_ref().and_then(|status| status.plan.as_ref()) else {
-        return output::print(format_args!("{name} holds no change; there is nothing to approve\n"))
+        return console::print(format_args!("{name} holds no change; there is nothing to approve\n"))
             .map(|()| Outcome::Fine);
     };
-    output::print(fmt::from_fn(|f| held_changes(f, plan)))?;
+    console::print(fmt::from_fn(|f| held_changes(f, plan)))?;
     let Some(id) = &plan.id else {
-        return Ok(output::refuse(
+        return Ok(console::refuse(
             "this plan is incompatible, and no approval releases it; revert the change",
         ));
     };
     let shown = Printable(id);
     if let Some(wanted) = args.plan.as_ref().filter(|&wanted| wanted != id) {
-        return Ok(output::refuse(format_args!("the held plan is {shown}, not {}", Printable(wanted))));
+        return Ok(console::refuse(format_args!("the held plan is {shown}, not {}", Printable(wanted))));
     }
     if resource.spec.approved_plan.as_ref() != Some(id) {
         if !args.yes && !confirm(format_args!("Approve {shown} for {}/{name}?", session.namespace))? {
-            output::note("not approved; answer y, or pass --yes");
+            console::note("not approved; answer y, or pass --yes");
             return Ok(Outcome::NeedsApproval);
         }
         record(session, &resource, id).with_context(|| format!("cannot approve {name}"))?;
     }
-    output::print(format_args!("approved {shown} for {}/{name}\n", session.namespace))?;
+    console::print(format_args!("approved {shown} for {}/{name}\n", session.namespace))?;
     Ok(Outcome::Fine)
 }
 
 fn confirm(question: impl fmt::Display) -> Result<bool> {
-    output::print(format_args!("{question} [y/N] "))?;
+    console::print(format_args!("{question} [y/N] "))?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer).context("cannot read the answer")?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))

@@ -7,18 +7,16 @@ use kube::ResourceExt;
 use tcaplus_api::{HeldPlan, Reason, TableStatus, Tcaplus, TcaplusStatus};
 use tcaplus_schema::{Printable, Rule, Verdict};
 
-use super::is_current;
+use super::session::is_current;
 use crate::{
-    Outcome,
-    output::{
-        self,
-        text::{self, BAD, GOOD, HELD, STRONG},
-    },
+    console::{self, BAD, GOOD, HELD, STRONG},
+    outcome::Outcome,
+    output::text,
 };
 
 pub fn status(resource: &Tcaplus) -> Result<Outcome> {
     let unseen = TcaplusStatus::default();
-    output::print(fmt::from_fn(|f| describe(f, resource, resource.status.as_ref().unwrap_or(&unseen))))?;
+    console::print(fmt::from_fn(|f| describe(f, resource, resource.status.as_ref().unwrap_or(&unseen))))?;
     Ok(Outcome::Fine)
 }
 
@@ -76,6 +74,7 @@ pub fn held_changes(f: &mut Formatter<'_>, plan: &HeldPlan) -> fmt::Result {
     for change in &plan.changes {
         let rule = Rule::ALL.iter().find(|rule| rule.id() == change.rule);
         text::change(f, rule.map_or(otherwise, |rule| rule.verdict()), &change.rule, &change.message)?;
+        writeln!(f)?;
     }
     match plan.omitted {
         Some(omitted @ 1..) => writeln!(f, "  and {omitted} more, which `kubectl tcaplus plan` lists"),

@@ -1,50 +1,30 @@
-//! From bytes to the objects in them.
+//! From bytes to documents.
 
-use encoding_rs::{Encoding, UTF_8};
-use serde_json::Value;
+use super::{
+    error::{Error, MAX_BYTES},
+    json,
+    tree::{Builder, Node},
+    yaml,
+};
 
-use super::{Error, MAX_BYTES};
-
-/// Every object, with those of a `List` in its place.
-pub fn objects(bytes: &[u8]) -> Result<Vec<Value>, Error> {
+/// JSON values for as long as there are any, and then YAML documents.
+pub fn each(bytes: &[u8], each: &mut dyn FnMut(Node<'_>) -> Result<(), Error>) -> Result<(), Error> {
     if bytes.len() > MAX_BYTES {
         return Err(Error::TooLarge);
     }
-    // PowerShell's `>` writes UTF-16.
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
-    let text = encoding
-        .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
-        .ok_or(Error::Encoding)?;
-
-    let mut pending = documents(&text)?;
-    pending.reverse();
-    let mut objects = Vec::new();
-    while let Some(mut value) = pending.pop() {
-        let is_list =
-            value["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) && value["items"].is_array();
-        match if is_list { value["items"].take() } else { value } {
-            Value::Array(items) => pending.extend(items.into_iter().rev()),
-            object => objects.push(object),
-        }
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err(Error::Encoding);
     }
-    Ok(objects)
-}
 
-fn documents(text: &str) -> Result<Vec<Value>, Error> {
-    // JSON values may follow one another with no `---`, which YAML does not allow.
-    if let Ok(values) = serde_json::Deserializer::from_str(text).into_iter().collect() {
-        return Ok(values);
+    let mut builder = Builder::default();
+    let mut stream = json::Stream { rest: &text, line: 1 };
+    while stream.build(&mut builder).is_some() {
+        builder.root().map_or(Ok(()), &mut *each)?;
     }
-    let options = serde_saphyr::options! {
-        with_snippet: false,
-        // A rendered chart holds thousands of objects, and CRDs nest deeply.
-        budget: serde_saphyr::budget! {
-            max_documents: 100_000,
-            max_nodes: 2_000_000,
-            max_events: 4_000_000,
-            max_depth: 128,
-        },
-    };
-    serde_saphyr::from_str_multiple_with_options(text, options)
-        .map_err(|error| Error::Syntax(error.to_string()))
+    for (document, line) in yaml::split(stream.rest, stream.line) {
+        yaml::build(document, line, &mut builder)?;
+        builder.root().map_or(Ok(()), &mut *each)?;
+    }
+    Ok(())
 }

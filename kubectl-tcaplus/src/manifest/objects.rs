@@ -1,104 +1,179 @@
-//! The parts of a ConfigMap and a `Tcaplus` that decide a schema.
+//! The ConfigMaps and `Tcaplus` resources in a document, and the parts of them that decide a schema.
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
-use serde::Deserialize;
-use serde_json::Value;
 use tcaplus_schema::Files;
 
-use super::{Content, Error, Found, Name, Owner};
+use super::{
+    error::Error,
+    found::{Content, Found, Name, Owner},
+    scalar::Scalar,
+    tree::{Node, Style},
+};
 
-pub enum Object {
-    ConfigMap(Name, Arc<Content>),
-    Tcaplus(Name, Found),
+const API_VERSION: &str = "example.blazehu.com/v1";
+
+/// A ConfigMap or `Tcaplus`, as its manifest has it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Object<'d> {
+    /// Its schema. A resource is not yet joined with the ConfigMap that it names.
+    pub found: Found,
+    /// All of it.
+    pub node: Node<'d>,
+    /// Where each of its `.proto` keys is.
+    pub spans: BTreeMap<String, Span>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Spec {
-    config_map_template: Option<Value>,
-    config_map_ref: Option<Reference>,
-    checksum: Option<Value>,
-    approved_plan: Option<String>,
+/// Where a file is inside a manifest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Span {
+    /// Line for line, after this one.
+    After(usize),
+    /// In a value on this line, whose lines are not the manifest's.
+    On(usize),
 }
 
-#[derive(Deserialize)]
-struct Reference {
-    name: String,
+impl Span {
+    /// The manifest's line for a line of the file.
+    pub fn line(self, line: usize) -> usize {
+        match self {
+            Self::After(start) => start + line,
+            Self::On(start) => start,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Type<'d> {
+    version: &'d str,
+    kind: &'d str,
+}
+
+pub fn each<'d>(document: Node<'d>, each: &mut dyn FnMut(Object<'d>)) -> Result<(), Error> {
+    flatten(document, None, each)
+}
+
+/// To kubectl, a document with `items` is a list whatever its kind, and an item with no type has the list's.
+fn flatten<'d>(
+    node: Node<'d>,
+    list: Option<Type<'d>>,
+    each: &mut dyn FnMut(Object<'d>),
+) -> Result<(), Error> {
+    if let Some(mut items) = node.items() {
+        return items.try_for_each(|item| flatten(item, list, each));
+    }
+    let [version, kind] = ["apiVersion", "kind"].map(|name| text(node.get(name)).unwrap_or_default());
+    let own = match list {
+        Some(list) if version.is_empty() && kind.is_empty() => list,
+        _ => Type { version, kind },
+    };
+    match node.member("items") {
+        Some(items) if list.is_none() || items.items().is_some() => flatten(
+            items,
+            Some(Type { kind: own.kind.strip_suffix("List").unwrap_or(own.kind), ..own }),
+            each,
+        ),
+        _ if node.text().is_some() => Ok(()),
+        _ => read(node, own).map(|object| object.into_iter().for_each(each)),
+    }
 }
 
 /// `None` for an object of another kind.
-pub fn read(object: &Value) -> Result<Option<Object>, Error> {
-    let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-    let metadata = &object["metadata"];
-    let name =
-        Name { namespace: text(&metadata["namespace"]), name: text(&metadata["name"]).unwrap_or_default() };
-    let [version, kind] = ["apiVersion", "kind"].map(|member| object[member].as_str().unwrap_or_default());
-    // A misspelt ConfigMap or resource must not pass as an object of another kind.
-    let (owner, wanted) = match kind.trim().to_ascii_lowercase().as_str() {
-        "configmap" if !version.contains('/') => (Owner::ConfigMap(name), ["v1", "ConfigMap"]),
-        "tcaplus" => (Owner::Tcaplus(name), ["example.blazehu.com/v1", "Tcaplus"]),
-        _ => return Ok(None),
+fn read<'d>(node: Node<'d>, Type { version, kind }: Type<'_>) -> Result<Option<Object<'d>>, Error> {
+    let name = || {
+        let field = |name| text(node.get("metadata")?.get(name)).map(str::to_owned);
+        Name { namespace: field("namespace"), name: field("name").unwrap_or_default() }
     };
+    let has_source = || {
+        let spec = node.get("spec");
+        spec.and_then(|spec| spec.get("configMapRef").or(spec.get("configMapTemplate"))).is_some()
+    };
+    // kubectl takes "/v1" for the core group too.
+    let version = version.strip_prefix('/').unwrap_or(version);
+    // A misspelt ConfigMap or resource must not pass as an object of another kind.
+    let is = |wanted: &str| kind.trim().eq_ignore_ascii_case(wanted);
+    let (owner, wanted) = if is("ConfigMap") && !version.contains('/') {
+        (Owner::ConfigMap(name()), ["v1", "ConfigMap"])
+    } else if is("Tcaplus") || version == API_VERSION && has_source() {
+        (Owner::Tcaplus(name()), [API_VERSION, "Tcaplus"])
+    } else {
+        return Ok(None);
+    };
+
+    let found = Found { owner: owner.clone(), content: Ok(Arc::default()), pin: None, approved_plan: None };
+    let mut object = Object { found, node, spans: BTreeMap::new() };
     let read = match &owner {
         _ if [version, kind] != wanted => {
             Err(format!("apiVersion must be {}, and kind {}", wanted[0], wanted[1]))
         }
-        Owner::ConfigMap(name) => {
-            content(object, object).map(|content| Object::ConfigMap(name.clone(), content))
-        }
-        Owner::Tcaplus(name) => resource(object, name).map(|found| Object::Tcaplus(name.clone(), found)),
+        Owner::ConfigMap(_) => object.read_files(node),
+        Owner::Tcaplus(name) => object.read_spec(name),
     };
-    read.map(Some).map_err(|cause| Error::Object { object: owner.to_string(), cause })
+    read.map(|()| Some(object)).map_err(|cause| Error::Object { object: owner.to_string(), cause })
 }
 
-fn resource(object: &Value, name: &Name) -> Result<Found, String> {
-    let spec = Spec::deserialize(&object["spec"]).map_err(|error| format!("spec: {error}"))?;
-    let content = match (spec.config_map_template, spec.config_map_ref) {
-        (Some(template), None) => Ok(content(&template, object)?),
-        (None, Some(reference)) => Err(Name { namespace: name.namespace.clone(), name: reference.name }),
-        _ => return Err("set exactly one of configMapTemplate and configMapRef".to_owned()),
-    };
-    let checksum =
-        spec.checksum.as_ref().and_then(Value::as_str).map(|text| text.trim().to_ascii_lowercase());
-    let pin = checksum.filter(|checksum| checksum.starts_with("sha256:"));
-    Ok(Found { owner: Owner::Tcaplus(name.clone()), content, pin, approved_plan: spec.approved_plan })
-}
-
-/// The files in `holder`, which is `object` or a part of it.
-fn content(holder: &Value, object: &Value) -> Result<Arc<Content>, String> {
-    let mut files = BTreeMap::new();
-    for (key, text) in protos(holder, "data")? {
-        files.insert(key.to_owned(), text.as_bytes().to_vec());
-    }
-    for (key, text) in protos(holder, "binaryData")? {
-        // kustomize wraps long values, and the API server passes over line ends.
-        let bytes = BASE64.decode(text.replace(['\r', '\n'], ""));
-        let bytes = bytes.map_err(|_| format!("binaryData key {key} is not base64"))?;
-        if files.insert(key.to_owned(), bytes).is_some() {
-            return Err(format!("key {key} is in both data and binaryData"));
+impl Object<'_> {
+    fn read_spec(&mut self, name: &Name) -> Result<(), String> {
+        let field = |name| self.node.get("spec")?.get(name);
+        let checksum = text(field("checksum")).map(|text| text.trim().to_ascii_lowercase());
+        self.found.pin = checksum.filter(|checksum| checksum.starts_with("sha256:"));
+        self.found.approved_plan = text(field("approvedPlan")).map(str::to_owned);
+        match (field("configMapTemplate"), field("configMapRef")) {
+            (Some(template), None) => self.read_files(template),
+            (None, Some(reference)) => {
+                let config_map = text(reference.get("name")).ok_or("spec.configMapRef needs a name")?;
+                self.found.content =
+                    Err(Name { namespace: name.namespace.clone(), name: config_map.to_owned() });
+                Ok(())
+            }
+            _ => Err("set exactly one of configMapTemplate and configMapRef".to_owned()),
         }
     }
-    let object_bytes = if files.is_empty() { 0 } else { json_bytes(object) };
-    Ok(Arc::new(Content { files: files.into_iter().collect(), object_bytes }))
+
+    /// `holder` is the object or a part of it.
+    fn read_files(&mut self, holder: Node<'_>) -> Result<(), String> {
+        let mut files = Vec::new();
+        for section in ["data", "binaryData"] {
+            let Some(entries) = holder.get(section) else { continue };
+            let entries =
+                entries.members().ok_or_else(|| format!("{section} must map file names to their content"))?;
+            for (key, (_, value)) in entries.into_iter().filter(|(key, _)| Files::is_proto(key)) {
+                files.push((key.to_owned(), file(section, key, value)?));
+                let is_verbatim = section == "data" && value.has_style(Style::Literal);
+                let span = if is_verbatim { Span::After(value.line()) } else { Span::On(value.line()) };
+                if self.spans.insert(key.to_owned(), span).is_some() {
+                    return Err(format!("key {key} is in both data and binaryData"));
+                }
+            }
+        }
+        if !files.is_empty() {
+            let content =
+                Content { files: files.into_iter().collect(), object_bytes: self.node.json_bytes() };
+            self.found.content = Ok(Arc::new(content));
+        }
+        Ok(())
+    }
 }
 
-fn protos<'v>(holder: &'v Value, section: &str) -> Result<Vec<(&'v str, &'v str)>, String> {
-    let entries = match &holder[section] {
-        Value::Null => return Ok(Vec::new()),
-        Value::Object(entries) => entries,
-        _ => return Err(format!("{section} must map file names to their content")),
-    };
-    let protos = entries.iter().filter(|(key, _)| Files::is_proto(key)).map(|(key, value)| match value {
+fn file(section: &str, key: &str, value: Node<'_>) -> Result<Vec<u8>, String> {
+    match value.scalar() {
         _ if !is_config_map_key(key) => {
             Err(format!("key {key} may hold only letters, digits, '-', '_' and '.'"))
         }
-        Value::Null => Ok((key.as_str(), "")),
-        Value::String(text) => Ok((key.as_str(), text.as_str())),
+        Some(Scalar::Null) => Ok(Vec::new()),
+        Some(Scalar::Text(text)) if section == "data" => Ok(text.into()),
+        // kustomize wraps long values, and the API server passes over line ends.
+        Some(Scalar::Text(text)) => BASE64
+            .decode(text.replace(['\r', '\n'], ""))
+            .map_err(|_| format!("binaryData key {key} is not base64")),
         _ => Err(format!("{section} key {key} must be text; start it with \"|\"")),
-    });
-    protos.collect()
+    }
+}
+
+fn text(node: Option<Node<'_>>) -> Option<&str> {
+    node?.text().filter(|text| !text.is_empty())
 }
 
 /// Whether the API server takes `key` in a ConfigMap.
@@ -106,10 +181,4 @@ pub fn is_config_map_key(key: &str) -> bool {
     key.len() <= 253
         && !key.starts_with("..")
         && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
-}
-
-/// As kubectl writes it, with `<`, `>` and `&` as six-character escapes.
-pub fn json_bytes(object: &Value) -> usize {
-    let json = object.to_string();
-    json.len() + 5 * json.matches(['<', '>', '&']).count()
 }

@@ -1,57 +1,70 @@
 //! For GitHub Actions, which turns workflow commands into annotations.
 
-use std::fmt::{self, Formatter, Result};
+use std::fmt::{Formatter, Result};
 
-use anstream::adapter::strip_str;
-use tcaplus_schema::{Printable, Severity, Verdict};
+use tcaplus_schema::{Printable, Verdict};
 
-use super::{by_path, text};
-use crate::{Outcome, check::Checked, plan::Planned};
+use super::{
+    review::Paths,
+    wording::{STRICT, endings, titles},
+};
+use crate::{
+    finding::{Finding, Place},
+    outcome::Outcome,
+    report::{Change, Report, Subject},
+};
 
-pub fn check(f: &mut Formatter<'_>, checked: &Checked) -> Result {
-    diagnostics(f, checked)?;
-    close(f, checked.outcome(), |f| text::summary(f, checked))
-}
-
-pub fn plan(f: &mut Formatter<'_>, planned: &Planned) -> Result {
-    diagnostics(f, &planned.checked)?;
-    for change in planned.changes() {
-        let level = match change.verdict() {
-            Verdict::Safe => "notice",
-            Verdict::NeedsApproval => "warning",
-            Verdict::Incompatible => "error",
-        };
-        writeln!(f, "::{level} title={}::{}", change.rule, message(&change.message))?;
-    }
-    close(f, planned.outcome(), |f| text::conclusion(f, planned))
-}
-
-fn diagnostics(f: &mut Formatter<'_>, checked: &Checked) -> Result {
-    for diagnostic in checked.diagnostics.iter().map(|diagnostic| by_path(checked, diagnostic)) {
-        let level = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
-        match &diagnostic.location {
-            Some(at) if !checked.input.paths.is_empty() => {
-                let (file, line, column, end) =
-                    (property(&at.file), at.line, at.column, at.column + at.length);
-                let message = message(&diagnostic.message);
-                writeln!(f, "::{level} file={file},line={line},col={column},endColumn={end}::{message}")?;
-            }
-            _ => writeln!(
-                f,
-                "::{level} title={}::{}",
-                property(&checked.input.title),
-                message(&diagnostic.to_string())
-            )?,
+/// Every line is a command: a bare one could start with a user's `::`.
+pub fn report(f: &mut Formatter<'_>, report: &Report<'_>) -> Result {
+    let paths = Paths::new();
+    for section in &report.sections {
+        section.all_findings().try_for_each(|(subjects, found)| finding(f, &paths, subjects, found))?;
+        section.all_changes().try_for_each(|(_, changed)| change(f, &paths, changed))?;
+        for ending in endings(report, section) {
+            let level = if ending.conclusion.outcome() == Outcome::Fine { "notice" } else { "error" };
+            writeln!(f, "::{level}::{}", message(&ending.line()))?;
         }
+    }
+    if report.fails_for_warnings() {
+        writeln!(f, "::error::{STRICT}")?;
     }
     Ok(())
 }
 
-/// The last line of the text format, as a command too: a bare line could start with a user's `::`.
-fn close(f: &mut Formatter<'_>, outcome: Outcome, line: impl Fn(&mut Formatter<'_>) -> Result) -> Result {
-    let level = if outcome == Outcome::Fine { "notice" } else { "error" };
-    let line = strip_str(&fmt::from_fn(line).to_string()).to_string();
-    writeln!(f, "::{level}::{}", message(line.trim_end()))
+fn finding(f: &mut Formatter<'_>, paths: &Paths, subjects: &[Subject<'_>], finding: &Finding) -> Result {
+    let (level, place) = (finding.label(), finding.place.as_deref());
+    match (place, place.and_then(|place| position(paths, place))) {
+        (Some(Place::File(at, _)), Some(position)) => {
+            let (column, end) = (at.column, at.column + at.length);
+            writeln!(f, "::{level} {position},col={column},endColumn={end}::{}", message(&finding.message))
+        }
+        (_, position) => {
+            let position = position.map(|position| format!(",{position}")).unwrap_or_default();
+            writeln!(
+                f,
+                "::{level} title={}{position}::{}",
+                property(&titles(subjects)),
+                message(&finding.to_string())
+            )
+        }
+    }
+}
+
+fn change(f: &mut Formatter<'_>, paths: &Paths, change: &Change) -> Result {
+    let level = match change.verdict {
+        Verdict::Safe => "notice",
+        Verdict::NeedsApproval => "warning",
+        Verdict::Incompatible => "error",
+    };
+    let Change { rule, message: text, place, .. } = change;
+    match position(paths, place) {
+        Some(position) => writeln!(f, "::{level} title={rule},{position}::{}", message(text)),
+        None => writeln!(f, "::{level} title={rule}::{}", message(&format!("{text} ({place})"))),
+    }
+}
+
+fn position(paths: &Paths, place: &Place) -> Option<String> {
+    Some(format!("file={},line={}", property(&paths.of(place.line())?), place.line().number))
 }
 
 fn message(text: &str) -> String {

@@ -1,21 +1,20 @@
-//! Results for people, for scripts and for GitHub.
+//! The last step: a report for people, for scripts, or for a code review.
 
 mod github;
+mod gitlab;
 mod json;
+mod markdown;
+mod review;
 pub mod text;
+mod wording;
 
-use std::{
-    fmt::{self, Display},
-    io::{ErrorKind, Write},
-};
+use std::fmt;
 
-use anyhow::{Context, Result};
-use tcaplus_schema::{Diagnostic, Location};
+use anyhow::Result;
 
-use self::text::{BAD, HELD};
-use crate::{Outcome, check::Checked, plan::Planned};
+use crate::{console, report::Report};
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// With source snippets, and colour on a terminal
     #[default]
@@ -24,56 +23,27 @@ pub enum Format {
     Json,
     /// Workflow commands, which GitHub Actions shows on the pull request
     Github,
+    /// A Code Quality report, which GitLab shows on the merge request
+    Gitlab,
+    /// A comment for a pull request
+    Markdown,
 }
 
 impl Format {
-    pub fn checks(self, schemas: &[Checked]) -> impl Display {
-        fmt::from_fn(move |f| match self {
-            Self::Text => schemas.iter().try_for_each(|checked| text::check(f, checked)),
-            Self::Json => writeln!(f, "{:#}", json::checks(schemas)),
-            Self::Github => schemas.iter().try_for_each(|checked| github::check(f, checked)),
-        })
-    }
-
-    pub fn plans(self, plans: &[Planned]) -> impl Display {
-        fmt::from_fn(move |f| match self {
-            Self::Text => plans.iter().try_for_each(|planned| text::plan(f, planned)),
-            Self::Json => writeln!(f, "{:#}", json::plans(plans)),
-            Self::Github => plans.iter().try_for_each(|planned| github::plan(f, planned)),
-        })
+    pub fn print(self, report: &Report<'_>) -> Result<()> {
+        match self {
+            Self::Text => console::print(fmt::from_fn(|f| text::report(f, report))),
+            Self::Json => print_json(&json::Whole(report)),
+            Self::Github => console::print(fmt::from_fn(|f| github::report(f, report))),
+            Self::Gitlab => print_json(&gitlab::issues(report)),
+            Self::Markdown => console::print(markdown::comment(report)),
+        }
     }
 }
 
-/// Writes to standard output, without colour unless that is a terminal.
-pub fn print(text: impl Display) -> Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()) {
-        // The reader has seen enough, as `head` does; the exit status still gives the verdict.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write to standard output"),
-    }
-}
-
-pub fn note(message: impl Display) {
-    anstream::eprintln!("{HELD}note{HELD:#}: {message}");
-}
-
-pub fn complain(message: impl Display) {
-    anstream::eprintln!("{BAD}error{BAD:#}: {message}");
-}
-
-pub fn refuse(message: impl Display) -> Outcome {
-    complain(message);
-    Outcome::Refused
-}
-
-/// A diagnostic that names its file by path where it has one, so that editors can follow it.
-fn by_path(checked: &Checked, diagnostic: &Diagnostic) -> Diagnostic {
-    let mut diagnostic = diagnostic.clone();
-    if let Some(Location { file, .. }) = &mut diagnostic.location
-        && let Some(path) = checked.input.paths.get(file)
-    {
-        *file = path.strip_prefix(".").unwrap_or(path).to_string_lossy().into_owned();
-    }
-    diagnostic
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    console::stream(|mut stdout| {
+        serde_json::to_writer_pretty(&mut stdout, value)?;
+        stdout.write_all(b"\n")
+    })
 }

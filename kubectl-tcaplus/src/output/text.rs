@@ -1,95 +1,82 @@
 //! For people.
 
-use std::fmt::{Display, Formatter, Result};
+use std::fmt::{Formatter, Result};
 
-use annotate_snippets::{
-    AnnotationKind, Group, Level, Renderer, Snippet,
-    renderer::{AnsiColor, Style},
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet, renderer::Style};
+use tcaplus_schema::{Files, Printable, Table, Verdict};
+
+use super::wording::{STRICT, endings};
+use crate::{
+    console::{BAD, GOOD, HELD, STRONG},
+    finding::Finding,
+    outcome::Outcome,
+    report::{Change, Command, Conclusion, Report, Section},
 };
-use tcaplus_schema::{Diagnostic, Printable, Severity, Verdict};
 
-use super::by_path;
-use crate::{Outcome, check::Checked, plan::Planned};
-
-pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub const HELD: Style = AnsiColor::Yellow.on_default().bold();
-pub const BAD: Style = AnsiColor::Red.on_default().bold();
-pub const STRONG: Style = Style::new().bold();
-
-/// Diagnostics after these get one line each.
+/// Findings after these get one line each.
 const SNIPPETS: usize = 50;
 /// Characters shown on each side of a position, since a whole file may be one line.
 const CONTEXT: usize = 60;
 
-pub fn check(f: &mut Formatter<'_>, checked: &Checked) -> Result {
-    diagnostics(f, checked)?;
-    summary(f, checked)?;
-    let row = |table: &tcaplus_schema::Table| {
-        [table.name().to_owned(), table.kind().to_string(), table.primary_key().join(", ")]
-    };
-    columns(f, &checked.tables().iter().map(row).collect::<Vec<_>>())
-}
-
-pub fn summary(f: &mut Formatter<'_>, checked: &Checked) -> Result {
-    write!(f, "{STRONG}{}{STRONG:#}: ", checked.input.title)?;
-    match (checked.outcome(), &checked.digest) {
-        (Outcome::Refused, _) => writeln!(f, "{BAD}invalid{BAD:#}"),
-        (_, None) => writeln!(f, "not checked"),
-        (_, Some(digest)) => {
-            writeln!(f, "{GOOD}{}{GOOD:#}, {digest}", count(checked.tables().len(), "table"))
+pub fn report(f: &mut Formatter<'_>, report: &Report<'_>) -> Result {
+    for section in &report.sections {
+        findings(f, section)?;
+        for (_, Change { verdict, rule, message, place, .. }) in section.all_changes() {
+            change(f, *verdict, rule, message)?;
+            writeln!(f, " {place}")?;
+        }
+        for ending in endings(report, section) {
+            let style = match (ending.conclusion, ending.conclusion.outcome()) {
+                (Conclusion::NotChecked | Conclusion::NotCompared, _) => Style::new(),
+                (_, Outcome::Fine) => GOOD,
+                (_, Outcome::NeedsApproval) => HELD,
+                (_, Outcome::CannotTell | Outcome::Refused) => BAD,
+            };
+            let (verdict, rest) = ending.words();
+            writeln!(f, "{STRONG}{}{STRONG:#}: {style}{verdict}{style:#}{rest}", ending.title())?;
+        }
+        if report.command == Command::Check {
+            let row = |table: &Table| {
+                [table.name().to_owned(), table.kind().to_string(), table.primary_key().join(", ")]
+            };
+            columns(f, &section.tables.iter().map(row).collect::<Vec<_>>())?;
         }
     }
-}
-
-pub fn plan(f: &mut Formatter<'_>, planned: &Planned) -> Result {
-    diagnostics(f, &planned.checked)?;
-    for change in planned.changes() {
-        self::change(f, change.verdict(), change.rule.id(), &change.message)?;
+    if report.fails_for_warnings() {
+        writeln!(f, "{BAD}error{BAD:#}: {STRICT}")?;
     }
-    conclusion(f, planned)
+    Ok(())
 }
 
+/// The start of a change's line.
 pub fn change(f: &mut Formatter<'_>, verdict: Verdict, rule: &str, message: &str) -> Result {
     let style = match verdict {
         Verdict::Safe => GOOD,
         Verdict::NeedsApproval => HELD,
         Verdict::Incompatible => BAD,
     };
-    writeln!(f, "  {style}{verdict:14}{style:#}  {} [{}]", Printable(message), Printable(rule))
+    write!(f, "  {style}{verdict:14}{style:#}  {} [{}]", Printable(message), Printable(rule))
 }
 
-pub fn conclusion(f: &mut Formatter<'_>, planned: &Planned) -> Result {
-    write!(f, "{STRONG}{}{STRONG:#}: ", planned.checked.input.title)?;
-    match (planned.outcome(), planned.id(), planned.changes().len()) {
-        _ if planned.checked.outcome() == Outcome::Refused => writeln!(f, "{BAD}invalid{BAD:#}"),
-        _ if planned.plan.is_none() => writeln!(f, "not compared"),
-        (Outcome::Refused, ..) => writeln!(f, "{BAD}incompatible{BAD:#}; no approval releases this"),
-        (Outcome::NeedsApproval, Some(id), _) => {
-            writeln!(f, "{HELD}needs approval{HELD:#}; set spec.approvedPlan: {id}")
+pub fn findings(f: &mut Formatter<'_>, section: &Section<'_>) -> Result {
+    for (index, (subjects, finding)) in section.all_findings().enumerate() {
+        let (style, level) = if finding.is_error() { (BAD, Level::ERROR) } else { (HELD, Level::WARNING) };
+        write!(f, "{style}{}{style:#}: ", finding.label())?;
+        if subjects.len() < section.subjects.len() && finding.place.is_none() {
+            write!(f, "{}: ", subjects[0].title)?;
         }
-        (_, Some(id), _) => writeln!(f, "{GOOD}approved{GOOD:#} by spec.approvedPlan: {id}"),
-        (_, None, 0) => writeln!(f, "{GOOD}no changes{GOOD:#}"),
-        (_, None, changes) => writeln!(f, "{GOOD}{}{GOOD:#}", count(changes, "safe change")),
-    }
-}
-
-fn diagnostics(f: &mut Formatter<'_>, checked: &Checked) -> Result {
-    for (index, diagnostic) in checked.diagnostics.iter().enumerate() {
-        let (style, level, label) = match diagnostic.severity {
-            Severity::Error => (BAD, Level::ERROR, "error"),
-            Severity::Warning => (HELD, Level::WARNING, "warning"),
-        };
-        writeln!(f, "{style}{label}{style:#}: {}", by_path(checked, diagnostic))?;
-        if let Some(snippet) = (index < SNIPPETS).then(|| snippet(checked, diagnostic, level)).flatten() {
+        writeln!(f, "{finding}")?;
+        let files = section.files.filter(|_| index < SNIPPETS);
+        if let Some(snippet) = files.and_then(|files| snippet(files, finding, level)) {
             writeln!(f, "{snippet}")?;
         }
     }
     Ok(())
 }
 
-fn snippet(checked: &Checked, diagnostic: &Diagnostic, level: Level<'_>) -> Option<String> {
-    let location = diagnostic.location.as_ref()?;
-    let text = checked.input.files()?.text(&location.file)?;
+fn snippet(files: &Files, finding: &Finding, level: Level<'_>) -> Option<String> {
+    let location = finding.place.as_ref()?.location()?;
+    let text = files.text(&location.file)?;
     // A CI log is no place for the hash of a cipher password.
     let line = text.lines().nth(location.line - 1).filter(|line| !line.contains("cipher_md5"))?;
     let part = |skip: usize, take: usize| {
@@ -114,8 +101,4 @@ pub fn columns<const N: usize>(f: &mut Formatter<'_>, rows: &[[String; N]]) -> R
         writeln!(f, "{}", Printable(line.trim_end()))?;
     }
     Ok(())
-}
-
-pub fn count(count: usize, noun: &str) -> impl Display {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

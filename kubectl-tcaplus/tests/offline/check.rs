@@ -14,11 +14,18 @@ fn a_folder_is_its_regular_proto_files() {
     project.write("tables/README.md", "a: b: c").write("tables/old/game.proto", "broken");
     std::os::unix::fs::symlink("old/game.proto", project.path().join("tables/link.proto")).unwrap();
 
-    let run = project.run("check tables").expect(0, "link.proto is left out");
-    assert_eq!(run.stdout, format!("tables: 1 table, {digest}\n  player  GENERIC  id\n"));
+    project
+        .run("check tables")
+        .expect(0, "link.proto is left out")
+        .expect(0, "tables/old/game.proto; give -R");
     for paths in ["tables", "tables/item.proto tables/README.md tables/game.proto"] {
         assert_eq!(project.run(&format!("digest {paths}")).stdout, format!("{digest}\n"));
     }
+    project.sh("rm -r tables/old tables/link.proto");
+    assert_eq!(
+        project.run("check tables").stdout,
+        format!("tables: 1 table, {digest}\n  player  GENERIC  id\n")
+    );
     assert_eq!(
         project.run("check tables -o json").json(),
         json!({
@@ -64,12 +71,13 @@ fn a_snippet_never_shows_the_hash_of_a_cipher_password() {
 }
 
 #[test]
-fn warnings_do_not_fail_the_check() {
+fn warnings_fail_the_check_only_if_it_is_strict() {
     let project = Project::new();
     project
         .write("big.proto", player(&"// <note>\n".repeat(12_000)))
         .write("my items.proto", "message Item {}");
     project.run("check big.proto").expect(0, "--server-side");
+    project.run("check big.proto --strict").expect(1, "with --strict, a warning fails");
     project.run("check .").expect(0, "my items.proto cannot be a ConfigMap key");
     project.write("plain.proto", "message Plain {}").run("check plain.proto").expect(0, "there is no table");
 }

@@ -1,13 +1,14 @@
 //! Schemas inside manifests.
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+use kubectl_tcaplus::manifest::Manifests;
 use serde_json::json;
 
 use crate::support::{Project, config_map, player, resource};
 
 #[test]
 fn every_form_of_manifest_has_the_digest_of_its_files() {
-    let (project, proto) = (Project::new(), player("// 玩家"));
+    let (project, proto) = (Project::new(), player("// 玩家 !x, y"));
     let digest = project.write("game.proto", &proto).run("digest game.proto").expect(0, "sha256:").stdout;
 
     let object = |section: &str, value: &str| json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": "a" }, section: { "game.proto": value, "n": 1 } });
@@ -73,6 +74,10 @@ fn a_malformed_manifest_is_refused_with_its_cause() {
     let aliases: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     for (manifest, cause) in [
         ("a: b: c".to_owned(), "not valid YAML or JSON"),
+        ("a: [!!str, b]".to_owned(), "line 1: put a space between a tag and a comma"),
+        (format!("a: b\n...\n{}", holding("data: {a.proto: ''}")), "kubectl would drop the rest"),
+        ("a:\n\tb: c".to_owned(), "indent with spaces"),
+        ("a:\u{a0}b\nc: d".to_owned(), "no-break"),
         ("[".repeat(100_000), "not valid YAML or JSON"),
         (format!("a0: &a0 x\n{aliases}"), "not valid YAML or JSON"),
         (holding("data: {a.proto: {message: A}}"), "ConfigMap a: data key a.proto must be text"),
@@ -85,4 +90,18 @@ fn a_malformed_manifest_is_refused_with_its_cause() {
     ] {
         Project::new().pipe(manifest, "check -").expect(2, cause);
     }
+}
+
+#[test]
+fn the_library_joins_objects_and_keeps_the_last_of_a_name() {
+    let mut manifests = Manifests::default();
+    for text in [config_map("a", "first"), config_map("b", "other"), config_map("a", "last")] {
+        manifests.read(text.as_bytes()).unwrap();
+    }
+    manifests.read(resource("t", "configMapRef: {name: a}").as_bytes()).unwrap();
+    let found = manifests.schemas().into_iter();
+    let found = found.map(|found| {
+        format!("{}: {}", found.owner, found.content.unwrap().files.text("game.proto").unwrap())
+    });
+    assert_eq!(String::from_iter(found), "Tcaplus t: last\nConfigMap b: other\n");
 }

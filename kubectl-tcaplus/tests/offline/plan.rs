@@ -30,15 +30,17 @@ fn a_plan_is_printed_as_json_and_for_github() {
     assert_eq!(
         plan["changes"],
         json!([
-            { "rule": "field-removed", "table": "player", "verdict": "needsApproval", "message": "field player.gold (2) is removed" },
-            { "rule": "field-added", "table": "player", "verdict": "safe", "message": "field player.gems (3) is added" },
+            { "rule": "field-removed", "table": "player", "verdict": "needsApproval", "message": "field player.gold (2) is removed",
+              "file": "new.proto", "line": 3, "path": "new.proto", "pathLine": 3 },
+            { "rule": "field-added", "table": "player", "verdict": "safe", "message": "field player.gems (3) is added",
+              "file": "new.proto", "line": 6, "path": "new.proto", "pathLine": 6 },
         ])
     );
     assert_eq!(
         project.run("plan --from old.proto new.proto -o github").expect(3, "").stdout,
         format!(
-            "::warning title=field-removed::field player.gold (2) is removed\n\
-             ::notice title=field-added::field player.gems (3) is added\n\
+            "::warning title=field-removed,file=new.proto,line=3::field player.gold (2) is removed\n\
+             ::notice title=field-added,file=new.proto,line=6::field player.gems (3) is added\n\
              ::error::new.proto: needs approval; set spec.approvedPlan: {}\n",
             plan["id"].as_str().unwrap()
         )

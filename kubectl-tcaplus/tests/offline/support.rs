@@ -30,6 +30,22 @@ pub fn resource(name: &str, spec: &str) -> String {
     )
 }
 
+/// As [`player`], under another name.
+pub fn table(name: &str, fields: &str) -> String {
+    player(fields).replace("player", name)
+}
+
+/// `spec.target`, with `more` fields.
+pub fn target(group: u32, more: &str) -> String {
+    format!(
+        "target: {{region: ap-shanghai, clusterId: '1', tableGroupId: '{group}', credentialsSecretRef: {{name: s}}, {more}}}"
+    )
+}
+
+pub const GOLD: &str = "int64 gold = 2;";
+pub const RETYPED: &str = "string gold = 2;";
+pub const PLUGIN: &str = env!("CARGO_BIN_EXE_kubectl-tcaplus");
+
 pub struct Project(TempDir);
 
 #[derive(Debug)]
@@ -59,7 +75,13 @@ impl Project {
     pub fn command(&self, program: &str, args: &str) -> Command {
         let mut command = Command::new(program);
         command.args(args.split(' ')).current_dir(self.path()).stdin(Stdio::null()).env_clear();
-        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.path());
+        let plugins = Path::new(PLUGIN).parent().unwrap().display();
+        command.env("PATH", format!("{plugins}:{}", std::env::var("PATH").unwrap())).env("HOME", self.path());
+        for role in ["AUTHOR", "COMMITTER"] {
+            command
+                .env(format!("GIT_{role}_NAME"), "test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
+        }
         command.env("GIT_CEILING_DIRECTORIES", self.path().parent().unwrap());
         command
     }
@@ -68,20 +90,54 @@ impl Project {
         self.run_with(args, |command| command)
     }
 
+    /// Runs a script, with the command on its `PATH`.
+    pub fn try_sh(&self, script: &str) -> Run {
+        Run::of(self.command("bash", "-e -o pipefail -c").arg(script))
+    }
+
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> &Self {
+        self.try_sh(script).expect(0, "");
+        self
+    }
+
+    /// Commits everything, in a repository that is made on first use.
+    pub fn commit(&self) -> &Self {
+        self.sh("git init -q -b main; git add -A; git commit -q -m change")
+    }
+
     pub fn pipe(&self, input: impl AsRef<[u8]>, args: &str) -> Run {
         let input = fs::File::open(self.write("stdin", input).path().join("stdin")).unwrap();
         self.run_with(args, |command| command.stdin(input))
     }
 
     pub fn run_with(&self, args: &str, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Run {
-        let output =
-            prepare(&mut self.command(env!("CARGO_BIN_EXE_kubectl-tcaplus"), args)).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Run { code: output.status.code().unwrap(), stdout, stderr }
+        Run::of(prepare(&mut self.command(PLUGIN, args)))
     }
 }
 
 impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    /// Exit status 2, with nothing but one line that has each of these parts.
+    #[track_caller]
+    pub fn gives_up(self, parts: &[&str]) {
+        let has_parts = parts.iter().all(|part| self.stderr.contains(part));
+        assert!(
+            self.code == 2 && self.stdout.is_empty() && self.stderr.lines().count() == 1 && has_parts,
+            "{self:#?}"
+        );
+    }
+
+    #[track_caller]
+    pub fn lacks(self, text: &str) -> Self {
+        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{self:#?}");
+        self
+    }
     #[track_caller]
     pub fn expect(self, code: i32, text: &str) -> Self {
         assert!(self.code == code && (self.stdout.contains(text) || self.stderr.contains(text)), "{self:#?}");

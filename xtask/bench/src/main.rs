@@ -90,7 +90,7 @@ fn main() -> Result<()> {
         }
     }
     if options.only.contains(&Part::Plugin) {
-        println!("\n### check on 200 tables\n\n{}", plugin::run()?);
+        plugin::run()?;
     }
     if let Some(path) = options.chart {
         std::fs::write(&path, chart::draw(&races))

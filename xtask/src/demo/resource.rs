@@ -23,6 +23,11 @@ impl<'a> Resource<'a> {
         let manifest =
             fs::read_to_string(repo_root().join(&file)).with_context(|| format!("cannot read {file}"))?;
         shell.kubectl(&format!("apply -f {file}"))?;
+        Self::applied(shell, manifest, name, reason)
+    }
+
+    /// Expects the resource of a manifest that has been applied to settle on `reason`.
+    pub fn applied(shell: &'a Shell, manifest: String, name: &str, reason: &str) -> Result<Self> {
         let mut resource = Self { shell, object: format!("tcaplus/{name}"), manifest, status: Value::Null };
         resource.expect(reason)?;
         Ok(resource)

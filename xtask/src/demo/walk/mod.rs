@@ -1,8 +1,9 @@
-//! What the demo shows of one operator: its watch pattern, the guard, and tables in the simulator.
+//! What the demo shows of one operator: its watch pattern, the guard, tables in the simulator, and a tree.
 
 mod guard;
 mod patterns;
 mod tables;
+mod tree;
 
 use anyhow::{Result, ensure};
 
@@ -88,5 +89,7 @@ fn walk(stage: &dyn Stage, operator: Operator) -> Result<()> {
     chapter(&format!("{}: the guard", operator.name()));
     let resource = guard::run(shell, &game)?;
     chapter(&format!("{}: tables", operator.name()));
-    tables::run(stage, &game, resource)
+    tables::run(stage, &game, resource)?;
+    chapter(&format!("{}: a tree of files", operator.name()));
+    tree::run(shell, operator, &game)
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Game;
 use crate::demo::Stage;
 use crate::demo::resource::Resource;
-use crate::demo::shell::{print_output, say};
+use crate::demo::shell::{Shell, print_output, say};
 
 // The simulator's one cluster, and the credentials that it accepts.
 const REGION: &str = "ap-shanghai";
@@ -31,14 +31,7 @@ pub fn run(stage: &dyn Stage, game: &Game, mut resource: Resource) -> Result<()>
     let shell = stage.shell();
     say("Give the resource a target, and its tables are created.");
     shell.kubectl(&format!("create secret generic tencent-cloud {CREDENTIALS}"))?;
-    let target = json!({
-        "region": REGION,
-        "clusterId": CLUSTER_ID,
-        "tableGroupId": game.table_group,
-        "credentialsSecretRef": { "name": "tencent-cloud" },
-    });
-    shell.patch(&resource.object, &json!({ "spec": { "target": target } }))?;
-    resource.expect("Applied")?;
+    add_target(shell, game, &mut resource)?;
     let created = show_tables(stage, game)?;
 
     say("Add a field, and that table is altered in place.");
@@ -47,6 +40,17 @@ pub fn run(stage: &dyn Stage, game: &Game, mut resource: Resource) -> Result<()>
     ensure!(altered.id == created.id, "{} was replaced", game.table);
     ensure!(altered.fields.iter().any(|field| field == "season"), "{} lacks the new field", game.table);
     Ok(())
+}
+
+pub fn add_target(shell: &Shell, game: &Game, resource: &mut Resource) -> Result<()> {
+    let target = json!({
+        "region": REGION,
+        "clusterId": CLUSTER_ID,
+        "tableGroupId": game.table_group,
+        "credentialsSecretRef": { "name": "tencent-cloud" },
+    });
+    shell.patch(&resource.object, &json!({ "spec": { "target": target } }))?;
+    resource.expect("Applied")
 }
 
 /// Shows the game's tables, and returns the one that the walk edits.

@@ -1,0 +1,24 @@
+# Both need kubectl-tcaplus on the PATH, and take their paths from `args`. docs/gitops.md has an example.
+# They always run: pre-commit passes no deleted file, and would skip a commit that only deletes a table.
+- id: tcaplus-check
+  name: check TcaplusDB tables
+  description: Compiles the table files as the operators do.
+  language: system
+  entry: kubectl-tcaplus check
+  args: [-R, .]
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
+
+- id: tcaplus-plan
+  name: plan TcaplusDB tables
+  description: Stops a change that is incompatible or needs approval.
+  language: system
+  # On a push, and with --from-ref, the change is already in HEAD.
+  entry: sh -c 'exec kubectl-tcaplus plan --from "${PRE_COMMIT_FROM_REF:-HEAD}" "$@"' --
+  args: [-R, .]
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

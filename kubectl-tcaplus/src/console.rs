@@ -1,0 +1,59 @@
+//! Standard output and standard error, and the words that every command uses.
+
+use std::{
+    fmt::Display,
+    io::{BufWriter, ErrorKind, Write},
+};
+
+use annotate_snippets::renderer::{AnsiColor, Style};
+use anyhow::{Context, Result};
+
+use crate::outcome::Outcome;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const HELD: Style = AnsiColor::Yellow.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const STRONG: Style = Style::new().bold();
+
+/// Writes to standard output, without colour unless that is a terminal.
+pub fn print(text: impl Display) -> Result<()> {
+    stream(|stdout| write!(stdout, "{text}"))
+}
+
+/// As [`print`], for output that is not held in memory.
+pub fn stream(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+    let mut stdout = BufWriter::with_capacity(1 << 16, anstream::stdout().lock());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
+        // The reader has seen enough, as `head` does; the exit status still gives the verdict.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+pub fn note(message: impl Display) {
+    anstream::eprintln!("{HELD}note{HELD:#}: {message}");
+}
+
+pub fn complain(message: impl Display) {
+    anstream::eprintln!("{BAD}error{BAD:#}: {message}");
+}
+
+pub fn refuse(message: impl Display) -> Outcome {
+    complain(message);
+    Outcome::Refused
+}
+
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few, and the number of the rest.
+pub fn list(items: impl IntoIterator<Item: Display>) -> String {
+    const SHOWN: usize = 5;
+    let mut items = items.into_iter();
+    let shown = Vec::from_iter(items.by_ref().take(SHOWN).map(|item| item.to_string())).join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,121 @@
+//! How the files on disk stand to Git: what has changed, and what is not there to be read.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    env,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Result, bail};
+
+use super::{
+    commit::Mode,
+    repository::{path_of, stdout},
+    revision::Revision,
+};
+use crate::finding::shown;
+
+/// The working tree, beside one of its repository's revisions.
+pub struct Checkout<'r>(pub &'r Revision);
+
+impl Checkout<'_> {
+    /// The places that the revision has, and that may be different or gone on disk. Git's own guess at
+    /// renames is not asked: it misses a move that is not staged, or that comes with a large edit.
+    pub fn changed(&self) -> Result<Vec<PathBuf>> {
+        self.changed_in(Path::new(""))
+    }
+
+    fn changed_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let Some(commit) = self.0.commit_in(folder)? else { return Ok(Vec::new()) };
+        let flags = ["diff-index", "-z", "--no-renames", "--ignore-submodules=none", "--diff-filter=a"];
+        let listing = stdout(commit.repository.git(flags).args([&commit.tree, "--"]))?;
+        let mut changed = Vec::new();
+        // Each is ":OLD_MODE NEW_MODE ...", and then its path.
+        for [modes, path] in Vec::from_iter(listing.split(|&byte| byte == 0)).as_chunks().0 {
+            let place = folder.join(path_of(path));
+            if modes.get(1..7).map(Mode::of) == Some(Mode::Submodule) {
+                // If it cannot be opened, reading it says so. Otherwise it is none of our business.
+                changed.extend(self.changed_in(&place).unwrap_or_default());
+            }
+            changed.push(place);
+        }
+        Ok(changed)
+    }
+
+    /// Fails if the disk lacks a place that matters, though nobody has deleted it.
+    pub fn ensure_complete(&self, matters: impl Fn(&Path, bool) -> bool) -> Result<()> {
+        let repository = self.0.repository();
+        let listing = stdout(&mut repository.git(["ls-files", "-z", "-t", "--stage"]))?;
+        // Each is "TAG MODE ID STAGE", a tab and its path.
+        for entry in listing.split(|&byte| byte == 0) {
+            let Some(tab) = entry.iter().position(|&byte| byte == b'\t') else { continue };
+            let (is_sparse, is_submodule) = (entry[0] == b'S', Mode::of(&entry[2..8]) == Mode::Submodule);
+            if !is_sparse && !is_submodule {
+                continue;
+            }
+            let place = path_of(&entry[tab + 1..]);
+            let on_disk = repository.top.join(&place);
+            if !matters(&place, is_submodule) || on_disk.is_file() || on_disk.join(".git").exists() {
+                continue;
+            }
+            let path = shown(&repository.path(&place));
+            if is_sparse {
+                bail!("{path} is outside the sparse checkout; add it with git sparse-checkout add");
+            }
+            bail!("the submodule {path} is not checked out; run git submodule update --init");
+        }
+        Ok(())
+    }
+
+    /// The places that no revision will ever hold: what is ignored, and repositories that are no submodules.
+    pub fn never_committed(&self) -> Result<HashSet<PathBuf>> {
+        let repository = self.0.repository();
+        let others = |flags: &[&str]| {
+            stdout(repository.git(["ls-files", "-z", "--others", "--exclude-standard"]).args(flags))
+        };
+        let (ignored, untracked) = (others(&["--ignored", "--directory"])?, others(&[])?);
+        // Git lists what is in an untracked folder, unless that is a repository.
+        let repositories = untracked.split(|&byte| byte == 0).filter(|path| path.ends_with(b"/"));
+        Ok(ignored
+            .split(|&byte| byte == 0)
+            .chain(repositories)
+            .filter(|path| !path.is_empty())
+            .map(path_of)
+            .collect())
+    }
+
+    /// A commit hook reads the disk, but the commit takes what is staged. `matters` says which places could
+    /// be in a schema, and `is_used` which of them are.
+    pub fn ensure_staged_is_on_disk(
+        &self,
+        matters: impl Fn(&Path) -> bool,
+        is_used: impl Fn(&Path) -> bool,
+    ) -> Result<()> {
+        let repository = self.0.repository();
+        let index =
+            env::var_os("GIT_INDEX_FILE").and_then(|index| repository.top.join(index).canonicalize().ok());
+        let Some(index) = index.filter(|index| index.parent() == Some(&repository.git_dir)) else {
+            return Ok(());
+        };
+        let places = |args: &str| -> Result<BTreeSet<PathBuf>> {
+            let listing = stdout(repository.git(args.split(' ')).env("GIT_INDEX_FILE", &index))?;
+            Ok(listing.split(|&byte| byte == 0).map(path_of).filter(|place| matters(place)).collect())
+        };
+        let staged = places("diff --cached --name-only -z --no-renames")?;
+        if staged.is_empty() {
+            return Ok(());
+        }
+        let edited = places("diff --name-only -z --no-renames")?;
+        let untracked = places("ls-files --others --exclude-standard -z")?;
+        let misleads = |place: &&PathBuf| {
+            staged.contains(*place) || is_used(place) || !repository.top.join(place).exists()
+        };
+        match edited.union(&untracked).find(misleads) {
+            Some(place) => bail!(
+                "{} is not staged as it is on disk, so the commit is not what was read; stage or stash it",
+                shown(&repository.path(place))
+            ),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The objects of one commit in one repository, through two `git` processes that stay open.
+
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    ffi::OsString,
+    io::{BufRead, BufReader, Read, Write},
+    path::Path,
+    process::{Child, ChildStdin, ChildStdout, Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+use kubectl_tcaplus::manifest::{self, MAX_BYTES};
+
+use super::repository::{Repository, path_of, stdout};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    File,
+    Folder,
+    Link,
+    Submodule,
+}
+
+impl Mode {
+    pub fn of(octal: &[u8]) -> Self {
+        match octal {
+            b"40000" | b"040000" => Self::Folder,
+            b"120000" => Self::Link,
+            b"160000" => Self::Submodule,
+            _ => Self::File,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Object {
+    pub mode: Mode,
+    pub id: String,
+}
+
+pub struct Commit {
+    pub repository: Repository,
+    pub tree: String,
+    objects: RefCell<Conversation>,
+    filters: RefCell<Conversation>,
+}
+
+impl Commit {
+    pub fn open(repository: Repository, tree: String) -> Result<Self> {
+        let objects = Conversation::start(&mut repository.git(["cat-file", "--batch"]))?;
+        let mut check_attr = repository.git(["check-attr", "--stdin", "-z", "filter"]);
+        let filters = Conversation::start(check_attr.env("GIT_ATTR_SOURCE", &tree))?;
+        Ok(Self { repository, tree, objects: objects.into(), filters: filters.into() })
+    }
+
+    /// Each entry is `MODE NAME`, a NUL, and the id in binary.
+    pub fn list(&self, tree: &str) -> Result<BTreeMap<OsString, Object>> {
+        let (mut entries, bytes) = (BTreeMap::new(), self.object(tree)?);
+        let mut rest = &bytes[..];
+        while !rest.is_empty() {
+            let (mode, name, id);
+            (mode, name, id, rest) = tree_entry(rest, tree.len() / 2).context("git gave a malformed tree")?;
+            let id = id.iter().map(|byte| format!("{byte:02x}")).collect();
+            entries.insert(path_of(name).into(), Object { mode: Mode::of(mode), id });
+        }
+        Ok(entries)
+    }
+
+    /// What Git LFS or another filter makes of it. Line ends and encodings are left as git keeps them,
+    /// since they do not change a schema.
+    pub fn file(&self, id: &str, place: &Path) -> Result<Vec<u8>> {
+        if !self.has_filter(place).context("git cannot read the attributes")? {
+            return self.object(id);
+        }
+        let mut git = self.repository.git(["cat-file", "--filters", "--path"]);
+        git.arg(place).arg(id).env("GIT_ATTR_SOURCE", &self.tree).env_remove("GIT_LFS_SKIP_SMUDGE");
+        stdout(&mut git).context("its git filter failed; install the filter, and fetch what it needs")
+    }
+
+    pub fn object(&self, id: &str) -> Result<Vec<u8>> {
+        let missing =
+            "git lacks its content, as a partial clone may; run git fetch --refetch, or clone in full";
+        let mut objects = self.objects.borrow_mut();
+        let header = objects.ask(id.as_bytes(), b'\n').context(missing)?;
+        let size: usize = header.rsplit(' ').next().and_then(|size| size.parse().ok()).context(missing)?;
+        let mut bytes = Vec::new();
+        let mut content = objects.answers.by_ref().take(size as u64 + 1);
+        if size > MAX_BYTES {
+            std::io::copy(&mut content, &mut std::io::sink())?;
+            return Err(manifest::Error::TooLarge.into());
+        }
+        ensure!(content.read_to_end(&mut bytes)? > size, missing);
+        bytes.pop();
+        Ok(bytes)
+    }
+
+    /// The answer is the path, the attribute and its value.
+    fn has_filter(&self, place: &Path) -> Result<bool> {
+        let mut filters = self.filters.borrow_mut();
+        filters.ask(place.as_os_str().as_encoded_bytes(), 0)?;
+        filters.answer(0)?;
+        Ok(!matches!(filters.answer(0)?.as_str(), "unspecified" | "unset"))
+    }
+}
+
+/// Mode, name, id and the rest.
+type TreeEntry<'b> = (&'b [u8], &'b [u8], &'b [u8], &'b [u8]);
+
+fn tree_entry(bytes: &[u8], id_length: usize) -> Option<TreeEntry<'_>> {
+    let (space, nul) = (bytes.iter().position(|&b| b == b' ')?, bytes.iter().position(|&b| b == 0)?);
+    let (id, rest) = bytes[nul + 1..].split_at_checked(id_length)?;
+    Some((&bytes[..space], bytes.get(space + 1..nul)?, id, rest))
+}
+
+struct Conversation {
+    process: Child,
+    questions: ChildStdin,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Conversation {
+    fn start(git: &mut Command) -> Result<Self> {
+        git.env("GIT_FLUSH", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process = git.spawn().context("cannot run git")?;
+        let (questions, answers) = process.stdin.take().zip(process.stdout.take()).expect("both are piped");
+        Ok(Self { process, questions, answers: BufReader::new(answers) })
+    }
+
+    fn ask(&mut self, question: &[u8], end: u8) -> Result<String> {
+        self.questions.write_all(&[question, &[end]].concat())?;
+        self.answer(end)
+    }
+
+    fn answer(&mut self, end: u8) -> Result<String> {
+        let mut answer = Vec::new();
+        self.answers.read_until(end, &mut answer)?;
+        ensure!(answer.pop() == Some(end), "git gave up");
+        Ok(String::from_utf8_lossy(&answer).into_owned())
+    }
+}
+
+impl Drop for Conversation {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}

@@ -1,0 +1,157 @@
+//! The schemas that a command works on: one version, or an old and a new one.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use super::{
+    history,
+    reader::{Options, Reading, Remainder, title},
+    roots::{Root, Roots},
+    schema::{Input, Origin, Sources},
+    skipped::{self, Match},
+    store::{Disk, git::Repository},
+};
+use crate::finding::{Finding, STDIN, shown};
+
+pub struct Versions {
+    pub old: Vec<Input>,
+    pub new: Vec<Input>,
+    /// The old version is one path of its own, so names of folders mean nothing between the two.
+    pub is_elsewhere: bool,
+    /// The paths that the revision lacks.
+    pub added: Vec<PathBuf>,
+}
+
+/// At least one schema. If the paths hold none, it is an empty one, which does not compile.
+pub fn read(paths: &[PathBuf], options: Options<'_>) -> Result<Vec<Input>> {
+    let (mut inputs, remainder) = from_disk(paths, options, own_roots(options)?)?;
+    ensure_present(&remainder.absent)?;
+    complete(&mut inputs, paths, remainder);
+    Ok(inputs)
+}
+
+/// As [`read`], for comparing with a cluster.
+pub fn read_whole(paths: &[PathBuf], options: Options<'_>) -> Result<Vec<Input>> {
+    let (mut inputs, mut remainder) = from_disk(paths, options, own_roots(options)?)?;
+    ensure_present(&remainder.absent)?;
+    ensure_readable(&mut remainder)?;
+    skipped::ensure_no_tables(&remainder)?;
+    complete(&mut inputs, paths, remainder);
+    Ok(inputs)
+}
+
+/// `from` is a path, a revision or `REVISION:PATH`.
+pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result<Versions> {
+    ensure!(
+        from != STDIN || paths.iter().all(|path| path != STDIN),
+        "only one of OLD and NEW can be standard input"
+    );
+    let (mut new, mut rest) = from_disk(paths, options, own_roots(options)?)?;
+    ensure_readable(&mut rest)?;
+    let name = from.to_string_lossy();
+    let is_path = from == STDIN || from.symlink_metadata().is_ok();
+    let (mut old, mut old_rest) = match history::split(&name) {
+        _ if is_path => old_from_disk(from, paths, options)?,
+        Some((revision, path)) => history::at_path(revision, path, options)?,
+        None => history::of_paths(&name, paths, &new, options)?,
+    };
+
+    let is_elsewhere = is_path || history::split(&name).is_some();
+    // A path that only the revision has was deleted, and that is a change like any other.
+    rest.absent.retain(|path| is_elsewhere || old_rest.absent.contains(path));
+    ensure_present(&rest.absent)?;
+    skipped::ensure_unchanged(
+        &old_rest,
+        &rest,
+        if is_elsewhere { Match::BelowItsFolder } else { Match::Path },
+    )?;
+
+    // Both versions skip the same, so `check` is the place to say so.
+    new.iter_mut()
+        .filter(|input| input.declared().is_none() && input.digest().is_some())
+        .for_each(|input| input.findings.clear());
+    rest.findings = old_rest.blind_spot.take().map(|path| shared_import(&path)).into_iter().collect();
+    if is_path && from != STDIN && is_revision(&name) {
+        rest.findings.push(Finding::warning(format!(
+            "{name} is read as a path, but is also a git revision; write ./{name} or {name}^0"
+        )));
+    }
+    let added = std::mem::take(&mut old_rest.absent);
+    if is_elsewhere {
+        complete(&mut old, &[from.to_owned()], old_rest);
+    }
+    // All resources may be deleted. But a pipe with nothing in it is more likely a render that failed.
+    if !new.is_empty() || old.is_empty() || rest.has_empty_stream {
+        complete(&mut new, paths, rest);
+    }
+    Ok(Versions { old, new, is_elsewhere, added })
+}
+
+fn from_disk(paths: &[PathBuf], options: Options<'_>, roots: Roots<'_>) -> Result<(Vec<Input>, Remainder)> {
+    Reading::of(&Disk, paths, options, roots)?.finish()
+}
+
+/// The old version's import roots lie to it as the new version's lie to that.
+fn old_from_disk(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result<(Vec<Input>, Remainder)> {
+    let folder = |path: &Path| {
+        let real = path.canonicalize().ok()?;
+        Some(if real.is_dir() { real } else { real.parent()?.to_owned() })
+    };
+    let counterpart = |root: &Path| {
+        let root = root.canonicalize().ok()?;
+        let way = pathdiff::diff_paths(&root, folder(paths.first()?)?)?;
+        folder(from)?.join(way).canonicalize().ok().filter(|old| *old != root && old.is_dir())
+    };
+    let roots = options.import_paths.iter().map(|path| match counterpart(path) {
+        Some(path) => Root { store: &Disk, path, is_shared: false },
+        None => Root { store: &Disk, path: path.clone(), is_shared: true },
+    });
+    let (inputs, mut remainder) = from_disk(&[from.to_owned()], options, roots.collect())?;
+    ensure_present(&remainder.absent)?;
+    ensure_readable(&mut remainder)?;
+    Ok((inputs, remainder))
+}
+
+fn own_roots(options: Options<'_>) -> Result<Roots<'static>> {
+    let root = |path: &PathBuf| {
+        ensure!(path.is_dir(), "-I {} is not a folder; check its spelling", shown(path));
+        Ok(Root { store: &Disk, path: path.clone(), is_shared: false })
+    };
+    options.import_paths.iter().map(root).collect()
+}
+
+fn complete(inputs: &mut Vec<Input>, paths: &[PathBuf], remainder: Remainder) {
+    if inputs.is_empty() {
+        let origin = Origin::Files(paths.first().cloned().unwrap_or_default());
+        inputs.push(Input::new(title(paths.iter().map(PathBuf::as_path)), origin, Sources::empty()));
+    }
+    inputs[0].findings.extend(remainder.findings);
+}
+
+fn ensure_present(absent: &[PathBuf]) -> Result<()> {
+    match absent.first() {
+        Some(path) => {
+            bail!("cannot read {}: there is no such file or folder; check its spelling", shown(path))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A folder that cannot be listed may hide a change.
+fn ensure_readable(remainder: &mut Remainder) -> Result<()> {
+    let index = remainder.obstacles.iter().position(|obstacle| !obstacle.is_link);
+    index.map_or(Ok(()), |index| Err(remainder.obstacles.swap_remove(index).error))
+}
+
+fn is_revision(name: &str) -> bool {
+    let could_be = !name.starts_with(['.', '/']) && !name.ends_with('/') && Path::new(name).is_dir();
+    could_be && Repository::current().and_then(|repository| repository.tree_of(name)).is_ok()
+}
+
+fn shared_import(path: &Path) -> Finding {
+    Finding::warning(format!(
+        "both versions import {}, so a change in it is not seen; keep an import root beside each version",
+        shown(path)
+    ))
+}

@@ -1,0 +1,83 @@
+//! What is wrong with one version, apart from its files: pins, and resources that get in each other's way.
+
+use std::collections::HashMap;
+
+use super::sections::{Identity, Sections, section_of, subject_of};
+use crate::{
+    compile::Checked,
+    finding::{Finding, Line, Place},
+    input::Target,
+    report::{Command, Report, Subject},
+};
+
+pub fn check(schemas: &[Checked]) -> Report<'_> {
+    let mut sections = Sections::default();
+    for (checked, subject) in schemas.iter().zip(subjects(schemas)) {
+        let section = sections.find((Identity::of(checked), None), || section_of(checked));
+        sections.add(section, subject);
+    }
+    sections.finish(Command::Check)
+}
+
+/// One for each schema, in order.
+pub fn subjects(schemas: &[Checked]) -> impl Iterator<Item = Subject<'_>> {
+    let mut groups = HashMap::new();
+    schemas.iter().map(move |checked| {
+        let mut findings = checked.input.findings.clone();
+        findings.extend(wrong_pin(checked).map(Finding::error));
+        if let Some(target) = checked.input.target() {
+            let group = groups
+                .entry(&target.group)
+                .or_insert_with(|| Group { first: checked, owners: HashMap::new() });
+            findings.extend(group.conflict(checked, target));
+            findings.extend(capacity_of_nothing(checked, target));
+        }
+        findings.shrink_to_fit();
+        Subject { findings, ..subject_of(checked) }
+    })
+}
+
+pub fn wrong_pin(checked: &Checked) -> Option<String> {
+    let (pin, digest) = (checked.input.declared()?.pin.as_deref()?, checked.input.digest()?);
+    (pin != digest).then(|| format!("spec.checksum pins {pin}, but the files are {digest}"))
+}
+
+/// The resources that have one table group.
+struct Group<'a> {
+    first: &'a Checked,
+    /// Who declares each table. It is filled once there is a second resource, which is rare.
+    owners: HashMap<&'a str, &'a Checked>,
+}
+
+impl<'a> Group<'a> {
+    fn conflict(&mut self, checked: &'a Checked, target: &Target) -> Option<Finding> {
+        if std::ptr::eq(self.first, checked) {
+            return None;
+        }
+        if self.owners.is_empty() {
+            self.owners.extend(self.first.table_names().map(|table| (table, self.first)));
+        }
+        let name = |checked: &'a Checked| checked.input.declared().map(|declared| &declared.owner);
+        let (table, other) = checked.table_names().find_map(|table| {
+            let owner = *self.owners.entry(table).or_insert(checked);
+            (name(owner) != name(checked)).then_some((table, owner))
+        })?;
+        let message = format!(
+            "{} and {} both declare table {table} in table group {}; one of them would get TableConflict",
+            other.input.title, checked.input.title, target.group[2]
+        );
+        Some(Finding::error(message).at(field(checked, target.lines.group[2])))
+    }
+}
+
+fn capacity_of_nothing(checked: &Checked, target: &Target) -> Option<Finding> {
+    checked.compiled()?;
+    let table = target.capacity.tables.keys().find(|table| !checked.declares(table))?;
+    let message = format!("spec.target.capacity.tables names {table:.80}, which is no table of these files");
+    Some(Finding::warning(message).at(field(checked, target.lines.capacity)))
+}
+
+/// A line of a resource's manifest.
+pub fn field(checked: &Checked, number: usize) -> Place {
+    Place::Manifest(Line { number, ..checked.input.place().line().clone() })
+}

@@ -1,0 +1,115 @@
+//! Builds a report in which resources that share their files share one section.
+
+use std::{collections::HashMap, rc::Rc};
+
+use kubectl_tcaplus::manifest::Name;
+use tcaplus_schema::Diagnostic;
+
+use crate::{
+    compile::Checked,
+    finding::Finding,
+    input::{Homes, Origin, Sources},
+    report::{Command, Comparison, Report, Section, Subject},
+};
+
+/// Tells sets of files apart. Equal copies in manifests count as one, unless one has faults of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Identity<'a> {
+    Missing(&'a Name),
+    Content(&'a str),
+    Only(*const Sources),
+}
+
+impl<'a> Identity<'a> {
+    pub fn of(checked: &'a Checked) -> Self {
+        match &checked.input.sources {
+            Err(name) => Self::Missing(name),
+            Ok(sources) if matches!(sources.homes, Homes::Manifest(..)) && sources.findings.is_empty() => {
+                Self::Content(&sources.digest)
+            }
+            Ok(sources) => Self::Only(Rc::as_ptr(sources)),
+        }
+    }
+}
+
+/// The new files and, if they are compared, the old ones.
+type Key<'a> = (Identity<'a>, Option<Vec<Identity<'a>>>);
+
+#[derive(Default)]
+pub struct Sections<'a> {
+    sections: Vec<Section<'a>>,
+    by_key: HashMap<Key<'a>, usize>,
+    subjects: usize,
+    notes: Vec<String>,
+}
+
+impl<'a> Sections<'a> {
+    /// The index of a key's section, which is made on first use.
+    pub fn find(&mut self, key: Key<'a>, make: impl FnOnce() -> Section<'a>) -> usize {
+        let index = *self.by_key.entry(key).or_insert(self.sections.len());
+        if index == self.sections.len() {
+            self.sections.push(make());
+        }
+        index
+    }
+
+    pub fn add(&mut self, section: usize, subject: Subject<'a>) {
+        let subjects = &mut self.sections[section].subjects;
+        // Most sections have one, and a first push would make room for four.
+        subjects.reserve_exact(usize::from(subjects.is_empty()));
+        subjects.push(Subject { position: self.subjects, ..subject });
+        self.subjects += 1;
+    }
+
+    pub fn add_alone(&mut self, section: Section<'a>, subject: Subject<'a>) {
+        self.sections.push(section);
+        self.add(self.sections.len() - 1, subject);
+    }
+
+    pub fn note(&mut self, note: String) {
+        self.notes.push(note);
+    }
+
+    pub fn finish(self, command: Command) -> Report<'a> {
+        Report { command, sections: self.sections, notes: self.notes, is_strict: false }
+    }
+}
+
+/// With all that is wrong with the files, errors first.
+pub fn section_of(checked: &Checked) -> Section<'_> {
+    let sources = match &checked.input.sources {
+        Ok(sources) => sources,
+        Err(name) => {
+            let message = format!("its ConfigMap {name} is not in the manifests, so it is not checked");
+            return Section { findings: vec![Finding::warning(message)], ..Section::default() };
+        }
+    };
+    let located = |Diagnostic { severity, location, message }: &Diagnostic| Finding {
+        severity: *severity,
+        message: message.clone(),
+        place: location.as_ref().and_then(|location| sources.place(location)).map(Box::new),
+    };
+    let no_table = "no message sets option (tcaplusservice.tcaplus_primary_key), so there is no table";
+    let mut findings = match checked.input.origin {
+        Origin::TreeWithoutTables(_) => vec![Finding::error(no_table)],
+        _ => checked.diagnostics().iter().map(located).collect(),
+    };
+    if checked.compiled().is_some() && checked.tables().is_empty() {
+        findings.push(Finding::warning(no_table));
+    }
+    findings.extend(sources.findings.iter().cloned());
+    findings.sort_by_key(|finding| finding.severity);
+    let (files, digest, tables) = (Some(&*sources.files), checked.input.digest(), checked.tables());
+    Section { files, digest, tables, findings, ..Section::default() }
+}
+
+pub fn subject_of(checked: &Checked) -> Subject<'_> {
+    Subject {
+        position: 0,
+        title: &checked.input.title,
+        place: Box::new(checked.input.place()),
+        findings: Vec::new(),
+        changes: Vec::new(),
+        comparison: Comparison::NotMade,
+    }
+}

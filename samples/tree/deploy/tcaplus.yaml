@@ -1,0 +1,10 @@
+# For external-operator. Make its ConfigMap from the tree beside this folder:
+#
+#   kubectl tcaplus pack -R samples/tree/proto --name world-tables | kubectl apply --server-side -f -
+apiVersion: example.blazehu.com/v1
+kind: Tcaplus
+metadata:
+  name: world
+spec:
+  configMapRef:
+    name: world-tables
