@@ -1,8 +1,8 @@
 //! From a report to the next status. Pure.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use tcaplus_api::TcaplusStatus;
-use tcaplus_sync::{Report, message};
+use tcaplus_sync::{Report, message, stored_time};
 
 use crate::resource::Resource;
 
@@ -12,8 +12,7 @@ const MESSAGE_BYTES: usize = 2048;
 pub(crate) fn status(report: Report, resource: &Resource, now: jiff::Timestamp) -> TcaplusStatus {
     let Report { mut status, reason, message, .. } = report;
     let (message, generation) = (message::fit(&message, MESSAGE_BYTES), resource.stored.generation);
-    // Kubernetes stores whole seconds, and a finer time would never equal what is read back.
-    let now = Time(jiff::Timestamp::from_second(now.as_second()).unwrap_or(now));
+    let now = stored_time(now);
     let condition = |type_: &str, holds: bool| {
         let value = if holds { "True" } else { "False" };
         let unchanged = resource.status.condition(type_).filter(|earlier| earlier.status == value);

@@ -40,7 +40,8 @@ spec:
               approvedPlan:
                 description: >-
                   The id of the one plan whose removals may go ahead, from status.plan.id or
-                  "kubectl tcaplus plan".
+                  "kubectl tcaplus plan". Once used it releases nothing more, until it is cleared and
+                  set again.
                 nullable: true
                 type: string
               checksum:
@@ -97,6 +98,27 @@ spec:
                 required:
                 - name
                 type: object
+              rebuild:
+                description: >-
+                  Tables whose records may go. An incompatible change to one of them, once
+                  approved, moves it to the recycle bin and creates it anew, empty.
+                items:
+                  maxLength: 253
+                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                  type: string
+                maxItems: 1000
+                type: array
+              removalPolicy:
+                description: >-
+                  What to do when the files merely lack live fields, enum values or tables, or
+                  ask for a smaller size or ListNum. Hold, the default, holds every change. Keep
+                  leaves those tables as they are and goes on, which makes a rollback safe.
+                enum:
+                - Hold
+                - Keep
+                - null
+                nullable: true
+                type: string
               suspend:
                 description: Look and report, but write nothing except status.
                 nullable: true
@@ -111,6 +133,17 @@ spec:
                     default: false
                     description: Take over existing tables that no resource has marked as its own.
                     type: boolean
+                  adoptFrom:
+                    description: >-
+                      NAMESPACE/NAME of a resource whose tables in this group, live or in the recycle
+                      bin, this one takes over. For a rename or a move. That resource need not exist
+                      any more.
+                    maxLength: 317
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be NAMESPACE/NAME
+                      rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?/[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')
                   capacity:
                     description: >-
                       Reserved capacity, which is billed. A figure left out stays as it is on a live
@@ -266,7 +299,7 @@ spec:
                 nullable: true
                 properties:
                   changes:
-                    description: A fingerprint of each change in that plan.
+                    description: A fingerprint of each change in that plan that has yet to take effect.
                     items:
                       type: string
                     type: array
@@ -329,6 +362,52 @@ spec:
                 description: Name of the ConfigMap that the files last came from, or were expected in.
                 nullable: true
                 type: string
+              history:
+                description: The last 10 applied versions, newest first.
+                items:
+                  description: One version of the files that came into force.
+                  properties:
+                    appliedAt:
+                      description: When every table had followed.
+                      format: date-time
+                      type: string
+                    approvedPlan:
+                      description: The approval that released some of them.
+                      nullable: true
+                      type: string
+                    changeCount:
+                      default: 0
+                      description: How many there are in all.
+                      format: int64
+                      type: integer
+                    changes:
+                      description: The first five, those that lose data first.
+                      items:
+                        description: One change that has reached a table.
+                        properties:
+                          message:
+                            description: What changed.
+                            type: string
+                          rule:
+                            description: The stable id of its rule.
+                            type: string
+                          table:
+                            description: The table that it changed.
+                            type: string
+                        required:
+                        - message
+                        - rule
+                        - table
+                        type: object
+                      type: array
+                    digest:
+                      description: Digest of the files.
+                      type: string
+                  required:
+                  - appliedAt
+                  - digest
+                  type: object
+                type: array
               leftoverFiles:
                 description: >-
                   True while files that the operator uploaded may be unused and still have to be
@@ -341,8 +420,67 @@ spec:
                   resource.
                 format: int64
                 type: integer
+              partlyApplied:
+                description: >-
+                  What has reached the tables since the newest entry of history. It becomes the
+                  next one.
+                nullable: true
+                properties:
+                  approvedPlan:
+                    description: The approval that released some of them.
+                    nullable: true
+                    type: string
+                  changeCount:
+                    default: 0
+                    description: How many there are in all.
+                    format: int64
+                    type: integer
+                  changes:
+                    description: The first five, those that lose data first.
+                    items:
+                      description: One change that has reached a table.
+                      properties:
+                        message:
+                          description: What changed.
+                          type: string
+                        rule:
+                          description: The stable id of its rule.
+                          type: string
+                        table:
+                          description: The table that it changed.
+                          type: string
+                      required:
+                      - message
+                      - rule
+                      - table
+                      type: object
+                    type: array
+                type: object
+              pending:
+                description: "While suspended: each create, alter, resize, mark and delete that would follow; at most 50."
+                items:
+                  description: What is kept of one table, or what would be done to it.
+                  properties:
+                    message:
+                      description: What is kept, or would be done.
+                      type: string
+                    table:
+                      description: The table's name.
+                      type: string
+                  required:
+                  - message
+                  - table
+                  type: object
+                type: array
+              pendingOmitted:
+                description: How much more would follow than pending lists.
+                format: int64
+                nullable: true
+                type: integer
               plan:
-                description: The changes that the guard holds.
+                description: >-
+                  The changes that the guard holds; or, if it holds none, the removals that Keep
+                  leaves undone and an approval would carry out.
                 nullable: true
                 properties:
                   changes:
@@ -377,6 +515,27 @@ spec:
                 required:
                 - changes
                 type: object
+              retained:
+                description: What the files lack and removalPolicy Keep has kept; at most 50.
+                items:
+                  description: What is kept of one table, or what would be done to it.
+                  properties:
+                    message:
+                      description: What is kept, or would be done.
+                      type: string
+                    table:
+                      description: The table's name.
+                      type: string
+                  required:
+                  - message
+                  - table
+                  type: object
+                type: array
+              retainedOmitted:
+                description: How much more is kept than retained lists.
+                format: int64
+                nullable: true
+                type: integer
               schema:
                 description: The schema in force, in the compact form that the guard compares with.
                 nullable: true
@@ -525,11 +684,30 @@ spec:
                         This resource created or recovered the table, and its memo came back without
                         the owner's mark.
                       type: boolean
+                    yielded:
+                      description: >-
+                        The resource that spec.target.adoptFrom names took the table from this one,
+                        which does not take it back.
+                      type: boolean
                   required:
                   - name
                   - primaryKey
                   - type
                   type: object
+                type: array
+              unmanagedTables:
+                description: "With a target: how many live tables in the group no resource manages. Absent for none."
+                format: int64
+                nullable: true
+                type: integer
+              usedApprovals:
+                description: >-
+                  The plans that were approved and acted on since spec.approvedPlan was last
+                  cleared. None of them is released a second time. Present only while spec.approvedPlan
+                  is set.
+                items:
+                  type: string
+                nullable: true
                 type: array
             type: object
         required:
@@ -538,6 +716,7 @@ spec:
         type: object
     selectableFields:
     - jsonPath: .spec.configMapRef.name
+    - jsonPath: .spec.target.adoptFrom
     served: true
     storage: true
     subresources:

@@ -8,15 +8,16 @@ mod crd;
 mod reason;
 mod spec;
 mod status;
+mod table;
 mod target;
 
 pub use crd::{crd, crd_yaml};
 pub use reason::Reason;
-pub use spec::{ConfigMapRef, ConfigMapTemplate, Tcaplus, TcaplusSpec};
+pub use spec::{ConfigMapRef, ConfigMapTemplate, RemovalPolicy, Tcaplus, TcaplusSpec};
 pub use status::{
-    Action, AppliedCapacity, Approval, HeldChange, HeldPlan, Operation, TableState, TableStatus, TableType,
-    TcaplusStatus,
+    AppliedChange, AppliedChanges, AppliedVersion, Approval, HeldChange, HeldPlan, TableNote, TcaplusStatus,
 };
+pub use table::{Action, AppliedCapacity, Operation, TableState, TableStatus, TableType};
 pub use target::{Capacity, DeletionPolicy, Reservation, SecretRef, Target};
 
 /// The annotation that names the resource to which an owned ConfigMap belongs.

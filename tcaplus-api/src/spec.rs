@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use kube::{CustomResource, KubeSchema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Target, TcaplusStatus};
@@ -19,6 +20,7 @@ use crate::{Target, TcaplusStatus};
     derive = "PartialEq",
     doc = "Turns the .proto files of a ConfigMap into TcaplusDB tables, and keeps the tables in step.",
     selectable = ".spec.configMapRef.name",
+    selectable = ".spec.target.adoptFrom",
     printcolumn(name = "ConfigMap", type_ = "string", json_path = ".status.configMap"),
     printcolumn(name = "Tables", type_ = "integer", json_path = ".status.tableCount"),
     printcolumn(
@@ -55,8 +57,21 @@ pub struct TcaplusSpec {
     pub checksum: Option<String>,
 
     /// The id of the one plan whose removals may go ahead, from status.plan.id or "kubectl tcaplus plan".
+    /// Once used it releases nothing more, until it is cleared and set again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approved_plan: Option<String>,
+
+    /// What to do when the files merely lack live fields, enum values or tables, or ask for a smaller size or
+    /// ListNum. Hold, the default, holds every change. Keep leaves those tables as they are and goes on, which
+    /// makes a rollback safe.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removal_policy: Option<RemovalPolicy>,
+
+    /// Tables whose records may go. An incompatible change to one of them, once approved, moves it to the
+    /// recycle bin and creates it anew, empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000), inner(length(max = 253), pattern("^[A-Za-z_][A-Za-z0-9_]*$")))]
+    pub rebuild: Vec<String>,
 
     /// Look and report, but write nothing except status.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,10 +96,24 @@ impl TcaplusSpec {
         checksum.starts_with("sha256:").then_some(checksum)
     }
 
+    /// `approvedPlan`, unless it is blank.
+    pub fn approval(&self) -> Option<&str> {
+        self.approved_plan.as_deref().map(str::trim).filter(|plan| !plan.is_empty())
+    }
+
     /// Whether only status may be written.
     pub fn is_suspended(&self) -> bool {
         self.suspend == Some(true)
     }
+}
+
+/// What to do about live fields and tables that the files lack.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "documented variants would turn the CRD's enum into a oneOf")]
+pub enum RemovalPolicy {
+    #[default]
+    Hold,
+    Keep,
 }
 
 /// The ConfigMap to own.

@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Reservation;
+use crate::table::{AppliedCapacity, TableStatus};
 
 /// What the operator last saw and did.
 #[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
@@ -38,9 +38,38 @@ pub struct TcaplusStatus {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub applied_capacity: BTreeMap<String, AppliedCapacity>,
 
-    /// The changes that the guard holds.
+    /// With a target: how many live tables in the group no resource manages. Absent for none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unmanaged_tables: Option<i64>,
+
+    /// The changes that the guard holds; or, if it holds none, the removals that Keep leaves undone and an
+    /// approval would carry out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<HeldPlan>,
+
+    /// What the files lack and removalPolicy Keep has kept; at most 50.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retained: Vec<TableNote>,
+
+    /// How much more is kept than retained lists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retained_omitted: Option<i64>,
+
+    /// While suspended: each create, alter, resize, mark and delete that would follow; at most 50.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<TableNote>,
+
+    /// How much more would follow than pending lists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_omitted: Option<i64>,
+
+    /// The last 10 applied versions, newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<AppliedVersion>,
+
+    /// What has reached the tables since the newest entry of history. It becomes the next one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partly_applied: Option<AppliedChanges>,
 
     /// The schema in force, in the compact form that the guard compares with.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,6 +78,11 @@ pub struct TcaplusStatus {
     /// An approved plan that is partly carried out, so that the rest needs no second approval.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approval: Option<Approval>,
+
+    /// The plans that were approved and acted on since spec.approvedPlan was last cleared. None of them is
+    /// released a second time. Present only while spec.approvedPlan is set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used_approvals: Option<Vec<String>>,
 
     /// True while files that the operator uploaded may be unused and still have to be removed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -73,9 +107,17 @@ impl Default for TcaplusStatus {
             table_count: None,
             tables: Vec::new(),
             applied_capacity: BTreeMap::new(),
+            unmanaged_tables: None,
             plan: None,
+            retained: Vec::new(),
+            retained_omitted: None,
+            pending: Vec::new(),
+            pending_omitted: None,
+            history: Vec::new(),
+            partly_applied: None,
             schema: None,
             approval: None,
+            used_approvals: None,
             leftover_files: false,
             conditions: Vec::new(),
         }
@@ -92,169 +134,6 @@ impl TcaplusStatus {
     pub fn ready(&self) -> Option<&Condition> {
         self.condition("Ready")
     }
-}
-
-/// One table.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[serde(rename_all = "camelCase")]
-pub struct TableStatus {
-    /// The message's name, without its package.
-    pub name: String,
-
-    /// GENERIC, LIST or SORTLIST.
-    #[serde(rename = "type")]
-    pub type_: TableType,
-
-    /// The key fields, in order.
-    pub primary_key: Vec<String>,
-
-    /// With a target: the table's instance id.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-
-    /// With a target: where the table stands. Live means that it is running with the schema in force.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub state: Option<TableState>,
-
-    /// With a target: whether this resource created the table, or took it on past the guard while not
-    /// suspended. It deletes no other.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub owned: Option<bool>,
-
-    /// The table with this id was deleted outside the operator. Only an approval brings it back.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub lost: bool,
-
-    /// This resource created or recovered the table, and its memo came back without the owner's mark.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub unmarked: bool,
-
-    /// Why the last attempt on this table failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-
-    /// The error is the service's own trouble, and is expected to clear without help.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub error_is_transient: bool,
-
-    /// The change under way. It is recorded before it is sent, so that it is followed across restarts, and
-    /// removed if it was surely not sent.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub operation: Option<Operation>,
-}
-
-impl TableStatus {
-    /// A table as the files declare it, with nothing known of the database.
-    pub fn declared(name: String, type_: TableType, primary_key: Vec<String>) -> Self {
-        Self {
-            name,
-            type_,
-            primary_key,
-            id: None,
-            state: None,
-            owned: None,
-            lost: false,
-            unmarked: false,
-            error: None,
-            error_is_transient: false,
-            operation: None,
-        }
-    }
-}
-
-/// The read and write CU that the operator last set on one table.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[serde(rename_all = "camelCase")]
-pub struct AppliedCapacity {
-    /// Reserved reads. Absent after a resize of them whose result is not known.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub read_cu: Option<i64>,
-
-    /// Reserved writes. Absent after a resize of them whose result is not known.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub write_cu: Option<i64>,
-
-    /// The service listed these figures as they were set, so its listing is believed for this table.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub read_back: bool,
-}
-
-/// How many records a table keeps per key, and in which order.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[serde(rename_all = "UPPERCASE")]
-#[allow(missing_docs, reason = "documented variants would turn the CRD's enum into a oneOf")]
-pub enum TableType {
-    Generic,
-    List,
-    SortList,
-}
-
-/// Where a table stands in the database.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "documented variants would turn the CRD's enum into a oneOf")]
-pub enum TableState {
-    Live,
-    Pending,
-    Creating,
-    Altering,
-    Resizing,
-    Recovering,
-    Recycling,
-    AwaitingApproval,
-    Failed,
-    Conflict,
-    Drifted,
-    Lost,
-}
-
-/// A change to one table that was sent to the service, or is about to be.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
-#[serde(rename_all = "camelCase")]
-pub struct Operation {
-    /// Create, Alter, Resize, Recover or Recycle.
-    pub action: Action,
-
-    /// When it was recorded.
-    pub started_at: Time,
-
-    /// Stands for the spec and files that asked for it. A declined change is asked for again once they differ.
-    #[serde(default)]
-    pub revision: String,
-
-    /// The service has reported it done, and the table has yet to show it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub reported_done: bool,
-
-    /// Id of the service's task, once known.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub task: Option<String>,
-
-    /// Ids of its other tasks, where the service started several.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub other_tasks: Vec<String>,
-
-    /// Id of the application that waits for approval in the Tencent Cloud console.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub application: Option<String>,
-
-    /// For Create and Resize: the figures asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub capacity: Option<Reservation>,
-
-    /// For Alter: stands for the table's files before it. The alter has taken effect once they differ.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub from_files: Option<String>,
-}
-
-/// What an operation does to its table.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "documented variants would turn the CRD's enum into a oneOf")]
-pub enum Action {
-    Create,
-    Alter,
-    Resize,
-    Recover,
-    Recycle,
 }
 
 /// The changes that the guard holds.
@@ -291,6 +170,61 @@ pub struct Approval {
     /// The plan's id. The approval lapses when spec.approvedPlan no longer names it.
     pub plan: String,
 
-    /// A fingerprint of each change in that plan.
+    /// A fingerprint of each change in that plan that has yet to take effect.
     pub changes: Vec<String>,
+}
+
+/// What is kept of one table, or what would be done to it.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
+pub struct TableNote {
+    /// The table's name.
+    pub table: String,
+
+    /// What is kept, or would be done.
+    pub message: String,
+}
+
+/// One version of the files that came into force.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[serde(rename_all = "camelCase")]
+pub struct AppliedVersion {
+    /// Digest of the files.
+    pub digest: String,
+
+    /// When every table had followed.
+    pub applied_at: Time,
+
+    /// What changed.
+    #[serde(flatten)]
+    pub changes: AppliedChanges,
+}
+
+/// Changes that have reached the tables.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[serde(rename_all = "camelCase")]
+pub struct AppliedChanges {
+    /// The approval that released some of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approved_plan: Option<String>,
+
+    /// The first five, those that lose data first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<AppliedChange>,
+
+    /// How many there are in all.
+    #[serde(default)]
+    pub change_count: i64,
+}
+
+/// One change that has reached a table.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
+pub struct AppliedChange {
+    /// The stable id of its rule.
+    pub rule: String,
+
+    /// The table that it changed.
+    pub table: String,
+
+    /// What changed.
+    pub message: String,
 }

@@ -38,10 +38,27 @@ pub struct Target {
     #[serde(default)]
     pub adopt: bool,
 
+    /// NAMESPACE/NAME of a resource whose tables in this group, live or in the recycle bin, this one takes
+    /// over. For a rename or a move. That resource need not exist any more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 317))]
+    #[x_kube(validation = Rule::new(
+        "self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?/[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')"
+    ).message("must be NAMESPACE/NAME"))]
+    pub adopt_from: Option<String>,
+
     /// What becomes of a table when this resource is deleted, or the table's removal is approved.
     /// Retain leaves it live. Recycle moves it to the recycle bin.
     #[serde(default)]
     pub deletion_policy: DeletionPolicy,
+}
+
+impl Target {
+    /// Whether both name one table group.
+    pub fn is_same_group(&self, other: &Self) -> bool {
+        (&self.region, &self.cluster_id, &self.table_group_id)
+            == (&other.region, &other.cluster_id, &other.table_group_id)
+    }
 }
 
 /// A Secret in the resource's namespace.

@@ -1,15 +1,17 @@
-//! What the process keeps of each resource with a target, beside its status. Losing it harms no table.
+//! What the process keeps of a resource, beside its status. Losing it harms no table.
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use tcaplus_api::TcaplusStatus;
-use tcaplus_sync::status::{self, Stored, Unsaved};
+use tcaplus_sync::status::{self, FirstSeen, Unsaved};
 
-use super::schemas::Schemas;
+use super::{credentials, schemas::Schemas};
 use crate::{key::Key, resource::Resource};
 
 pub(super) struct Memory {
     uid: Rc<str>,
+    first_seen: RefCell<Option<FirstSeen>>,
+    pub secret: RefCell<Option<credentials::Read>>,
     pub unsaved: RefCell<Unsaved>,
     pub schemas: Schemas,
 }
@@ -18,21 +20,40 @@ pub(super) struct Memory {
 pub(crate) struct Memories(RefCell<HashMap<Key, Rc<Memory>>>);
 
 impl Memories {
+    /// Called before a reconcile writes anything.
+    pub fn meet(&self, resource: &Resource) {
+        let Resource { spec, status, stored, .. } = resource;
+        if FirstSeen::is_needed(status, spec) {
+            let first = || FirstSeen::new(spec, stored.generation, stored.deleting, resource.has_finalizer());
+            self.of(resource).first_seen.borrow_mut().get_or_insert_with(first);
+        }
+    }
+
     /// The resource's status, with all that is known and not yet stored. Every reconcile starts from this.
     pub fn status(&self, resource: &Resource) -> TcaplusStatus {
         let Resource { key, spec, stored, .. } = resource;
-        let stored_in = Stored { spec, generation: stored.generation, deleting: stored.deleting };
-        let mut status = status::upgrade(resource.status.clone(), stored_in);
+        let mut status = resource.status.clone();
         if let Some(memory) = self.0.borrow().get(key).filter(|memory| memory.uid == stored.uid) {
+            if let Some(first_seen) = &*memory.first_seen.borrow() {
+                status = status::upgrade(status, first_seen);
+            }
             memory.unsaved.borrow().recall(&mut status);
         }
-        status
+        status::begin(status, spec)
+    }
+
+    pub(super) fn secret(&self, resource: &Key) -> Option<credentials::Read> {
+        self.0.borrow().get(resource)?.secret.borrow().clone()
     }
 
     /// A status has been written.
-    pub fn saved(&self, resource: &Key) {
-        if let Some(memory) = self.0.borrow().get(resource) {
+    pub fn saved(&self, resource: &Resource) {
+        if let Some(memory) = self.0.borrow().get(&resource.key) {
             memory.unsaved.take();
+            memory
+                .first_seen
+                .borrow_mut()
+                .take_if(|_| !FirstSeen::is_needed(&resource.status, &resource.spec));
         }
     }
 
@@ -44,6 +65,8 @@ impl Memories {
         let new = || {
             Rc::new(Memory {
                 uid: stored.uid.clone(),
+                first_seen: RefCell::default(),
+                secret: RefCell::default(),
                 unsaved: RefCell::default(),
                 schemas: Schemas::default(),
             })

@@ -9,6 +9,7 @@ mod memory;
 mod observe;
 mod prune;
 mod schemas;
+pub(crate) mod secrets;
 mod send;
 
 use std::{
@@ -19,13 +20,14 @@ use std::{
 use jiff::Timestamp;
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_schema::Compiled;
-use tcaplus_sync::{Decision, Desired, Owner, Reply, Report, decide, short_hash, status};
+use tcaplus_sync::{Decision, Desired, Guard, Owner, Reply, Report, decide, short_hash, status};
 use tcaplus_tencent::{Group, Location, Tencent};
 
 use self::{failure::Failure, memory::Memories, observe::Observer};
 use crate::{
     api_server::{ApiError, ApiServer},
     conditions,
+    key::Key,
     offload::Offload,
     resource::Resource,
 };
@@ -113,7 +115,7 @@ impl Tables<'_> {
         }
         let written = self.resource.write_status(self.api, intent.clone()).await;
         match &written {
-            Ok(()) => self.cloud.memories.saved(&self.resource.key),
+            Ok(()) => self.cloud.memories.saved(self.resource),
             Err(error) if error.is_conflict() => {}
             // It may have been stored all the same, but this process knows that it sent nothing.
             Err(_) => {
@@ -146,10 +148,10 @@ impl Tables<'_> {
         let target = spec.target.clone().unwrap_or_default();
         let digest = self.status.source_digest.as_deref();
         Desired {
-            owner: Owner::new(key.as_str(), &target.table_group_id),
+            owner: Owner::new(key.as_str(), &target),
             files,
             target,
-            approved_plan: spec.approved_plan.clone(),
+            guard: Guard::of(spec),
             suspended: spec.is_suspended(),
             revision: short_hash(&format!("{} {}", stored.generation, digest.unwrap_or_default())),
             edited: self.resource.differs_from_status(digest),
@@ -157,12 +159,14 @@ impl Tables<'_> {
     }
 
     async fn connect(&self, Desired { target, .. }: &Desired) -> Result<Group, Failure> {
-        let (namespace, secret) = (self.resource.key.namespace(), &target.credentials_secret_ref.name);
+        let secret = Key::new(self.resource.key.namespace(), &target.credentials_secret_ref.name);
+        let (read, credentials) = credentials::read(self.api, secret).await;
+        self.cloud.memories.of(self.resource).secret.replace(Some(read));
         let location = Location {
             region: target.region.clone(),
             cluster_id: target.cluster_id.clone(),
             table_group_id: target.table_group_id.clone(),
         };
-        Ok(self.cloud.tencent.group(credentials::read(self.api, namespace, secret).await?, location))
+        Ok(self.cloud.tencent.group(credentials?, location))
     }
 }

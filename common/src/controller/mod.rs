@@ -15,6 +15,7 @@ use std::{
 };
 
 use futures::{FutureExt, future::join_all};
+use tcaplus_api::Reason;
 use tcaplus_sync::Requeue;
 use tokio::{
     sync::Notify,
@@ -35,6 +36,9 @@ use crate::{
     strategy::{Freshness, Strategy},
     watch::follow,
 };
+
+/// How often the Secrets of refused resources are looked at. Their own backoff grows to minutes.
+const SECRET_PERIOD: Duration = Duration::from_secs(15);
 
 pub(crate) struct Settings {
     /// Empty for all.
@@ -160,6 +164,7 @@ impl<S: Strategy> Controller<S> {
         tasks.spawn_local(async move {
             this.reconciler.publish_events(|| this.state.borrow().queue.depth() > 0).await
         });
+        tasks.spawn_local(vital(self.clone().retry_with_repaired_secrets()));
         if let Some(period) = self.resync {
             let this = self.clone();
             tasks.spawn_local(vital(async move {
@@ -170,6 +175,17 @@ impl<S: Strategy> Controller<S> {
             }));
         }
         tasks
+    }
+
+    async fn retry_with_repaired_secrets(self: Rc<Self>) {
+        loop {
+            sleep(SECRET_PERIOD).await;
+            let refused = self.state.borrow().store.with_reason(Reason::CloudRejected);
+            let repaired = self.reconciler.with_changed_secret(refused).await;
+            if !repaired.is_empty() {
+                self.resync(|key| repaired.contains(key));
+            }
+        }
     }
 
     async fn reconcile(self: Rc<Self>, key: Key, ticket: Ticket) {

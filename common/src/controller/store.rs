@@ -36,6 +36,10 @@ impl Store {
         self.entries.iter().map(|(key, entry)| (key, entry.as_ref()))
     }
 
+    pub fn with_reason(&self, reason: Reason) -> Vec<Key> {
+        self.iter().filter(|(_, entry)| entry.reason == Some(reason)).map(|(key, _)| key.clone()).collect()
+    }
+
     pub fn remove(&mut self, key: &Key) -> Option<Box<Entry>> {
         self.entries.remove(key)
     }

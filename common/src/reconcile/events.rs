@@ -41,10 +41,12 @@ impl Events {
         Self { sender, receiver: Mutex::new(receiver) }
     }
 
-    /// Queues an event that repeats the resource's `Ready` condition.
-    pub fn announce(&self, resource: &Resource) {
+    /// Queues an event that repeats the resource's `Ready` condition, after the change that was applied, if any.
+    pub fn announce(&self, resource: &Resource, change: Option<String>) {
         let (Some(reason), Some(ready)) = (resource.reason(), resource.status.ready()) else { return };
-        let (uid, note) = (resource.uid().into(), message::fit(&ready.message, NOTE_BYTES));
+        let note =
+            change.map_or_else(|| ready.message.clone(), |change| format!("{change} {}", ready.message));
+        let (uid, note) = (resource.uid().into(), message::fit(&note, NOTE_BYTES));
         self.sender
             .try_send(Transition {
                 resource: resource.key.clone(),

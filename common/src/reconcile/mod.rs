@@ -1,13 +1,16 @@
 //! One reconcile of one resource. It is the same for both operators, and never asks which it is in.
 
 mod events;
+mod heirs;
+
+use std::collections::HashSet;
 
 use tcaplus_api::{DeletionPolicy, Reason, TcaplusStatus};
-use tcaplus_sync::{MOST_TABLES, Report, Requeue, message, status};
+use tcaplus_sync::{Guard, MOST_TABLES, Report, Requeue, describe_version, message, status};
 
 use crate::{
     api_server::{ApiError, ApiServer},
-    cloud::{Cloud, Tables},
+    cloud::{Cloud, Tables, secrets},
     conditions,
     key::Key,
     offload::Offload,
@@ -48,20 +51,30 @@ impl<S: Strategy> Reconciler<S> {
         freshness: Freshness<'_>,
         check_drift: bool,
     ) -> Result<Outcome, ApiError> {
-        let before = headline(&resource.status);
+        self.cloud.memories.meet(resource);
+        let (before, last_version) = (headline(&resource.status), resource.status.history.first().cloned());
         let outcome = if resource.stored.deleting {
             Outcome::only(self.finalize(resource).await?)
         } else {
             self.sync(resource, freshness, check_drift).await?
         };
-        if headline(&resource.status) != before {
-            self.events.announce(resource);
+        let applied =
+            resource.status.history.first().filter(|version| Some(*version) != last_version.as_ref());
+        if let Some(change) = applied.map(describe_version) {
+            tracing::info!(resource = %resource.key, change, "applied");
+            self.events.announce(resource, Some(change));
+        } else if headline(&resource.status) != before {
+            self.events.announce(resource, None);
         }
         Ok(outcome)
     }
 
     pub async fn publish_events(&self, reconciles_wait: impl Fn() -> bool) {
         self.events.publish(&self.api, S::NAME, reconciles_wait).await;
+    }
+
+    pub async fn with_changed_secret(&self, resources: Vec<Key>) -> HashSet<Key> {
+        secrets::changed(&self.api, &self.cloud.memories, resources).await
     }
 
     pub fn forget(&self, resource: &Key) {
@@ -123,9 +136,10 @@ impl<S: Strategy> Reconciler<S> {
             Err(errors) => return Ok(Report::new(status, Reason::InvalidSchema, errors)),
         };
         if resource.spec.target.is_none() {
-            let (approved, suspended) = (resource.spec.approved_plan.clone(), resource.spec.is_suspended());
+            let (guard, suspended) = (Guard::of(&resource.spec), resource.spec.is_suspended());
             let bytes = source.size().max(status.schema.as_ref().map_or(0, String::len));
-            let accept = move || tcaplus_sync::accept(status, &compiled, approved.as_deref(), suspended);
+            let accept =
+                move || tcaplus_sync::accept(status, &compiled, &guard, suspended, jiff::Timestamp::now());
             return Ok(self.offload.run(bytes, accept).await);
         }
 
@@ -139,6 +153,7 @@ impl<S: Strategy> Reconciler<S> {
         if let Some(ready) = resource.status.ready().filter(|ready| ready.reason == Reason::Applied.as_str())
             && !(check_drift || status.leftover_files || resource.differs_from_status(Some(source.digest())))
         {
+            status.plan.clone_from(&resource.status.plan);
             return Ok(Report::new(status, Reason::Applied, &ready.message));
         }
         status::start_on_target(&mut status);
@@ -147,14 +162,14 @@ impl<S: Strategy> Reconciler<S> {
 
     /// A deleted resource's ConfigMap is left to the garbage collector, and its tables stay unless it recycles.
     async fn finalize(&self, resource: &mut Resource) -> Result<Requeue, ApiError> {
-        let status = TcaplusStatus { plan: None, ..self.cloud.memories.status(resource) };
+        let status = self.cloud.memories.status(resource);
         if resource.has_finalizer() && recycles(resource) && !resource.stored.orphaning {
             let kept = status.tables.iter().filter(|table| table.id.is_some() && table.owned != Some(true));
             let kept = message::list(kept.map(|table| &table.name));
             if !kept.is_empty() {
                 tracing::warn!(resource = %resource.key, tables = kept, "not recycling tables that it never owned");
             }
-            if status::may_have_tables(&status) {
+            if status::may_have_tables(&status) && !heirs::exist(&self.api, resource).await? {
                 let report = self.tables(resource, status, 0).sync(None).await?;
                 if report.reason != Reason::Applied {
                     return self.write(resource, report.delaying_deletion()).await;
@@ -190,7 +205,7 @@ impl<S: Strategy> Reconciler<S> {
         let status = self.cloud.memories.status(resource);
         let config_map = resource.spec.config_map_name().map(Into::into);
         let source_digest = source.map(|source| source.digest().into()).or(status.source_digest);
-        TcaplusStatus { config_map, source_digest, plan: None, ..status }
+        TcaplusStatus { config_map, source_digest, ..status }
     }
 
     async fn write(&self, resource: &mut Resource, report: Report) -> Result<Requeue, ApiError> {
@@ -198,7 +213,7 @@ impl<S: Strategy> Reconciler<S> {
         let status = conditions::status(report, resource, jiff::Timestamp::now());
         if status::differs(&resource.status, &status) {
             resource.write_status(&self.api, status).await?;
-            self.cloud.memories.saved(&resource.key);
+            self.cloud.memories.saved(resource);
         }
         Ok(requeue)
     }

@@ -1,37 +1,61 @@
 //! Without a target, applying a schema means recording it in status.
 
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
 use tcaplus_api::{Reason, TcaplusStatus};
-use tcaplus_schema::Compiled;
+use tcaplus_schema::{Compiled, Rule, Schema, compare};
 
 use crate::{
-    guard::{self, Ruling},
+    guard::{Approvals, Guard},
+    history,
+    hold::{self, Hold},
+    in_force::{forgetting, parts},
     message::count,
-    report::{HOW_TO_DECLARE, Report, describe, with_warnings},
+    report::{HOW_TO_DECLARE, Report, describe, notes, unknown_rebuilds, with_warnings},
 };
 
 /// Guards the files against the schema in `status`, and records them there. For a resource without a target.
 pub fn accept(
     mut status: TcaplusStatus,
     compiled: &Compiled,
-    approved: Option<&str>,
+    guard: &Guard,
     suspended: bool,
+    now: Timestamp,
 ) -> Report {
-    let in_force = match guard::recorded(status.schema.as_deref()) {
+    let in_force = match hold::recorded(status.schema.as_deref()) {
         Ok(schema) => schema,
         Err(hold) => return hold.report(status),
     };
-    let plan = tcaplus_schema::compare(&in_force, &compiled.schema);
-    if let Ruling::Hold(hold) = guard::rule(&plan, approved, None) {
+    let ruling = guard.rule(compare(&in_force, &compiled.schema), &Approvals::of(&status));
+    let unknown = unknown_rebuilds(guard, &compiled.schema);
+    let kept = hold::write_kept(&ruling, &mut status);
+    if ruling.is_held {
+        let mut hold = Hold::new(guard, &ruling, &BTreeSet::new());
+        hold.message += &unknown;
         return hold.report(status);
     }
-    if suspended && status.applied_digest != status.source_digest {
+    let changes = ruling.plan.changes();
+    if suspended && (status.applied_digest != status.source_digest || !changes.is_empty()) {
+        (status.pending, status.pending_omitted) =
+            notes(changes.iter().map(|change| (change.table.as_str(), change.message.clone())));
         return Report::suspended(status);
     }
 
-    status.applied_digest.clone_from(&status.source_digest);
-    status.schema = Some(compiled.schema.succeeding(&in_force).encode());
-    status.tables = compiled.schema.tables().iter().map(describe).collect();
-    let (reason, summary) = match status.tables.len() {
+    let kept_tables = ruling.kept.changes().iter().map(|change| (&in_force, change.table.as_str()));
+    let schema = match ruling.kept.changes() {
+        [] => &compiled.schema,
+        _ => &Schema::gather(kept_tables.chain(parts(&compiled.schema))),
+    };
+    let rebuilt = changes.iter().filter(|change| change.rule == Rule::TableRebuilt);
+    let earlier = forgetting(&in_force, &rebuilt.map(|change| change.table.as_str()).collect());
+    status.schema = Some(schema.succeeding(&earlier).encode());
+    status.tables = schema.tables().iter().map(describe).collect();
+
+    Approvals { under_way: None, ..ruling.begun() }.write(&mut status);
+    history::count(&mut status.partly_applied, changes.iter().cloned(), guard.approved.as_deref());
+    history::applied(&mut status, now);
+    let (reason, summary) = match compiled.schema.tables().len() {
         0 => (
             Reason::NoTables,
             format!("The files are valid, and no message sets a primary key. {HOW_TO_DECLARE}"),
@@ -41,5 +65,5 @@ pub fn accept(
             format!("Accepted {}. Without spec.target no database is called.", count(tables, "table")),
         ),
     };
-    Report::new(status, reason, with_warnings(summary, compiled))
+    Report::new(status, reason, with_warnings(summary + &kept + &unknown, compiled))
 }

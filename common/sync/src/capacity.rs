@@ -61,7 +61,11 @@ pub(crate) fn resize(
 }
 
 /// The figures that are known to be in force.
-fn in_force(asked: Reservation, applied: Option<AppliedCapacity>, listed: Capacity) -> Reservation {
+pub(crate) fn in_force(
+    asked: Reservation,
+    applied: Option<AppliedCapacity>,
+    listed: Capacity,
+) -> Reservation {
     // With no record, a listed figure is believed if it is one that a table of this resource would have.
     let likely = |listed, asked, default| (Some(listed) == asked || listed == default).then_some(listed);
     let (read_cu, write_cu) = match applied {
@@ -73,6 +77,12 @@ fn in_force(asked: Reservation, applied: Option<AppliedCapacity>, listed: Capaci
         ),
     };
     Reservation { volume_gb: Some(listed.volume_gb), read_cu, write_cu }
+}
+
+pub(crate) fn describe(figures: Reservation) -> String {
+    let [volume, read, write] = [figures.volume_gb, figures.read_cu, figures.write_cu]
+        .map(|figure| figure.map_or("unknown".into(), |figure| figure.to_string()));
+    format!("{volume} GB, {read} read CU and {write} write CU")
 }
 
 /// The record once the service has carried out a create or a resize to these figures.

@@ -6,8 +6,9 @@ use jiff::Timestamp;
 
 use crate::{
     failure::{Failure, Fault},
-    guard::Hold,
-    row::{Change, Step},
+    guard::Ruling,
+    hold::Hold,
+    row::{Change, Row, Step},
     state::{Record, Request, State, Ticket},
 };
 
@@ -16,11 +17,33 @@ use crate::{
 pub struct Decision {
     pub(crate) record: Record,
     pub(crate) calls: Vec<Call>,
-    /// Each table's step, and whether the files want the table.
-    pub(crate) steps: BTreeMap<String, (Step, bool)>,
+    pub(crate) outlooks: BTreeMap<String, Outlook>,
     pub(crate) verdict: Verdict,
+    pub(crate) ruling: Option<Ruling>,
+    /// By table, what would follow if the resource were free to act.
+    pub(crate) pending: Vec<(String, String)>,
+    /// How many live tables in the group no resource manages.
+    pub(crate) unmanaged: usize,
     /// What to add to the message of `Applied`.
     pub(crate) notes: String,
+    pub(crate) at: Timestamp,
+}
+
+/// What a report needs of a [`Row`], beside its state.
+#[derive(Clone, Debug)]
+pub(crate) struct Outlook {
+    pub step: Step,
+    pub wanted: bool,
+    pub is_leaving: bool,
+    /// It is being rebuilt, and the old table is in the recycle bin.
+    pub replaces_binned: bool,
+}
+
+impl Outlook {
+    pub fn of(row: &Row<'_>) -> Self {
+        let replaces_binned = row.is_rebuilt && row.seen.as_ref().is_some_and(|seen| seen.binned);
+        Self { step: row.step.clone(), wanted: row.wanted, is_leaving: row.is_leaving(), replaces_binned }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -32,7 +55,7 @@ pub(crate) enum Verdict {
     Blocked,
     /// The recorded schema cannot be read.
     Unreadable(Hold),
-    /// A delete is due, and what was observed is not enough for one.
+    /// A delete or a takeover is due, and what was observed is not enough for one.
     Unverified,
 }
 
@@ -78,20 +101,27 @@ pub enum Reply {
 }
 
 impl Decision {
-    pub(crate) fn unchanged(record: &Record, verdict: Verdict) -> Self {
+    pub(crate) fn unchanged(record: &Record, verdict: Verdict, at: Timestamp) -> Self {
         Self {
             record: record.clone(),
             calls: Vec::new(),
-            steps: BTreeMap::new(),
+            outlooks: BTreeMap::new(),
             verdict,
+            ruling: None,
+            pending: Vec::new(),
+            unmanaged: 0,
             notes: String::new(),
+            at,
         }
     }
 
-    /// Each table's name, state and step, and whether the files want it.
-    pub(crate) fn rows(&self) -> impl Iterator<Item = (&str, &State, &Step, bool)> {
-        let rows = self.record.tables.iter().zip(self.steps.values());
-        rows.map(|((name, entry), (step, wanted))| (name.as_str(), &entry.state, step, *wanted))
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (&str, &State, &Outlook)> {
+        let rows = self.record.tables.iter().zip(self.outlooks.values());
+        rows.map(|((name, entry), outlook)| (name.as_str(), &entry.state, outlook))
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.outlooks.values().any(|outlook| matches!(outlook.step, Step::Wait(_)))
     }
 
     /// The calls to make, in any order. Each needs its [`settle`](Self::settle).
@@ -99,21 +129,20 @@ impl Decision {
         &self.calls
     }
 
-    /// Whether a delete is due. Observe again, with a search of all work and the recycle bin, and decide again.
+    /// Whether a delete or a takeover is due. Observe again, with a search of all work and the recycle bin, and decide again.
     pub fn needs_closer_look(&self) -> bool {
         matches!(self.verdict, Verdict::Unverified)
     }
 
     /// Whether to prune the uploaded files that no table uses. A table that is being created lists none yet.
     pub fn may_prune(&self) -> bool {
-        let is_busy = self.steps.values().any(|(step, _)| matches!(step, Step::Wait(_)));
-        self.record.leftover_files && matches!(self.verdict, Verdict::Proceed) && !is_busy
+        self.record.leftover_files && matches!(self.verdict, Verdict::Proceed) && !self.is_busy()
     }
 
     /// Takes in the reply to one call.
     pub fn settle(&mut self, call: &Call, reply: Reply, now: Timestamp) {
-        if let (Some(entry), Some((step, _))) =
-            (self.record.tables.get_mut(&call.table), self.steps.get_mut(&call.table))
+        if let (Some(entry), Some(Outlook { step, .. })) =
+            (self.record.tables.get_mut(&call.table), self.outlooks.get_mut(&call.table))
         {
             (entry.state, *step) = call.after(reply, now);
         }

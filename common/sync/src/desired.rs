@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tcaplus_api::{DeletionPolicy, Reservation, Target};
 use tcaplus_schema::{Compiled, Schema};
 
-use crate::mark::Owner;
+use crate::{guard::Guard, mark::Owner};
 
 /// What the user asks for.
 #[derive(Clone, Debug)]
@@ -16,8 +16,8 @@ pub struct Desired {
     pub files: Option<Arc<Compiled>>,
     /// `spec.target`.
     pub target: Target,
-    /// `spec.approvedPlan`.
-    pub approved_plan: Option<String>,
+    /// What the spec says about changes that are not safe.
+    pub guard: Guard,
     /// `spec.suspend`.
     pub suspended: bool,
     /// Stands for the present spec and files.

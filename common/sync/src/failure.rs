@@ -37,10 +37,15 @@ pub(crate) enum Failure {
     )]
     UnknownCapacity(&'static str),
     #[error(
-        "the recycle bin holds an older table of this name, which a delete might erase; remove one of the two in \
-         the console"
+        "the recycle bin holds an older table of this name, which a delete might erase. Wait until the bin drops \
+         the older one, or erase that in the console"
     )]
     BinnedTwin,
+    #[error(
+        "it is to be rebuilt, and under Retain the operator deletes nothing. Delete it once in the console, which \
+         moves it to the recycle bin; or set spec.target.deletionPolicy to Recycle"
+    )]
+    RebuildUnderRetain,
     #[error(
         "a delete has not taken effect, and is never sent twice ({0}). If the console shows the table as running \
          ten minutes after it, delete it there once; or set spec.target.deletionPolicy to Retain to keep it"

@@ -17,11 +17,19 @@ use crate::{
     work::Work,
 };
 
+const OVERTAKEN: &str = "was changed by hand while the operator's change to it waits in the Tencent Cloud console. \
+    Reject that application: a delete would now erase the table";
+
 /// On entry `row.changed_by_hand` says only that its schema differs from the recorded one.
 pub(crate) fn follow(row: &mut Row<'_>, desired: &Desired, work: &Work) {
     if let Some((action, request)) = row.state.request().map(|(action, request)| (action, request.clone())) {
         let progress = progress::of(row.name, action, &request, work);
-        if let Some(state) = effect(row, desired, &progress) {
+        // Until a person has decided our application, whatever the table shows is someone else's work.
+        let is_undecided = matches!(&progress, Progress::Running(ticket @ Ticket::Application(_)) if *ticket == request.ticket);
+        let effect = effect(row, desired, &progress);
+        if is_undecided && effect.is_some() {
+            row.step = Step::Wait(Some(OVERTAKEN.into()));
+        } else if let Some(state) = effect {
             row.changed_by_hand &= action == Action::Resize;
             row.state = state;
         } else {
@@ -30,7 +38,7 @@ pub(crate) fn follow(row: &mut Row<'_>, desired: &Desired, work: &Work) {
         }
     }
     if row.state.request().is_none() {
-        place(row);
+        place(row, desired);
         check_health(row, desired, work);
     }
 }
@@ -44,7 +52,12 @@ fn effect(row: &Row<'_>, desired: &Desired, progress: &Progress) -> Option<State
     let table = match &row.state {
         State::Recycling { table, .. } | State::RecycleFailed { table, .. } => {
             let is_gone = row.live().is_none_or(|live| live.id != table.id);
-            return is_gone.then_some(State::Absent { failure: None });
+            return is_gone.then(|| match progress {
+                Progress::Declined(_) | Progress::Failed(_) => {
+                    State::Lost { was: table.clone(), failure: None }
+                }
+                _ => State::Absent { failure: None },
+            });
         }
         State::Creating { was: Some(was), .. } | State::Recovering { was: Some(was), .. }
             if was.id == arrived?.id =>
@@ -88,6 +101,7 @@ fn effect(row: &Row<'_>, desired: &Desired, progress: &Progress) -> Option<State
 fn brought(row: &Row<'_>, desired: &Desired) -> Ownership {
     match &row.seen {
         Some(seen) if seen.mark == Mark::Ours => Ownership::Owned,
+        Some(seen) if seen.mark == Mark::Predecessor => Ownership::Found,
         Some(seen) if seen.in_reach && !desired.target.adopt => Ownership::Unmarked,
         _ => Ownership::Found,
     }
@@ -103,7 +117,7 @@ fn without_effect(
     let (state, now) = (row.state.clone(), work.read_at);
     if let State::Recycling { table, .. } | State::RecycleFailed { table, .. } = &state {
         let is_ours = row.seen.as_ref().is_some_and(|seen| seen.mark == Mark::Ours);
-        let is_to_stay = row.wanted || !desired.recycles() || !is_ours;
+        let is_to_stay = row.wanted && !row.is_rebuilt || !desired.recycles() || !is_ours;
         return removal::follow(
             (table.clone(), request, state.failure().cloned()),
             progress,
@@ -137,19 +151,24 @@ fn without_effect(
 
 /// Decides whether a table with no request open is someone else's, live, lost or absent. A failure is kept
 /// only while that stays the same.
-fn place(row: &mut Row<'_>) {
+fn place(row: &mut Row<'_>, desired: &Desired) {
     let known = row.state.instance().cloned();
     let was_live = matches!(row.state, State::Live { .. } | State::Drifted { .. });
     let failure = row.state.failure().filter(|_| was_live == row.live().is_some()).cloned();
     row.state = match (&row.seen, known) {
         (Some(seen), was) if !seen.in_reach => {
-            row.step = Step::Leave(conflict(row.name, seen));
-            State::Conflict { was: was.map(|was| Instance::found(&was.id)) }
+            row.step = Step::Leave(conflict(row.name, seen, desired));
+            State::Conflict {
+                was: was.map(|was| Instance::found(&was.id)),
+                yielded: seen.mark == Mark::Yielded,
+            }
         }
         (Some(seen), known) if !seen.binned => {
             let table = known.filter(|known| known.id == seen.table.id);
             State::Live { table: refreshed(table.unwrap_or(Instance::found(&seen.table.id)), seen), failure }
         }
+        // Its owner has binned it before we could take it over.
+        (Some(seen), _) if seen.mark == Mark::Predecessor => State::Absent { failure },
         (_, Some(was)) => State::Lost { was, failure },
         (_, None) => State::Absent { failure },
     };
@@ -169,10 +188,17 @@ fn refreshed(table: Instance, seen: &Seen<'_>) -> Instance {
     Instance { ownership, capacity, ..table }
 }
 
-fn conflict(name: &str, seen: &Seen<'_>) -> String {
+fn conflict(name: &str, seen: &Seen<'_>, desired: &Desired) -> String {
     let place = if seen.binned { " in the recycle bin" } else { "" };
     match &seen.mark {
         Mark::Other(owner) => format!("table {name}{place} is owned by Tcaplus {owner}"),
+        Mark::Yielded => format!(
+            "table {name}{place} was taken over by Tcaplus {}; to take it back, clear spec.target.adoptFrom and set it again",
+            desired.target.adopt_from.as_deref().unwrap_or_default()
+        ),
+        Mark::Ambiguous => {
+            format!("the recycle bin holds several tables named {name}; recover the right one in the console")
+        }
         Mark::Garbled => format!(
             "table {name}{place} has a damaged mark: the service may drop '[', ']' or '=' from a memo, or cut it"
         ),

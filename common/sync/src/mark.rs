@@ -3,6 +3,8 @@
 //! A table's mark is part of its memo, which is set in the same call that creates it. Marks name the resource
 //! and not its UID, so they hold for a restored one. For that reason a mark alone never allows a delete.
 
+use tcaplus_api::Target;
+
 use crate::hash::short_hash;
 
 const OWNED: &str = "[k8s-owner=";
@@ -17,8 +19,14 @@ pub(crate) enum Mark {
     /// Removed from our files and retained. We may take it back; anyone else must adopt it.
     Released,
     Other(String),
+    /// Of the resource that we adopt from.
+    Predecessor,
+    /// Of that resource, which took the table from us.
+    Yielded,
     /// A mark that the service did not store as it was sent.
     Garbled,
+    /// One of several in the recycle bin that could each be meant.
+    Ambiguous,
     /// In the recycle bin with no memo listed, and there are signs that it is someone else's.
     Hidden,
     None,
@@ -29,13 +37,27 @@ pub(crate) enum Mark {
 pub struct Owner {
     name: String,
     file_prefix: String,
+    predecessor: Option<Box<Self>>,
 }
 
 impl Owner {
     /// `resource` is `NAMESPACE/NAME`.
-    pub fn new(resource: &str, table_group_id: &str) -> Self {
-        let file_prefix = format!("k8s{}_", short_hash(&format!("{resource}/{table_group_id}")));
-        Self { name: resource.into(), file_prefix }
+    pub fn new(resource: &str, target: &Target) -> Self {
+        let named = |name: &str| Self {
+            name: name.into(),
+            file_prefix: format!("k8s{}_", short_hash(&format!("{name}/{}", target.table_group_id))),
+            predecessor: None,
+        };
+        let predecessor = target.adopt_from.as_deref().filter(|other| *other != resource);
+        Self { predecessor: predecessor.map(named).map(Box::new), ..named(resource) }
+    }
+
+    pub(crate) fn has_predecessor(&self) -> bool {
+        self.predecessor.is_some()
+    }
+
+    pub(crate) fn is_predecessors_file(&self, name: &str) -> bool {
+        self.predecessor.as_ref().is_some_and(|other| name.starts_with(&other.file_prefix))
     }
 
     /// Starts the name of each file that it uploads, so that its leftovers are found even after a crash.
@@ -49,11 +71,13 @@ impl Owner {
     }
 
     pub(crate) fn read(&self, memo: &str) -> Mark {
+        let is_predecessor = |name: &str| self.predecessor.as_ref().is_some_and(|other| other.name == name);
         match (find(memo, OWNED), find(memo, RELEASED)) {
             (Some(owner), _) if owner == self.name => Mark::Ours,
+            (Some(owner), _) if is_predecessor(owner) => Mark::Predecessor,
             (Some(owner), _) => Mark::Other(owner.into()),
-            (None, Some(former)) if former == self.name => Mark::Released,
-            (None, None) if REMNANTS.iter().any(|remnant| memo.contains(remnant)) => Mark::Garbled,
+            (None, Some(former)) if former == self.name || is_predecessor(former) => Mark::Released,
+            (None, None) if has_remnant(memo) => Mark::Garbled,
             (None, _) => Mark::None,
         }
     }
@@ -84,6 +108,12 @@ pub(crate) fn has_file_prefix(name: &str) -> bool {
     hash.is_some_and(|hash| hash.len() == 10 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
+/// People may use the same words, but not after a bracket or before a resource's name.
+fn has_remnant(memo: &str) -> bool {
+    let mut found = REMNANTS.iter().filter_map(|remnant| memo.split_once(remnant));
+    found.any(|(before, after)| before.ends_with('[') || after.contains('/'))
+}
+
 fn find<'a>(memo: &'a str, opening: &str) -> Option<&'a str> {
     Some(memo.split_once(opening)?.1.split_once(']')?.0)
 }
@@ -92,9 +122,15 @@ fn find<'a>(memo: &'a str, opening: &str) -> Option<&'a str> {
 mod tests {
     use super::*;
 
+    fn us() -> Owner {
+        let target =
+            Target { table_group_id: "1".into(), adopt_from: Some("old/t".into()), ..Target::default() };
+        Owner::new("game/t", &target)
+    }
+
     #[test]
     fn stored_formats_never_change() {
-        let us = Owner::new("game/t", "1");
+        let us = us();
         assert_eq!(us.owned(""), "[k8s-owner=game/t]");
         assert_eq!(us.released("玩家 [k8s-owner=game/t]"), "玩家 [k8s-released=game/t]");
         assert_eq!(us.file_prefix(), "k8se9b9519270_");
@@ -102,12 +138,15 @@ mod tests {
 
     #[test]
     fn a_mark_is_found_among_other_text() {
-        let read = |memo| Owner::new("game/t", "1").read(memo);
+        let read = |memo| us().read(memo);
         assert_eq!(read("hot [k8s-owner=game/t] table"), Mark::Ours);
         assert_eq!(read("[k8s-owner=game/t2]"), Mark::Other("game/t2".into()));
         assert_eq!(read("[k8s-released=game/t]"), Mark::Released);
         assert_eq!(read("[k8s-released=game/t2]"), Mark::None);
         assert_eq!(read("[k8s-owner=game/t"), Mark::Garbled);
         assert_eq!(read("k8s-ownergame/t"), Mark::Garbled);
+        assert_eq!(read("k8s-owner: platform team"), Mark::None);
+        assert_eq!(read("[k8s-owner=old/t]"), Mark::Predecessor);
+        assert_eq!(read("[k8s-released=old/t]"), Mark::Released);
     }
 }

@@ -12,8 +12,8 @@ use crate::{
     state::{Instance, Ownership, Request, State, Ticket},
 };
 
-/// Gives an unwanted table its step. The caller has seen the guard release its removal, or else the resource
-/// is being deleted; and it sends nothing while the resource is suspended.
+/// Gives a table that is to go its step. The caller has seen the guard release its removal or its rebuild, or
+/// else the resource is being deleted; and it sends nothing while the resource is suspended.
 pub(crate) fn choose(row: &mut Row<'_>, desired: &Desired) {
     // Any other state has a request open, an earlier delete among them, or no live table.
     let (State::Live { table, .. } | State::Drifted { table, .. }) = &row.state else { return };
@@ -21,7 +21,9 @@ pub(crate) fn choose(row: &mut Row<'_>, desired: &Desired) {
     let (Step::Idle, Some(seen)) = (&row.step, &row.seen) else { return };
     let owned = table.ownership == Ownership::Owned && table.id == seen.table.id && seen.mark == Mark::Ours;
 
-    if !desired.recycles() {
+    if !desired.recycles() && row.is_rebuilt {
+        row.halt(Failure::RebuildUnderRetain);
+    } else if !desired.recycles() {
         row.step = Step::Due(Change::SetMemo(desired.owner.released(&seen.table.memo)));
     } else if seen.has_binned_twin {
         row.halt(Failure::BinnedTwin);

@@ -1,9 +1,11 @@
 //! What a reconcile has to say.
 
-use tcaplus_api::{Reason, TableStatus, TableType, TcaplusStatus};
-use tcaplus_schema::{Compiled, Table};
+use tcaplus_api::{Reason, TableNote, TableStatus, TableType, TcaplusStatus};
+use tcaplus_schema::{Compiled, Schema, Table};
 
-use crate::message;
+use crate::{guard::Guard, message};
+
+const MOST_NOTES: usize = 50;
 
 pub(crate) const HOW_TO_DECLARE: &str = "To declare a table, import \"tcaplusservice.optionv1.proto\" and set \
     option (tcaplusservice.tcaplus_primary_key) = \"id\" in a message.";
@@ -68,6 +70,21 @@ pub(crate) fn describe(table: &Table) -> TableStatus {
         tcaplus_schema::TableType::SortList => TableType::SortList,
     };
     TableStatus::declared(table.name().into(), type_, table.primary_key().to_vec())
+}
+
+/// A bounded list of tables and messages, and a count of the rest.
+pub(crate) fn notes<'a>(mut all: impl Iterator<Item = (&'a str, String)>) -> (Vec<TableNote>, Option<i64>) {
+    let note =
+        |(table, text): (&str, String)| TableNote { table: table.into(), message: message::fit(&text, 400) };
+    let listed = all.by_ref().take(MOST_NOTES).map(note).collect();
+    (listed, Some(all.count() as i64).filter(|rest| *rest > 0))
+}
+
+pub(crate) fn unknown_rebuilds(guard: &Guard, files: &Schema) -> String {
+    match message::list(guard.rebuild.iter().filter(|table| files.table(table).is_none())) {
+        none if none.is_empty() => none,
+        some => format!(" spec.rebuild names what is no table: {some}."),
+    }
 }
 
 pub(crate) fn with_warnings(summary: String, compiled: &Compiled) -> String {

@@ -71,6 +71,10 @@ pub(crate) struct Row<'a> {
     pub step: Step,
     /// Its schema has changed, and not by a request of ours.
     pub changed_by_hand: bool,
+    /// The files have not caught up with that change.
+    pub is_drifted: bool,
+    /// The table that is seen, live or binned, is to make way for a new one.
+    pub is_rebuilt: bool,
 }
 
 impl<'a> Row<'a> {
@@ -80,6 +84,10 @@ impl<'a> Row<'a> {
 
     pub fn is_waiting(&self) -> bool {
         matches!(self.step, Step::Wait(_))
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        !self.wanted || self.step == Step::Due(Change::Recycle)
     }
 
     pub fn set_failure(&mut self, failure: Option<Failure>) {

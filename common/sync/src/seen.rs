@@ -6,6 +6,7 @@ use crate::{
     desired::Desired,
     mark::{Mark, has_file_prefix},
     observed::{Observed, Table},
+    row::Row,
     state::{Ownership, Record, State},
 };
 
@@ -19,6 +20,13 @@ pub(crate) struct Seen<'a> {
     pub in_reach: bool,
     /// The bin holds another table of the same name.
     pub has_binned_twin: bool,
+}
+
+impl Seen<'_> {
+    /// Whether it concerns the resource even if the files lack it.
+    fn is_claimed(&self) -> bool {
+        matches!(self.mark, Mark::Ours | Mark::Predecessor)
+    }
 }
 
 /// Whether the recycle bin must be read, given the live tables.
@@ -49,19 +57,42 @@ pub(crate) fn tables<'a>(
     let see = |table: &'a Table, binned| see(desired, record.state(&table.name), table, binned);
     let live = observed.live.iter().map(|table| (table.name.as_str(), see(table, false)));
     let mut seen: BTreeMap<_, _> =
-        live.filter(|(name, seen)| seen.mark == Mark::Ours || names.contains(name)).collect();
+        live.filter(|(name, seen)| seen.is_claimed() || names.contains(name)).collect();
 
     for table in observed.bin.iter().flatten() {
         match seen.get_mut(table.name.as_str()) {
             Some(live) if !live.binned && live.table.id != table.id => live.has_binned_twin = true,
-            // Of several in the bin, ours counts.
-            Some(other) if other.binned && other.mark == Mark::Ours => {}
+            Some(other) if other.binned => *other = one_of(other.clone(), see(table, true), record),
             // This also replaces a table that went to the bin between the two reads.
             _ if desired.wants(&table.name) => drop(seen.insert(&table.name, see(table, true))),
             _ => drop(seen.remove(table.name.as_str())),
         }
     }
     seen
+}
+
+/// Of two in the bin, the one that was last live counts, or else ours. After a rebuild both are ours.
+fn one_of<'a>(a: Seen<'a>, b: Seen<'a>, record: &Record) -> Seen<'a> {
+    let known = record.state(&a.table.name).and_then(State::instance);
+    let rank = |seen: &Seen<'_>| {
+        (
+            known.is_some_and(|known| known.id == seen.table.id),
+            seen.is_claimed() || seen.mark == Mark::Ambiguous,
+        )
+    };
+    match (rank(&a), rank(&b)) {
+        ((false, true), (false, true)) => Seen { mark: Mark::Ambiguous, in_reach: false, ..a },
+        (first, second) if first > second => a,
+        _ => b,
+    }
+}
+
+/// How many live tables have no owner's mark, and are not about to get ours.
+pub(crate) fn unmanaged(desired: &Desired, rows: &[Row<'_>], observed: &Observed) -> usize {
+    let in_reach = rows.iter().filter_map(|row| row.seen.as_ref().filter(|seen| seen.in_reach));
+    let in_reach: BTreeSet<&String> = in_reach.map(|seen| &seen.table.id).collect();
+    let is_unmarked = |table: &&Table| matches!(desired.owner.read(&table.memo), Mark::None | Mark::Released);
+    observed.live.iter().filter(is_unmarked).filter(|table| !in_reach.contains(&table.id)).count()
 }
 
 fn see<'a>(desired: &Desired, state: Option<&State>, table: &'a Table, binned: bool) -> Seen<'a> {
@@ -74,7 +105,14 @@ fn see<'a>(desired: &Desired, state: Option<&State>, table: &'a Table, binned: b
     let seems_foreign = known.is_some() || table.files.iter().any(|file| has_file_prefix(&file.name));
     // The bin may list a table without its memo.
     let may_hide_mark = binned && table.memo.is_empty();
+    let was_ours = known.is_some_and(|known| known.ownership == Ownership::Owned);
+    let has_yielded =
+        desired.owner.has_predecessor() && matches!(state, Some(State::Conflict { yielded: true, .. }));
+    let has_inherited_files = table.files.iter().any(|file| desired.owner.is_predecessors_file(&file.name));
     let mark = match desired.owner.read(&table.memo) {
+        Mark::Predecessor if was_ours || has_yielded || desired.is_deleted() => Mark::Yielded,
+        _ if may_hide_mark && has_yielded => Mark::Yielded,
+        _ if may_hide_mark && has_inherited_files && !was_ours => Mark::Predecessor,
         _ if may_hide_mark && is_familiar => Mark::Ours,
         // To adopt it would bring back what its owner has just deleted.
         _ if may_hide_mark && seems_foreign && desired.target.adopt => Mark::Hidden,
@@ -85,8 +123,8 @@ fn see<'a>(desired: &Desired, state: Option<&State>, table: &'a Table, binned: b
         _ => known.is_some_and(|instance| instance.ownership == Ownership::Unmarked),
     };
     let in_reach = match mark {
-        Mark::Ours => true,
-        Mark::Other(_) | Mark::Hidden => false,
+        Mark::Ours | Mark::Predecessor => true,
+        Mark::Other(_) | Mark::Yielded | Mark::Hidden | Mark::Ambiguous => false,
         Mark::Released => desired.wants(&table.name),
         Mark::Garbled | Mark::None => desired.wants(&table.name) && (desired.target.adopt || brought_by_us),
     };

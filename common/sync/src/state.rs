@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tcaplus_api::{Action, AppliedCapacity, Approval, TableType};
+use tcaplus_api::{Action, AppliedCapacity, AppliedChanges, TableType};
 
-use crate::{capacity::Capacity, failure::Failure};
+use crate::{capacity::Capacity, failure::Failure, guard::Approvals};
 
 /// What a resource knows of its tables. It is stored as status; see [`status`](crate::status).
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,8 +13,9 @@ pub struct Record {
     pub(crate) tables: BTreeMap<String, Entry>,
     /// The tables' schemas as last seen at rest, encoded.
     pub(crate) schema: Option<String>,
-    /// An approved plan that is partly carried out.
-    pub(crate) approval: Option<Approval>,
+    pub(crate) approvals: Approvals,
+    /// What has reached the tables since the files were last applied in full.
+    pub(crate) applied: Option<AppliedChanges>,
     /// Files were uploaded that no table may be using.
     pub(crate) leftover_files: bool,
 }
@@ -47,9 +48,11 @@ pub(crate) enum State {
         was: Instance,
         failure: Option<Failure>,
     },
-    /// The table of this name is not this resource's.
+    /// The table of this name is not this resource's. One that it `yielded` to the resource that it adopts from
+    /// is not taken back, or the two would never stop.
     Conflict {
         was: Option<Instance>,
+        yielded: bool,
     },
 
     // `capacity`, `from_files` and `to` are `None` where they are not known, as in a request of version 0.1.
@@ -143,7 +146,7 @@ impl State {
     pub fn instance(&self) -> Option<&Instance> {
         match self {
             Self::Absent { .. } => None,
-            Self::Conflict { was } | Self::Creating { was, .. } | Self::Recovering { was, .. } => {
+            Self::Conflict { was, .. } | Self::Creating { was, .. } | Self::Recovering { was, .. } => {
                 was.as_ref()
             }
             Self::Lost { was: table, .. }

@@ -5,12 +5,16 @@ use tcaplus_api::{Reason, TableState, TcaplusStatus};
 use crate::{
     decision::{Decision, Verdict},
     desired::Desired,
+    history, hold,
     message::{count, list},
-    report::{HOW_TO_DECLARE, Report, Requeue, with_warnings},
+    report::{HOW_TO_DECLARE, Report, Requeue, notes as bounded, unknown_rebuilds, with_warnings},
     row::Step,
     state::State,
     status,
 };
+
+const NAME_IN_THE_BIN: &str = " The old table is in the recycle bin, where it may still hold the name. To go on, \
+    erase it in the console; to have it back, revert the files.";
 
 impl Decision {
     /// `status` with the next record in it, and how far the tables are. `Applied` only when nothing is left to do.
@@ -22,8 +26,13 @@ impl Decision {
             }
             _ => status::write(self, &mut status),
         }
-        let is_busy = self.rows().any(|(_, _, step, _)| matches!(step, Step::Wait(_)));
-        let is_due = self.rows().any(|(_, _, step, _)| matches!(step, Step::Due(_)));
+        let kept = self.ruling.as_ref().map(|ruling| hold::write_kept(ruling, &mut status));
+        (status.pending, status.pending_omitted) =
+            bounded(self.pending.iter().map(|(table, message)| (table.as_str(), message.clone())));
+        status.unmanaged_tables = Some(self.unmanaged as i64).filter(|tables| *tables > 0);
+
+        let is_busy = self.is_busy();
+        let is_due = self.outlooks.values().any(|outlook| matches!(outlook.step, Step::Due(_)));
         match &self.verdict {
             Verdict::Held(hold) => hold.clone().report(status).then(match hold.reason {
                 _ if is_busy => Requeue::Poll,
@@ -32,33 +41,34 @@ impl Decision {
                 _ => Requeue::No,
             }),
             Verdict::Suspended if is_due && !is_busy => Report::suspended(status),
-            _ => self.progress(status, is_busy),
+            _ => self.progress(status, &kept.unwrap_or_default()),
         }
     }
 
-    fn progress(&self, mut status: TcaplusStatus, is_busy: bool) -> Report {
-        let conflicts = list(self.rows().filter_map(|(_, _, step, _)| match step {
+    fn progress(&self, mut status: TcaplusStatus, kept: &str) -> Report {
+        let conflicts = list(self.rows().filter_map(|(.., outlook)| match &outlook.step {
             Step::Leave(conflict) => Some(conflict),
             _ => None,
         }));
         if !conflicts.is_empty() {
             let message = format!(
-                "Not this resource's: {conflicts}. Set spec.target.adopt to take over an unmarked table; to take \
-                 one from another resource, first remove its mark from the table's memo."
+                "Not this resource's: {conflicts}. Set spec.target.adopt to take over an unmarked table, or \
+                 spec.target.adoptFrom to take over all of another resource's. If the other resource is to have \
+                 them, delete this one, or take them out of its files."
             );
             return Report::new(status, Reason::TableConflict, message).then(Requeue::Backoff);
         }
 
         let failures: Vec<_> =
             self.rows().filter_map(|(name, state, ..)| Some((name, state.failure()?))).collect();
-        let in_hand = self.rows().filter(|(_, state, step, wanted)| match step {
+        let in_hand = self.rows().filter(|(_, state, outlook)| match outlook.step {
             _ if state.failure().is_some() => false,
             Step::Wait(_) => true,
             // Removals wait for the other tables, so they are no work in hand while one of those has failed.
-            Step::Due(_) => *wanted || failures.is_empty(),
+            Step::Due(_) => !outlook.is_leaving || failures.is_empty(),
             _ => false,
         });
-        let in_hand = list(in_hand.map(|(name, state, step, _)| activity(name, state, step)));
+        let in_hand = list(in_hand.map(|(name, state, outlook)| activity(name, state, &outlook.step)));
         if !in_hand.is_empty() {
             let message = format!("Waiting for TcaplusDB: {in_hand}.");
             return Report::new(status, Reason::Applying, message).then(Requeue::Poll);
@@ -68,22 +78,26 @@ impl Decision {
             let reason = if transient { Reason::CloudUnavailable } else { Reason::CloudRejected };
             let failures =
                 list(failures.iter().map(|(name, failure)| format!("table {name}: {}", failure.text())));
-            return Report::new(status, reason, format!("TcaplusDB did not apply {failures}."))
-                .then(if is_busy { Requeue::Poll } else { Requeue::Backoff });
+            let may_be_taken =
+                self.rows().any(|(_, state, it)| it.replaces_binned && state.failure().is_some());
+            let advice = if may_be_taken { NAME_IN_THE_BIN } else { "" };
+            return Report::new(status, reason, format!("TcaplusDB did not apply {failures}.{advice}"))
+                .then(if self.is_busy() { Requeue::Poll } else { Requeue::Backoff });
         }
 
-        status.applied_digest.clone_from(&status.source_digest);
+        history::applied(&mut status, self.at);
         status.approval = None;
-        let summary = match self.rows().filter(|(.., wanted)| *wanted).count() {
+        let summary = match self.rows().filter(|(.., outlook)| outlook.wanted).count() {
             0 => format!("No message sets a primary key, so there is no table. {HOW_TO_DECLARE}"),
             tables => format!("Applied: {} live with this schema.", count(tables, "table")),
         };
-        Report::new(status, Reason::Applied, summary + &self.notes)
+        Report::new(status, Reason::Applied, summary + kept + &self.notes)
     }
 }
 
 fn activity(name: &str, state: &State, step: &Step) -> String {
     match (status::shown(state, step), step) {
+        (TableState::AwaitingApproval, Step::Wait(Some(warning))) => format!("{name} {warning}"),
         (TableState::AwaitingApproval, _) => {
             format!("{name} is waiting for approval in the Tencent Cloud console")
         }
@@ -96,9 +110,13 @@ fn activity(name: &str, state: &State, step: &Step) -> String {
 pub(crate) fn notes(desired: &Desired) -> String {
     let Some(files) = &desired.files else { return String::new() };
     let overrides = desired.target.capacity.iter().flat_map(|capacity| capacity.tables.keys());
-    let notes = match list(overrides.filter(|table| !desired.wants(table))) {
+    let mut notes = match list(overrides.filter(|table| !desired.wants(table))) {
         none if none.is_empty() => none,
         some => format!(" spec.target.capacity.tables names what is no table: {some}."),
     };
+    notes += &unknown_rebuilds(&desired.guard, &files.schema);
+    if desired.target.adopt_from.is_some() && !desired.owner.has_predecessor() {
+        notes += " spec.target.adoptFrom names this resource itself, and does nothing.";
+    }
     with_warnings(notes, files)
 }

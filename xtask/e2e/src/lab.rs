@@ -156,10 +156,14 @@ impl Lab {
     }
 
     pub fn add_credentials(&self) {
+        self.add_credentials_named("tencent");
+    }
+
+    pub fn add_credentials_named(&self, name: &str) {
         // With the newline that `echo` leaves.
         let key = format!("{}\n", simulator::SECRET_KEY);
         let data = json!({ "TENCENTCLOUD_SECRET_ID": simulator::SECRET_ID, "TENCENTCLOUD_SECRET_KEY": key });
-        self.create(Kind::Secret, "tencent", json!({ "stringData": data }));
+        self.create(Kind::Secret, name, json!({ "stringData": data }));
     }
 
     #[track_caller]

@@ -36,7 +36,7 @@ pub(crate) struct Cloud {
     pub(crate) keys: HashMap<String, Key>,
     pub(crate) calls: Vec<Call>,
     pub(crate) counts: HashMap<Place, Counts>,
-    /// Live and recycled tables. A name in the bin stays taken.
+    /// Live and recycled tables. One in the bin whose name was taken again is kept under its id.
     pub(crate) tables: BTreeMap<Place, Table>,
     pub(crate) erased: Vec<Table>,
     pub(crate) files: BTreeMap<i64, StoredFile>,

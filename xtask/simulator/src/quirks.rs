@@ -23,6 +23,7 @@ pub(crate) struct Quirks {
     pub(crate) unordered_tasks: bool,
     /// Tables whose next task sticks, and whether it takes effect.
     pub(crate) sticking: HashMap<Place, bool>,
+    pub(crate) bin_frees_names: bool,
     pub(crate) pinned_files: HashSet<i64>,
 }
 
@@ -64,6 +65,11 @@ impl Handle {
     /// Lists a table in the recycle bin with a null memo. The memo is back once the table is recovered.
     pub fn set_bin_hides_memos(&self, on: bool) {
         self.cloud().quirks.bin_hides_memos = on;
+    }
+
+    /// Lets a table be created while the recycle bin holds another of its name.
+    pub fn set_bin_frees_names(&self, on: bool) {
+        self.cloud().quirks.bin_frees_names = on;
     }
 
     /// Leaves the next task that starts on the table at progress 0 for good. If it `takes_effect`, it does so

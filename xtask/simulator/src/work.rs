@@ -100,18 +100,24 @@ impl Cloud {
             Some(id) => Err(format!("file {id} does not exist")),
             None => Ok(()),
         };
-        let existing = self.tables.get(&job.place);
+        let existing = self.tables.get(&self.place_of(job));
+        let is_name_live = self.tables.get(&job.place).is_some_and(|table| table.state == State::Live);
         if let Change::Create(table) = &job.change {
             return match existing.map(|table| table.state) {
                 Some(State::Live) => Err("the table already exists".to_owned()),
-                Some(_) => Err("a table of this name is in the recycle bin".to_owned()),
-                None => rules::check_table(&table.definition)
+                Some(_) if !self.quirks.bin_frees_names => {
+                    Err("a table of this name is in the recycle bin".to_owned())
+                }
+                _ => rules::check_table(&table.definition)
                     .and(rules::check_capacity(table.capacity))
                     .and(stored(&table.file_ids)),
             };
         }
         let table = existing.filter(|table| table.id == job.table_id).ok_or("the table does not exist")?;
         match (&job.change, table.state) {
+            (Change::Recover, State::Recycled) if is_name_live => {
+                Err("a table of this name is live".to_owned())
+            }
             (Change::Delete, _) | (Change::Recover, State::Recycled) => Ok(()),
             (Change::Recover, _) => Err("the table is not in the recycle bin".to_owned()),
             (_, State::Recycled) => Err("the table is in the recycle bin".to_owned()),
@@ -123,11 +129,16 @@ impl Cloud {
         }
     }
 
+    fn place_of(&self, job: &Job) -> Place {
+        let by_id = (job.place.0.clone(), job.table_id.clone());
+        if self.tables.contains_key(&by_id) { by_id } else { job.place.clone() }
+    }
+
     pub(crate) fn apply(&mut self, job: Job) -> Result<(), String> {
         self.check(&job)?;
         let mut table = match &job.change {
             Change::Create(table) => (**table).clone(),
-            _ => self.tables.remove(&job.place).expect("the check found the table"),
+            _ => self.tables.remove(&self.place_of(&job)).expect("the check found the table"),
         };
         match job.change {
             Change::Create(new) => table.memo = self.quirks.kept_memo(new.memo),
@@ -144,8 +155,8 @@ impl Cloud {
         }
         if table.state == State::Erased {
             self.erased.push(table);
-        } else {
-            self.tables.insert(job.place, table);
+        } else if let Some(binned) = self.tables.insert(job.place, table) {
+            self.tables.insert((binned.group.clone(), binned.id.clone()), binned);
         }
         Ok(())
     }

@@ -75,8 +75,11 @@ impl<'d, 'a> Pass<'d, 'a> {
             hash::short(keys.iter().map(|(owner, number, name)| format!("{owner} {number} {name}")));
         let changes = self.pairing.roots.iter().filter_map(|&(table, root)| {
             let first = self.first[root]?.change(table, self.pairing);
+            // It stands for the others too, and only removals are all alike.
+            let lacking =
+                first.lacking().filter(|_| first.verdict() == Verdict::NeedsApproval).map(Into::into);
             let message = first.message + "; the plan is too large to list every change";
-            Some(Change::new(first.rule, table, message, &everything).at(first.site))
+            Some(Change::new(first.rule, table, message, &everything).at(first.site).for_lack_of(lacking))
         });
         changes.collect()
     }

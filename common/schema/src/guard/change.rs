@@ -19,6 +19,7 @@ pub struct Change {
     /// depend on this, so its form must never change.
     pub(super) subject: String,
     pub(crate) site: Site,
+    lacking: Option<String>,
 }
 
 impl Change {
@@ -29,11 +30,37 @@ impl Change {
             message,
             subject: subject.into(),
             site: Site::in_table(Part::Name),
+            lacking: None,
         }
     }
 
     pub(super) fn at(self, site: Site) -> Self {
         Self { site, ..self }
+    }
+
+    pub(super) fn for_lack_of(self, lacking: Option<String>) -> Self {
+        Self { lacking, ..self }
+    }
+
+    /// Takes the place of one table's changes. An approval holds for these incompatible ones only.
+    pub(super) fn table_rebuilt(first: &Self, incompatible: &[&Self]) -> Self {
+        let more = match incompatible.len() {
+            1 => String::new(),
+            all => format!(", and {} more", all - 1),
+        };
+        let message = format!(
+            "table {} is rebuilt, and all its records are lost: {}{more}",
+            first.table, first.message
+        );
+        // Only the message tells a change from its undoing. Rewording one voids such approvals.
+        let causes = hash::short(incompatible.iter().map(|change| change.fingerprint() + &change.message));
+        Self::new(Rule::TableRebuilt, &first.table, message, causes).at(first.site.clone())
+    }
+
+    /// If the new files merely lack something, or ask for less of it: what to put back in them. The old table
+    /// then serves the new files as it is.
+    pub fn lacking(&self) -> Option<&str> {
+        self.lacking.as_deref()
     }
 
     /// A live table was deleted outside the operator. An approval holds for that instance only.

@@ -2,6 +2,7 @@
 
 use super::{
     change::Change,
+    declaration,
     rule::Rule,
     site::{Part, Site},
     tables::or_unset,
@@ -91,7 +92,27 @@ impl<'a> Finding<'a> {
                 format!("enum value {owner}.{} ({}) is renamed to {}", was.name, was.number, is.name)
             }
         };
-        Change::new(self.rule, table, place + &what, self.identity()).at(self.site())
+        Change::new(self.rule, table, place + &what, self.identity())
+            .at(self.site())
+            .for_lack_of(self.lacking(owner, pairing.old))
+    }
+
+    fn lacking(&self, owner: &str, old: &Schema) -> Option<String> {
+        match (self.rule, self.subject) {
+            (Rule::FieldRemoved, Subject::OldField(field))
+            | (Rule::SizeShrunk, Subject::Fields(field, _)) => {
+                let oneof = field.details().oneof.as_ref().map(|oneof| format!("oneof {oneof} of "));
+                Some(format!(
+                    "`{}` in {}message {owner}",
+                    declaration::of(field, old),
+                    oneof.unwrap_or_default()
+                ))
+            }
+            (Rule::EnumValueRemoved, Subject::OldValue(value)) => {
+                Some(format!("`{} = {};` in enum {owner}", value.name, value.number))
+            }
+            _ => None,
+        }
     }
 
     fn site(&self) -> Site {

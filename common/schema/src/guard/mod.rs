@@ -5,6 +5,7 @@
 
 mod blame;
 mod change;
+mod declaration;
 mod differences;
 mod finding;
 mod members;

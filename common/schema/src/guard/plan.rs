@@ -1,6 +1,9 @@
 //! All the changes between two schemas.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::{change::Change, rule::Verdict};
 use crate::hash;
@@ -44,12 +47,37 @@ impl Plan {
         self.touched.contains(table)
     }
 
+    /// This plan, in which each listed table that has an incompatible change is rebuilt instead.
+    #[must_use]
+    pub fn rebuilding(self, listed: &BTreeSet<String>) -> Self {
+        let mut causes: BTreeMap<&str, Vec<&Change>> = BTreeMap::new();
+        for change in self.changes.iter().take_while(|change| change.verdict() == Verdict::Incompatible) {
+            if listed.contains(&change.table) {
+                causes.entry(&change.table).or_default().push(change);
+            }
+        }
+        if causes.is_empty() {
+            return self;
+        }
+        let others = self.changes.iter().filter(|change| !causes.contains_key(change.table.as_str()));
+        others
+            .cloned()
+            .chain(causes.values().map(|causes| Change::table_rebuilt(causes[0], causes)))
+            .collect()
+    }
+
     /// Adds a change that comparing files cannot show.
     pub fn push(&mut self, change: Change) {
         if let Err(place) = self.changes.binary_search_by(|other| order(other).cmp(&order(&change))) {
             self.touched.insert(change.table.clone());
             self.changes.insert(place, change);
         }
+    }
+}
+
+impl FromIterator<Change> for Plan {
+    fn from_iter<I: IntoIterator<Item = Change>>(changes: I) -> Self {
+        Self::new(changes.into_iter().collect())
     }
 }
 

@@ -123,6 +123,9 @@ rules! {
     EnumValueRenumbered = "enum-value-renumbered", Incompatible;
     /// So many types are swapped for others that comparing them would not end in time.
     ChangeTooLarge = "change-too-large", Incompatible;
+
+    /// A table with an incompatible change is replaced by an empty one, where the user allows that.
+    TableRebuilt = "table-rebuilt", NeedsApproval;
 }
 
 impl fmt::Display for Rule {

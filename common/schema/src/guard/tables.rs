@@ -19,7 +19,8 @@ pub fn compare(old: &Schema, new: &Schema) -> Vec<Change> {
         match new.table(name) {
             Some(next) => compare_options(table, next, &mut changes),
             None => {
-                changes.push(Change::new(Rule::TableRemoved, name, format!("table {name} is removed"), ""))
+                let removed = Change::new(Rule::TableRemoved, name, format!("table {name} is removed"), "");
+                changes.push(removed.for_lack_of(Some(format!("`message {name}`"))))
             }
         }
     }
@@ -39,7 +40,10 @@ fn compare_options(old: &Table, new: &Table, changes: &mut Vec<Change>) {
             Rule::ShardKeyChanged => Part::ShardKey,
             _ => Part::Attributes,
         };
-        changes.push(Change::new(rule, name, message, format!("{from} {to}")).at(Site::in_table(part)));
+        let is_smaller = rule == Rule::ListNumShrunk && was.list_num.is_some() && is.list_num.is_some();
+        let lacking = is_smaller.then(|| format!("`ListNum={from}` in message {name}"));
+        let change = Change::new(rule, name, message, format!("{from} {to}"));
+        changes.push(change.at(Site::in_table(part)).for_lack_of(lacking));
     };
     for (rule, what, from, to) in [
         (Rule::PrimaryKeyChanged, "primary key", &old.primary_key, &new.primary_key),

@@ -63,3 +63,33 @@ fn changes_to_live_tables_are_approved_for_one_occurrence() {
     assert_ne!(lost.id(), with(Change::table_lost("u", "tcaplus-2")).id());
     assert_ne!(lost.id(), with(Change::table_drifted("u", "tcaplus-1")).id());
 }
+
+#[test]
+fn a_rebuild_has_an_id_for_each_direction_and_it_never_changes() {
+    let [number, text] = ["int32 gold = 2;", "string gold = 2;"].map(|fields| schema(&table(fields)));
+    let id = |old, new| compare(old, new).rebuilding(&["t".to_owned()].into()).id().unwrap();
+    assert_ne!(id(&number, &text), id(&text, &number));
+    assert_eq!(id(&number, &text), "PINNED");
+}
+
+#[test]
+fn the_line_that_the_files_lack_gives_the_same_field_again() {
+    let with = |field: &str| {
+        let text = r#"syntax = "proto2"; package game; import "tcaplusservice.optionv1.proto";
+            message Item { enum Kind { A = 0; B = 1; } }
+            message t { option (tcaplusservice.tcaplus_primary_key) = "id"; required int64 id = 1; FIELD }"#;
+        let files = [("game.proto".to_owned(), text.replace("FIELD", field).into_bytes())];
+        tcaplus_schema::compile(&files.into_iter().collect()).unwrap().schema
+    };
+    for field in [
+        "repeated Item bag = 2;",
+        "map<string, Item> bag = 2;",
+        "optional Item.Kind kind = 2 [default = B];",
+        "repeated int32 ids = 2 [packed = true];",
+        r#"optional string name = 2 [default = "玩\"家\n", (tcaplusservice.tcaplus_size) = 64];"#,
+    ] {
+        let plan = compare(&with(field), &with(""));
+        let line = plan.changes()[0].lacking().unwrap().split('`').nth(1).unwrap();
+        assert_eq!(with(line), with(field), "{line}");
+    }
+}

@@ -32,7 +32,10 @@ fn every_rule_has_a_pair() {
         marked(PAIRS, &['=']).iter().filter_map(|line| line.split(':').next()).collect();
     let without: Vec<_> = Rule::ALL.iter().map(|rule| rule.id()).filter(|id| !covered.contains(id)).collect();
     // These take more than two small schemas; see the plans, baseline and limits modules.
-    assert_eq!(without, ["table-lost", "table-drifted", "field-number-reused", "change-too-large"]);
+    assert_eq!(
+        without,
+        ["table-lost", "table-drifted", "field-number-reused", "change-too-large", "table-rebuilt"]
+    );
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Status to record, and back.
 
-use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use tcaplus_api::{Action, AppliedCapacity, Operation, TableState, TableStatus, TcaplusStatus};
 
 use crate::{
     capacity::Capacity,
     decision::Decision,
     failure::{Failure, Fault},
+    guard::Approvals,
+    history::stored_time,
     row::Step,
     state::{Entry, Instance, Ownership, Record, Request, State, Ticket},
 };
@@ -21,7 +21,8 @@ pub fn read(status: &TcaplusStatus) -> Record {
     Record {
         tables: tables.collect(),
         schema: status.schema.clone(),
-        approval: status.approval.clone(),
+        approvals: Approvals::of(status),
+        applied: status.partly_applied.clone(),
         leftover_files: status.leftover_files,
     }
 }
@@ -40,7 +41,7 @@ fn read_state(table: &TableStatus, capacity: Option<AppliedCapacity>) -> State {
 
     let Some(operation) = &table.operation else {
         return match (table.state, was) {
-            (Some(TableState::Conflict), was) => State::Conflict { was },
+            (Some(TableState::Conflict), was) => State::Conflict { was, yielded: table.yielded },
             (_, None) => State::Absent { failure },
             (_, Some(was)) if table.lost => State::Lost { was, failure },
             (Some(TableState::Drifted), Some(table)) => State::Drifted { table, failure },
@@ -75,14 +76,16 @@ fn read_state(table: &TableStatus, capacity: Option<AppliedCapacity>) -> State {
 }
 
 pub(crate) fn write(decision: &Decision, status: &mut TcaplusStatus) {
-    let Record { tables, schema, approval, leftover_files } = &decision.record;
+    let Record { tables, schema, approvals, applied, leftover_files } = &decision.record;
     let entries = tables.values().zip(decision.rows());
-    status.tables = entries.map(|(entry, (name, _, step, _))| write_table(name, entry, step)).collect();
+    status.tables =
+        entries.map(|(entry, (name, _, outlook))| write_table(name, entry, &outlook.step)).collect();
     let capacities =
         decision.rows().filter_map(|(name, state, ..)| Some((name.into(), state.instance()?.capacity?)));
     status.applied_capacity = capacities.collect();
-    (status.schema, status.approval, status.leftover_files) =
-        (schema.clone(), approval.clone(), *leftover_files);
+    (status.schema, status.partly_applied, status.leftover_files) =
+        (schema.clone(), applied.clone(), *leftover_files);
+    approvals.write(status);
 }
 
 fn write_table(name: &str, Entry { type_, primary_key, state }: &Entry, step: &Step) -> TableStatus {
@@ -93,6 +96,7 @@ fn write_table(name: &str, Entry { type_, primary_key, state }: &Entry, step: &S
         owned: Some(ownership == Some(Ownership::Owned)),
         lost: state.lost().is_some(),
         unmarked: ownership == Some(Ownership::Unmarked),
+        yielded: matches!(state, State::Conflict { yielded: true, .. }),
         error: state.failure().map(Failure::text),
         error_is_transient: state.failure().is_some_and(Failure::is_transient),
         operation: state.request().map(|(action, request)| write_operation(state, action, request)),
@@ -113,8 +117,7 @@ fn write_operation(state: &State, action: Action, request: &Request) -> Operatio
     };
     Operation {
         action,
-        // Kubernetes stores whole seconds, and a finer time would never equal what is read back.
-        started_at: Time(Timestamp::from_second(request.at.as_second()).unwrap_or(request.at)),
+        started_at: stored_time(request.at),
         revision: request.revision.clone(),
         reported_done: request.ticket == Ticket::Done,
         task: tasks.pop(),

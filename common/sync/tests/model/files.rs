@@ -20,6 +20,14 @@ impl Shape {
         if rng.u8(..12) == 0 { Self(rng.u8(..8) | STRING | 1) } else { Self(rng.u8(..8)) }
     }
 
+    pub fn retyped(self) -> Self {
+        Self((self.0 ^ STRING) | 1)
+    }
+
+    pub fn lacks(self, other: Self) -> impl Iterator<Item = u8> {
+        other.fields().filter(move |field| self.fields().all(|kept| kept != *field))
+    }
+
     pub fn fields(self) -> impl Iterator<Item = u8> {
         (2..5).filter(move |number| self.0 & (1 << (number - 2)) != 0)
     }

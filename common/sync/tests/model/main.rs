@@ -10,21 +10,24 @@ mod resource;
 mod rules;
 mod service;
 mod story;
+mod tally;
 mod world;
 
 use std::{ops::Range, thread};
 
 use story::Story;
-use world::{Tally, World};
+use tally::Tally;
+use world::World;
 
 /// Why a story failed.
 type Broken = String;
 
 #[test]
 fn no_story_harms_a_table() {
-    let tally = run_seeds(0..300);
+    let tally = run_seeds(0..500);
     // Stories that never got this far would prove nothing.
     assert!(tally.deletes > 30 && tally.approved_calls > 30 && tally.faults > 1000, "{tally:?}");
+    assert!(tally.rebuilds > 3 && tally.takeovers > 3 && tally.kept > 30, "{tally:?}");
 }
 
 #[test]

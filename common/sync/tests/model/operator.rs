@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_sync::{
-    Call, Change, Decision, Desired, Fault, Observed, Owner, Record, Reply, Report, Work, accept, decide,
-    needs_bin, needs_schemas,
+    Call, Change, Decision, Desired, Fault, Guard, Observed, Owner, Record, Reply, Report, Work, accept,
+    decide, needs_bin, needs_schemas,
     status::{self, Unsaved},
 };
 
@@ -15,6 +15,7 @@ use crate::{
     rules::Witness,
     service::{Job, PATIENCE, Service},
     story::{Ending, Fate, Faults, Observe, Write},
+    tally::Tally,
 };
 
 /// How a reconcile ended.
@@ -34,16 +35,18 @@ pub struct Reconcile<'a> {
     pub service: &'a mut Service,
     pub process_started: Timestamp,
     pub faults: Faults,
-    /// Each call that was made, and whether it needed an approval.
-    pub sent: &'a mut Vec<(Change, bool)>,
+    /// The other resource adopts from this one.
+    pub has_heir: bool,
+    pub tally: &'a mut Tally,
 }
 
 impl Reconcile<'_> {
     pub fn run(mut self) -> Result<End, Broken> {
-        let mut status = TcaplusStatus { plan: None, ..self.resource.status.clone() };
+        self.witness.starting();
+        let mut status = status::begin(self.resource.status.clone(), &self.resource.spec());
         self.unsaved.recall(&mut status);
         let Resource { deleting, suspend, has_target, .. } = *self.resource;
-        if deleting && !(self.resource.recycles() && status::may_have_tables(&status)) {
+        if deleting && !(self.resource.recycles() && status::may_have_tables(&status) && !self.has_heir) {
             return Ok(End::Gone);
         }
         if !deleting {
@@ -53,13 +56,8 @@ impl Reconcile<'_> {
             if self.source.is_broken {
                 return Ok(self.report(Report::new(status, Reason::InvalidSchema, "")));
             } else if !has_target {
-                let approved = self.resource.approved_plan.clone();
-                return Ok(self.report(accept(
-                    status,
-                    &compiled(self.source.files),
-                    approved.as_deref(),
-                    suspend,
-                )));
+                let (files, guard) = (compiled(self.source.files), Guard::of(&self.resource.spec()));
+                return Ok(self.report(accept(status, &files, &guard, suspend, self.service.now)));
             }
             status::start_on_target(&mut status);
         }
@@ -94,12 +92,12 @@ impl Reconcile<'_> {
     }
 
     fn desired(&self, status: &TcaplusStatus) -> Desired {
-        let Resource { name, generation, target, approved_plan, status: stored, .. } = &*self.resource;
+        let Resource { name, generation, target, status: stored, .. } = &*self.resource;
         Desired {
-            owner: Owner::new(name, "1"),
+            owner: Owner::new(name, target),
             files: (!self.resource.deleting).then(|| compiled(self.source.files)),
             target: target.clone(),
-            approved_plan: approved_plan.clone(),
+            guard: Guard::of(&self.resource.spec()),
             suspended: self.resource.suspend,
             revision: format!("{generation} {:?}", status.source_digest),
             edited: stored.observed_generation != *generation || stored.source_digest != status.source_digest,
@@ -145,7 +143,13 @@ impl Reconcile<'_> {
     fn send(&mut self, desired: &Desired, calls: &[Call], decision: &mut Decision) -> Result<(), Broken> {
         for call in calls {
             let approved = self.witness.check(call, self.resource, self.source, self.service)?;
-            self.sent.push((call.change.clone(), approved));
+            let (is_delete, live) = (call.change == Change::Recycle, self.service.live(&call.table));
+            let is_declared = !self.resource.deleting && self.source.files[index(&call.table)].is_some();
+            self.tally.calls += 1;
+            self.tally.approved_calls += usize::from(approved);
+            self.tally.deletes += usize::from(is_delete);
+            self.tally.rebuilds += usize::from(is_delete && is_declared);
+            self.tally.takeovers += usize::from(live.is_some_and(|table| self.resource.adopts(&table.memo)));
         }
         for (position, call) in calls.iter().enumerate() {
             let upload = self.source.files[index(&call.table)]
@@ -194,6 +198,7 @@ impl Reconcile<'_> {
     fn write(&mut self, report: &Report, fault: Option<Write>) -> Option<End> {
         if matches!(fault, None | Some(Write::ReplyLost | Write::CrashAfter)) {
             self.resource.store(report);
+            self.witness.stored();
         }
         match fault {
             None => {

@@ -1,6 +1,6 @@
 //! A resource, as the API server keeps it.
 
-use tcaplus_api::{DeletionPolicy, Reason, Target, TcaplusStatus};
+use tcaplus_api::{DeletionPolicy, Reason, RemovalPolicy, Target, TcaplusSpec, TcaplusStatus};
 use tcaplus_sync::Report;
 
 use crate::files::Files;
@@ -14,6 +14,8 @@ pub struct Resource {
     pub has_target: bool,
     pub target: Target,
     pub approved_plan: Option<String>,
+    pub keeps: bool,
+    pub rebuild: Vec<String>,
     pub suspend: bool,
     pub status: TcaplusStatus,
     pub ready: Option<(Reason, String)>,
@@ -29,6 +31,20 @@ pub struct Source {
 impl Resource {
     pub fn recycles(&self) -> bool {
         self.has_target && self.target.deletion_policy == DeletionPolicy::Recycle
+    }
+
+    /// As far as the guard reads it.
+    pub fn spec(&self) -> TcaplusSpec {
+        TcaplusSpec {
+            approved_plan: self.approved_plan.clone(),
+            removal_policy: self.keeps.then_some(RemovalPolicy::Keep),
+            rebuild: self.rebuild.clone(),
+            ..TcaplusSpec::default()
+        }
+    }
+
+    pub fn adopts(&self, memo: &str) -> bool {
+        self.target.adopt_from.as_ref().is_some_and(|other| memo.contains(&format!("[k8s-owner={other}]")))
     }
 
     pub fn mark(&self) -> String {

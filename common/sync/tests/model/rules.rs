@@ -7,9 +7,9 @@ use tcaplus_sync::{Call, Change};
 
 use crate::{
     Broken,
-    files::{Files, TABLES, index},
+    files::{Files, Shape, TABLES, index},
     resource::{Resource, Source},
-    service::Service,
+    service::{Service, Stored},
 };
 
 /// What is true of one resource, from its creation to its deletion.
@@ -21,9 +21,21 @@ pub struct Witness {
     lost: BTreeSet<&'static str>,
     /// Whether the guard should have held, by the tables as they were last listed. A task may have ended since.
     was_held: bool,
+    /// The live tables' shapes then.
+    listed: [Option<Shape>; 3],
     /// What the user read before approving each plan.
     approvals: BTreeMap<String, Vec<HeldChange>>,
+    /// The approved losses that it has sent a call for, with their plan.
+    acted_on: BTreeSet<(String, Loss)>,
+    /// Those of them that this reconcile saw were over, and those for which a status was then written.
+    seen_over: BTreeSet<(String, Loss)>,
+    spent: BTreeSet<(String, Loss)>,
+    /// The tables of `status.pending`, while nothing but `suspend` has changed.
+    pub announced: Option<Vec<String>>,
 }
+
+/// The rule, table and field of a change that loses data.
+type Loss = (&'static str, &'static str, String);
 
 impl Witness {
     pub fn approve(&mut self, resource: &Resource) -> Option<String> {
@@ -41,13 +53,32 @@ impl Witness {
 
     pub fn status_wiped(&mut self) {
         self.lost.clear();
+        self.approval_cleared();
+    }
+
+    pub fn approval_cleared(&mut self) {
+        (self.acted_on, self.spent) = Default::default();
+    }
+
+    pub fn starting(&mut self) {
+        self.seen_over.clear();
+    }
+
+    pub fn stored(&mut self) {
+        self.spent.append(&mut self.seen_over);
     }
 
     /// Called as a reconcile has read the tables.
     pub fn reconciling(&mut self, resource: &Resource, source: Source, service: &Service) {
         self.lost.retain(|table| service.live(table).is_none());
+        self.listed = TABLES.map(|table| service.live(table).map(|live| live.shape));
         let may_act = !(resource.suspend || resource.deleting || source.is_broken);
         self.was_held = self.held(resource, source.files, service).is_some();
+        let losses = self.losses(resource, source.files, service);
+        let is_at_rest =
+            service.open_jobs().next().is_none() && resource.ready.as_ref().is_some_and(|it| it.0.is_ready());
+        self.seen_over =
+            self.acted_on.iter().filter(|(_, loss)| is_at_rest && !losses.contains(loss)).cloned().collect();
         if may_act && !self.was_held {
             self.lost.retain(|table| source.files[index(table)].is_some());
             let is_marked =
@@ -70,6 +101,10 @@ impl Witness {
             if is_so { Err(format!("{:?} of {name} {why}", call.change)) } else { Ok(()) }
         };
         forbid(resource.suspend, "while suspended")?;
+        forbid(
+            self.announced.as_ref().is_some_and(|all| !all.contains(&call.table)),
+            "which was not pending",
+        )?;
         if resource.deleting {
             forbid(call.change != Change::Recycle, "for a deleted resource")?;
         } else if let Some(held) = self.held(resource, source.files, service).filter(|_| self.was_held) {
@@ -78,11 +113,43 @@ impl Witness {
 
         let live = service.live(name).filter(|table| Some(&table.id) == call.id.as_ref());
         let is_ours = live.is_some_and(|table| table.memo.contains(&resource.mark()));
+        let wanted = source.files[index(name)];
+        let may_rebuild = self.is_approved(resource, &("table-rebuilt", name, String::new()));
+        let mut losses = self.losses(resource, source.files, service);
+        let destroys = match &call.change {
+            Change::Alter | Change::Recycle => true,
+            Change::SetMemo(memo) => !memo.contains(&resource.mark()),
+            _ => false,
+        };
+        losses.retain(|(rule, table, _)| {
+            *table == name && (destroys || *rule == "table-lost") && !resource.deleting
+        });
+        for loss in losses.iter().filter(|_| self.was_at(name, service)) {
+            forbid(!self.is_approved(resource, loss), &format!("although {loss:?} is not approved"))?;
+        }
+        let plan = resource.approved_plan.clone().unwrap_or_default();
+        self.acted_on.extend(losses.iter().map(|loss| (plan.clone(), loss.clone())));
+
         match call.change {
-            Change::Create { .. } | Change::Recover => drop(self.owned.insert(name)),
+            Change::Create { .. } => {
+                let is_in_the_bin =
+                    |it: &Stored| it.name == name && it.binned && it.memo.contains(&resource.mark());
+                forbid(
+                    service.tables.iter().any(is_in_the_bin) && !may_rebuild,
+                    "in place of its own in the bin",
+                )?;
+                self.owned.insert(name);
+            }
+            Change::Recover => {
+                let binned = service.tables.iter().find(|table| Some(&table.id) == call.id.as_ref());
+                let is_old = binned.zip(wanted).is_some_and(|(old, new)| old.shape.is_retyped_in(new));
+                forbid(is_old && self.was_at(name, service), "in place of a new one")?;
+                self.owned.insert(name);
+            }
             Change::SetMemo(_) => {
                 let is_marked = live.is_some_and(|table| table.memo.contains("[k8s-owner="));
-                forbid(is_marked && !is_ours, "which is another resource's")?;
+                let is_adopted = live.is_some_and(|table| resource.adopts(&table.memo));
+                forbid(is_marked && !is_ours && !is_adopted, "which is another resource's")?;
             }
             Change::Alter => forbid(live.is_some() && !is_ours, "which is not marked as its own")?,
             Change::Resize(to) => {
@@ -96,7 +163,7 @@ impl Witness {
             }
             Change::Recycle => {
                 forbid(!resource.recycles(), "under Retain")?;
-                forbid(!resource.deleting && source.files[index(name)].is_some(), "which the files declare")?;
+                forbid(!resource.deleting && wanted.is_some() && !may_rebuild, "which the files declare")?;
                 forbid(!is_ours || !self.owned.contains(name), "which it does not own")?;
                 let twin = service.tables.iter().any(|table| table.name == name && table.binned);
                 forbid(twin, "while the bin holds another")?;
@@ -104,30 +171,39 @@ impl Witness {
                 forbid(again, "while an earlier delete is on its way")?;
             }
         }
-        Ok(!resource.deleting && !self.losses(resource, source.files, service).is_empty())
+        Ok(!losses.is_empty())
     }
 
-    /// A change that the files ask for and no approval in force releases.
-    fn held(&self, resource: &Resource, files: Files, service: &Service) -> Option<String> {
-        let approved = resource.approved_plan.as_ref().and_then(|plan| self.approvals.get(plan));
-        let is_approved = |(rule, table, field): &(&str, &str, String)| {
-            let covers =
-                |it: &HeldChange| it.rule == *rule && it.table == *table && it.message.contains(field);
-            approved.is_some_and(|changes| changes.iter().any(covers))
+    fn was_at(&self, table: &str, service: &Service) -> bool {
+        self.listed[index(table)] == service.live(table).map(|live| live.shape)
+    }
+
+    fn is_approved(&self, resource: &Resource, loss: &Loss) -> bool {
+        let Some(plan) = &resource.approved_plan else { return false };
+        let (rule, table, field) = loss;
+        let is_listed = resource.rebuild.iter().any(|listed| listed == table);
+        let covers = |it: &HeldChange| {
+            it.table == *table
+                && (it.rule == *rule && it.message.contains(field) || it.rule == "table-rebuilt" && is_listed)
         };
-        self.losses(resource, files, service)
-            .into_iter()
-            .find(|loss| !is_approved(loss))
+        let was_read = self.approvals.get(plan).is_some_and(|changes| changes.iter().any(covers));
+        was_read && !self.spent.contains(&(plan.clone(), loss.clone()))
+    }
+
+    /// A change that the files ask for, that is not kept, and that no approval in force releases.
+    fn held(&self, resource: &Resource, files: Files, service: &Service) -> Option<String> {
+        let is_kept = |(rule, table, _): &Loss| {
+            let shapes = service.live(table).zip(files[index(table)]);
+            let gains = shapes.is_some_and(|(live, new)| live.shape.lacks(new).next().is_some());
+            resource.keeps && rule.ends_with("-removed") && !gains
+        };
+        let mut losses = self.losses(resource, files, service).into_iter();
+        losses
+            .find(|loss| !is_kept(loss) && !self.is_approved(resource, loss))
             .map(|loss| format!("{loss:?}"))
     }
 
-    /// The rule, table and field of each change that loses data.
-    fn losses(
-        &self,
-        resource: &Resource,
-        files: Files,
-        service: &Service,
-    ) -> Vec<(&'static str, &'static str, String)> {
+    fn losses(&self, resource: &Resource, files: Files, service: &Service) -> Vec<Loss> {
         let mut losses = Vec::new();
         for (table, wanted) in TABLES.into_iter().zip(files) {
             match (service.live(table), wanted) {
@@ -135,11 +211,12 @@ impl Witness {
                     losses.push(("table-removed", table, String::new()))
                 }
                 (Some(live), Some(new)) if live.shape.is_retyped_in(new) => {
-                    losses.push(("never", table, String::new()))
+                    losses.push(("table-rebuilt", table, String::new()))
                 }
                 (Some(live), Some(new)) => {
-                    let removed = live.shape.fields().filter(|field| new.fields().all(|kept| kept != *field));
-                    losses.extend(removed.map(|field| ("field-removed", table, format!("f{field}"))));
+                    losses.extend(
+                        new.lacks(live.shape).map(|field| ("field-removed", table, format!("f{field}"))),
+                    );
                 }
                 (None, Some(_)) if self.lost.contains(table) => {
                     losses.push(("table-lost", table, String::new()))

@@ -55,6 +55,10 @@ pub enum User {
     Delete,
     AddTarget,
     Declare(&'static str, Option<Shape>),
+    /// An incompatible change.
+    Retype(&'static str),
+    /// From the other resource.
+    CopyFiles,
     /// The files become invalid, or the ConfigMap goes.
     BreakFiles,
     MendFiles,
@@ -63,6 +67,10 @@ pub enum User {
     Suspend(bool),
     Policy(DeletionPolicy),
     Adopt(bool),
+    /// From the other resource.
+    AdoptFrom(bool),
+    Keep(bool),
+    Rebuild(&'static str, bool),
     Capacity(Reservation),
     /// As a restore from a backup does.
     WipeStatus,
@@ -140,11 +148,23 @@ impl Story {
         };
         // Stories differ in how rough they are: a calm one gets further.
         let (rival, faults, by_hand) = (rng.f32().powi(3) / 2.0, rng.f32() * 0.4, rng.u8(..14));
-        let opening = [create(rng), declare(rng), declare(rng)].map(|user| Step::User(0, user));
-        let later = (opening.len()..LENGTH).map(|_| {
-            let resource = usize::from(rng.f32() < rival);
-            match rng.u8(..100 + by_hand) {
+        let mut opening =
+            Vec::from([create(rng), declare(rng), declare(rng)].map(|user| Step::User(0, user)));
+        let rebuilds = rng.u8(..3) == 0;
+        opening.extend(
+            TABLES.map(|table| Step::User(0, User::Rebuild(table, true))).into_iter().filter(|_| rebuilds),
+        );
+        let renames_at = if rng.u8(..4) == 0 { rng.usize(20..70) } else { LENGTH };
+        let later = (opening.len()..LENGTH).flat_map(|at| {
+            let resource = usize::from(rng.f32() < if at > renames_at { 0.6 } else { rival });
+            let step = match rng.u8(..100 + by_hand) {
+                _ if at == renames_at => {
+                    return Vec::from(
+                        [User::CopyFiles, create(rng), User::AdoptFrom(true)].map(|user| Step::User(1, user)),
+                    );
+                }
                 0..36 => Step::Reconcile(resource, Faults::random(rng, faults)),
+                36..40 if rebuilds => Step::User(resource, User::Retype(pick(rng, TABLES))),
                 36..68 => Step::User(resource, user(rng)),
                 68..84 => Step::Task(Ending::Done),
                 84..87 => Step::Task(pick(
@@ -156,9 +176,15 @@ impl Story {
                 92..94 => Step::DelayedRequestsArrive,
                 94..100 => Step::Seconds(pick(rng, [1, 30, 70, 70, 70, 700, 1000, 100_000])),
                 100.. => Step::Console(pick(rng, TABLES), console(rng)),
-            }
+            };
+            // People mostly approve what they have just asked for.
+            let is_edit = matches!(step, Step::User(_, User::Declare(..) | User::Retype(_)));
+            let approval =
+                [Step::Reconcile(resource, Faults::default()), Step::User(resource, User::Approve)];
+            let approves = is_edit && rng.bool();
+            std::iter::once(step).chain(approval.into_iter().filter(|_| approves)).collect()
         });
-        Self { quirks, steps: opening.into_iter().chain(later).collect() }
+        Self { quirks, steps: opening.into_iter().chain(later).take(LENGTH).collect() }
     }
 
     /// Each story that lacks one or two steps, one fault, or the quirks.
@@ -212,7 +238,7 @@ fn user(rng: &mut Rng) -> User {
     let mut figure = |figures: [i64; 2]| rng.bool().then(|| pick(rng, figures));
     let capacity =
         Reservation { volume_gb: figure([1, 5]), read_cu: figure([80, 200]), write_cu: figure([26, 50]) };
-    match rng.u8(..50) {
+    match rng.u8(..58) {
         0..7 => create(rng),
         7..10 => User::Delete,
         10..13 => User::AddTarget,
@@ -225,6 +251,9 @@ fn user(rng: &mut Rng) -> User {
         39..42 => User::Suspend(rng.u8(..4) == 0),
         42..45 => User::Policy(policy(rng)),
         45..47 => User::Adopt(rng.u8(..4) > 0),
+        50..52 => User::AdoptFrom(rng.u8(..4) > 0),
+        52..55 => User::Keep(rng.bool()),
+        55..58 => User::Rebuild(pick(rng, TABLES), rng.u8(..6) > 0),
         49 if rng.bool() => User::WipeStatus,
         _ => User::Capacity(capacity),
     }

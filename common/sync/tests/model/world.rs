@@ -2,46 +2,25 @@
 
 use jiff::Timestamp;
 use tcaplus_api::{Capacity, Target, TcaplusStatus};
-use tcaplus_sync::{Change, status::Unsaved};
+use tcaplus_sync::status::Unsaved;
 
 use crate::{
     Broken,
-    files::index,
+    files::{Shape, index},
     operator::{End, Reconcile},
     resource::{Resource, Source},
     rules::Witness,
     service::Service,
     story::{Faults, Quirks, Step, User},
+    tally::Tally,
 };
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    pub operations: usize,
-    /// Reconciles with at least one fault.
-    pub faults: usize,
-    pub calls: usize,
-    pub approved_calls: usize,
-    pub deletes: usize,
-}
-
-impl std::iter::Sum for Tally {
-    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
-        tallies.fold(Self::default(), |a, b| Self {
-            operations: a.operations + b.operations,
-            faults: a.faults + b.faults,
-            calls: a.calls + b.calls,
-            approved_calls: a.approved_calls + b.approved_calls,
-            deletes: a.deletes + b.deletes,
-        })
-    }
-}
 
 /// A name under which resources come and go.
 #[derive(Default)]
 pub struct Slot {
     pub source: Source,
     pub resource: Option<Resource>,
-    witness: Witness,
+    pub witness: Witness,
     unsaved: Unsaved,
 }
 
@@ -83,18 +62,28 @@ impl World {
     }
 
     fn reconcile(&mut self, slot: usize, faults: Faults) -> Result<(), Broken> {
+        let other =
+            self.slots[1 - slot].resource.as_ref().filter(|other| other.has_target && !other.deleting);
+        let has_heir = other.is_some_and(|other| other.target.adopt_from.is_some());
         let Slot { source, resource: Some(resource), witness, unsaved } = &mut self.slots[slot] else {
             return Ok(());
         };
-        let (service, process_started, sent) = (&mut self.service, self.process_started, &mut Vec::new());
-        let end =
-            Reconcile { resource, source: *source, unsaved, witness, service, process_started, faults, sent }
-                .run()?;
+        let (service, process_started, tally) = (&mut self.service, self.process_started, &mut self.tally);
+        let end = Reconcile {
+            resource,
+            source: *source,
+            unsaved,
+            witness,
+            service,
+            process_started,
+            faults,
+            has_heir,
+            tally,
+        }
+        .run()?;
 
         self.tally.faults += usize::from(faults != Faults::default());
-        self.tally.calls += sent.len();
-        self.tally.approved_calls += sent.iter().filter(|(_, approved)| *approved).count();
-        self.tally.deletes += sent.iter().filter(|(change, _)| *change == Change::Recycle).count();
+        self.tally.kept += usize::from(!resource.status.retained.is_empty());
         match end {
             End::Finished => {}
             End::Crashed => self.restart(),
@@ -119,9 +108,15 @@ impl World {
     }
 
     fn user(&mut self, at: usize, user: &User) {
+        let others_files = self.slots[1 - at].source.files;
         let slot = &mut self.slots[at];
         let resource = match (user, &mut slot.resource) {
             (User::Declare(table, shape), _) => return slot.source.files[index(table)] = *shape,
+            (User::CopyFiles, _) => return slot.source.files = others_files,
+            (User::Retype(table), _) => {
+                let declared = &mut slot.source.files[index(table)];
+                return *declared = declared.map(Shape::retyped);
+            }
             (User::BreakFiles | User::MendFiles, _) => {
                 return slot.source.is_broken = *user == User::BreakFiles;
             }
@@ -134,6 +129,8 @@ impl World {
                     has_target: target,
                     target: Target { deletion_policy: policy, ..Target::default() },
                     approved_plan: None,
+                    keeps: false,
+                    rebuild: Vec::new(),
                     suspend,
                     status: TcaplusStatus::default(),
                     ready: None,
@@ -150,7 +147,18 @@ impl World {
             User::Approve => {
                 resource.approved_plan = slot.witness.approve(resource).or(resource.approved_plan.take())
             }
-            User::Withdraw => resource.approved_plan = None,
+            User::Withdraw => {
+                resource.approved_plan = None;
+                slot.witness.approval_cleared();
+            }
+            User::Keep(keeps) => resource.keeps = keeps,
+            User::Rebuild(table, listed) => {
+                resource.rebuild.retain(|other| other != table);
+                resource.rebuild.extend(listed.then(|| table.into()));
+            }
+            User::AdoptFrom(adopts) => {
+                resource.target.adopt_from = adopts.then(|| format!("game/r{}", 1 - at))
+            }
             User::Suspend(suspend) => resource.suspend = suspend,
             User::Policy(policy) => resource.target.deletion_policy = policy,
             User::Adopt(adopt) => resource.target.adopt = adopt,
@@ -162,7 +170,12 @@ impl World {
                 slot.witness.status_wiped();
                 self.record_is_gone();
             }
-            User::Create { .. } | User::Declare(..) | User::BreakFiles | User::MendFiles => {}
+            User::Create { .. }
+            | User::Declare(..)
+            | User::Retype(_)
+            | User::CopyFiles
+            | User::BreakFiles
+            | User::MendFiles => {}
         }
     }
 }

@@ -38,8 +38,8 @@ mod plugin;
 mod process;
 mod samples;
 mod status;
-mod upgrade;
 mod trees;
+mod upgrade;
 
 mod prelude {
     pub use fault_proxy::{Fault, Seen};

@@ -1,5 +1,6 @@
 //! Resources with a target, against the simulator.
 
+mod advice;
 mod captured;
 mod crashes;
 mod deletion;
@@ -7,6 +8,9 @@ mod drift;
 mod facts;
 mod load;
 mod ownership;
+mod rebuild;
+mod rename;
+mod rollback;
 mod service;
 mod size;
 mod tables;
