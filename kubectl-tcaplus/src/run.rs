@@ -21,7 +21,7 @@ use crate::{
 pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
     match command {
         Command::Check { paths, tree, reporting } => {
-            let schemas = Compiler::default().all(input::read(&paths, options(&tree, &connection))?);
+            let schemas = Compiler::default().all(input::read_to_check(&paths, options(&tree, &connection))?);
             print(judge::check(&schemas), &reporting)
         }
         Command::Plan { from: Some(from), operands, tree, reporting } => {

@@ -193,19 +193,15 @@ fn may_have_lost_a_table(Departure { file, scope, .. }: &Departure) -> Result<bo
 
 /// The objects that have left a manifest.
 fn add_objects(Departure { file, scope, .. }: &Departure, old: &mut Reading<'_>) -> Result<()> {
-    let [mut was, mut is] = [(); 2].map(|()| Objects::new(old.objects.namespace));
     // Most YAML in a repository is no manifest, and nobody has said that this is one.
     let bytes = if *scope == Scope::Beside { file.read()? } else { file.read().unwrap_or_default() };
-    _ = was.read(&file.path, &bytes);
-    if was.inputs.is_empty() {
-        return Ok(());
+    let was = Objects::glean(old.objects.namespace, &file.path, &bytes);
+    if !was.is_empty() {
+        let is = Objects::glean(None, &file.path, &on_disk(&file.path));
+        let stayed: HashSet<String> = is.into_iter().map(|input| input.title).collect();
+        let left = was.into_iter().filter(|input| !stayed.contains(&input.title));
+        old.objects.inputs.extend(left.map(|input| Input { scope: *scope, ..input }));
     }
-    _ = is.read(&file.path, &on_disk(&file.path));
-    let stayed: HashSet<String> = is.inputs.iter().map(|input| input.title.clone()).collect();
-    was.inputs.retain(|input| {
-        !stayed.contains(&input.title) && (input.resource().is_some() || input.digest().is_some())
-    });
-    old.objects.inputs.extend(was.inputs.into_iter().map(|input| Input { scope: *scope, ..input }));
     Ok(())
 }
 

@@ -33,6 +33,14 @@ impl<'a> Objects<'a> {
         Self { namespace, inputs: Vec::new(), files: HashMap::new(), no_files: Rc::new(Sources::empty()) }
     }
 
+    /// The resources and `.proto` keys in a file that may be no manifest at all, such as a template or a patch.
+    pub fn glean(namespace: Option<&'a str>, path: &Rc<Path>, bytes: &[u8]) -> Vec<Input> {
+        let mut objects = Self::new(namespace);
+        _ = objects.read(path, bytes);
+        objects.inputs.retain(|input| input.resource().is_some() || input.digest().is_some());
+        objects.inputs
+    }
+
     pub fn read(&mut self, path: &Rc<Path>, bytes: &[u8]) -> Result<()> {
         let (.., is_lossy) = encoding_rs::UTF_8.decode(bytes);
         manifest::visit(bytes, |object| self.add(path, object, is_lossy))

@@ -3,6 +3,7 @@
 mod departed;
 mod fields;
 mod history;
+mod kustomization;
 mod manifests;
 mod reader;
 mod roots;
@@ -18,5 +19,5 @@ pub use self::{
     reader::Options,
     schema::{Homes, Input, Origin, Scope, Sources},
     target::{GROUP_FIELDS, Target},
-    versions::{Versions, read, read_both, read_whole},
+    versions::{Versions, read, read_both, read_to_check, read_whole},
 };

@@ -10,6 +10,7 @@ use anyhow::{Result, bail};
 use tcaplus_schema::Printable;
 
 use super::{
+    kustomization::is_kustomization,
     manifests::Objects,
     roots::Roots,
     schema::{Input, Origin, Sources},
@@ -51,6 +52,8 @@ pub struct Remainder {
     pub skipped: Vec<Listed>,
     /// Without `-R`, these hide only files that would be skipped.
     pub obstacles: Vec<Obstacle>,
+    /// Those among the manifests, or right beside a folder's `.proto` files.
+    pub kustomizations: Vec<Listed>,
     /// Every file that was read, as it is named.
     pub read: Vec<File>,
     /// Every file in a schema, which counts those from import roots too.
@@ -61,6 +64,7 @@ pub struct Remainder {
     pub blind_spot: Option<Rc<Path>>,
     pub has_folder: bool,
     pub has_empty_stream: bool,
+    pub has_empty_file: bool,
 }
 
 impl<'a> Reading<'a> {
@@ -81,19 +85,29 @@ impl<'a> Reading<'a> {
                         if options.tables_only { Joins::WithTableOrImport } else { Joins::Always },
                     );
                 }
-                Some(file) => manifests.push(file),
+                Some(file) => {
+                    let relative = path.file_name().unwrap_or_default().into();
+                    let listed = || Listed { file: file.clone(), relative, is_link: false };
+                    reading.remainder.kustomizations.extend(is_kustomization(path).then(listed));
+                    manifests.push(file);
+                }
             }
         }
         if !reading.loose.is_empty() {
             // `check tables/*` also names the README.
-            manifests.retain(|file| is_manifest(&file.path) || file.entry.kind() == Kind::Stream);
+            manifests.retain(|file| {
+                is_manifest(&file.path)
+                    || file.entry.kind() == Kind::Stream
+                    || !Objects::glean(None, &file.path, &file.read().unwrap_or_default()).is_empty()
+            });
         }
         let mut seen = HashSet::new();
         for file in manifests.into_iter().filter(|file| seen.insert(Rc::clone(&file.path))) {
             let bytes = file.read()?;
             reading.objects.read(&file.path, &bytes)?;
-            reading.remainder.has_empty_stream |=
-                file.entry.kind() == Kind::Stream && bytes.trim_ascii().is_empty();
+            let is_empty = bytes.trim_ascii().is_empty();
+            reading.remainder.has_empty_stream |= is_empty && file.entry.kind() == Kind::Stream;
+            reading.remainder.has_empty_file |= is_empty;
             reading.remainder.read.push(file);
         }
         Ok(reading)
@@ -126,6 +140,9 @@ impl<'a> Reading<'a> {
         if let Some(index) = listing.obstacles.iter().position(is_fatal) {
             return Err(listing.obstacles.swap_remove(index).error);
         }
+        let near = listing.files.iter().filter(|listed| is_read(listed) || !listed.is_below());
+        let kustomizations = near.filter(|listed| is_kustomization(&listed.relative));
+        self.remainder.kustomizations.extend(kustomizations.cloned());
         let (read, skipped): (Vec<_>, Vec<_>) = listing.files.into_iter().partition(is_read);
         let unreadable = listing.obstacles.iter().filter(|obstacle| !obstacle.is_link);
         let mut findings =

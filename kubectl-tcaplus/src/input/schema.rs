@@ -10,7 +10,10 @@ use kubectl_tcaplus::manifest::{Name, Owner, Span};
 use tcaplus_schema::{Files, Location};
 
 use super::target::Target;
-use crate::finding::{Finding, Line, Place};
+use crate::{
+    finding::{Finding, Line, Place},
+    object_name,
+};
 
 /// Client-side apply keeps a copy of the object in an annotation, and those hold 256 KiB in all.
 const ANNOTATION_KIB: usize = 256;
@@ -74,6 +77,11 @@ impl Input {
 
     pub fn target(&self) -> Option<&Target> {
         self.declared()?.target.as_deref()
+    }
+
+    /// The name of the ConfigMap that a resource follows, without the hash of a generated one.
+    pub fn config_map(&self) -> Option<&str> {
+        self.declared()?.reference.as_deref().map(object_name::without_hash)
     }
 
     pub fn digest(&self) -> Option<&str> {

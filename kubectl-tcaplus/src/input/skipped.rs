@@ -1,21 +1,25 @@
 //! Files in or below a folder that were not read. A change in one of them must not pass unseen.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Result, bail};
-use kubectl_tcaplus::manifest::Owner;
 use tcaplus_schema::{Files, may_declare_table};
 
 use super::{
+    kustomization::ensure_renders_alike,
     manifests::{Objects, owner},
     reader::Remainder,
+    schema::Input,
     store::{File, Listed, is_proto},
     target::{Lines, Target},
 };
-use crate::finding::shown;
+use crate::{
+    console::list,
+    finding::{Finding, shown},
+};
 
 /// How a skipped file is found in the other version.
 #[derive(Clone, Copy)]
@@ -32,6 +36,13 @@ pub fn ensure_unchanged(old: &Remainder, new: &Remainder, by: Match) -> Result<(
         Match::Path => listed.file.path.to_path_buf(),
         Match::BelowItsFolder => listed.relative.clone(),
     };
+    let old_kustomizations = HashMap::<_, _>::from_iter(old.kustomizations.iter().map(|was| (key(was), was)));
+    for is in &new.kustomizations {
+        if let Some(was) = old_kustomizations.get(&key(is)) {
+            ensure_renders_alike(&was.file, &is.file)?;
+        }
+    }
+
     let mut versions: BTreeMap<PathBuf, (Option<&Listed>, Vec<&Listed>)> = BTreeMap::new();
     unread(old).for_each(|listed| versions.entry(key(listed)).or_default().0 = Some(listed));
     unread(new).for_each(|listed| versions.entry(key(listed)).or_default().1.push(listed));
@@ -65,6 +76,18 @@ pub fn ensure_no_tables(remainder: &Remainder) -> Result<()> {
     Ok(())
 }
 
+/// Names the skipped manifests that hold `.proto` keys.
+pub fn manifest_warning(remainder: &Remainder) -> Option<Finding> {
+    let holds_files = |file: &&File| {
+        let objects = Objects::glean(None, &file.path, &file.read().unwrap_or_default());
+        objects.iter().any(|input| input.digest().is_some())
+    };
+    let manifests = unread(remainder).map(|listed| &listed.file).filter(|file| !is_proto(&file.path));
+    let paths = list(manifests.filter(holds_files).map(|file| shown(&file.path)));
+    (!paths.is_empty())
+        .then(|| Finding::warning(format!("skipped the .proto keys in {paths}; name those manifests too")))
+}
+
 /// Those that no other path or import has brought in.
 fn unread(remainder: &Remainder) -> impl Iterator<Item = &Listed> {
     let read = remainder.read.iter().map(|file| &file.path).chain(&remainder.imported);
@@ -94,13 +117,10 @@ fn differs(old: Option<&File>, new: Option<&File>) -> Result<bool> {
     if is_proto(path) {
         return Ok(old.map(text) != new.map(text));
     }
-    let [old, new] = [old, new].map(|bytes| {
-        let mut objects = Objects::new(None);
-        // A template or a patch is no manifest, and what it renders cannot be known here.
-        _ = objects.read(path, &bytes.unwrap_or_default());
-        essentials(objects)
-    });
-    Ok(old.iter().any(|object| !new.contains(object)))
+    let [old, new] = [old, new].map(|bytes| Objects::glean(None, path, &bytes.unwrap_or_default()));
+    // A new resource that only names a ConfigMap brings no tables of its own.
+    let with_files = new.iter().filter(|input| input.digest().is_some());
+    Ok(!are_among(old.iter(), &new) || !are_among(with_files, &old))
 }
 
 /// As the compiler reads it, so that a checkout's line ends are no change.
@@ -108,11 +128,14 @@ fn text(bytes: Vec<u8>) -> Option<String> {
     Files::from_iter([(".proto".to_owned(), bytes)]).text(".proto").map(Into::into)
 }
 
+fn are_among<'i>(mut objects: impl Iterator<Item = &'i Input>, others: &'i [Input]) -> bool {
+    let mut by_owner: HashMap<_, Vec<_>> = HashMap::new();
+    others.iter().for_each(|other| by_owner.entry(owner(other)).or_default().push(essentials(other)));
+    objects.all(|object| by_owner.get(&owner(object)).is_some_and(|all| all.contains(&essentials(object))))
+}
+
 /// All that `plan` would judge. A new pin or approval goes with a change to the files, and is not one.
-fn essentials(objects: Objects<'_>) -> Vec<(Option<Owner>, Option<String>, Option<Target>)> {
-    let inputs = objects.inputs.iter().filter(|input| input.resource().is_some() || input.digest().is_some());
-    let target = |target: &Target| Target { lines: Lines::default(), ..target.clone() };
-    inputs
-        .map(|input| (owner(input).cloned(), input.digest().map(str::to_owned), input.target().map(target)))
-        .collect()
+fn essentials(input: &Input) -> (Option<&str>, Option<&str>, Option<Target>) {
+    let target = input.target().map(|target| Target { lines: Lines::default(), ..target.clone() });
+    (input.digest(), input.config_map(), target)
 }

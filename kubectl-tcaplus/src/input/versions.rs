@@ -11,6 +11,7 @@ use super::{
     schema::{Input, Origin, Sources},
     skipped::{self, Match},
     store::{Disk, git::Repository},
+    target::Target,
 };
 use crate::finding::{Finding, STDIN, shown};
 
@@ -25,18 +26,33 @@ pub struct Versions {
 
 /// At least one schema. If the paths hold none, it is an empty one, which does not compile.
 pub fn read(paths: &[PathBuf], options: Options<'_>) -> Result<Vec<Input>> {
-    let (mut inputs, remainder) = from_disk(paths, options, own_roots(options)?)?;
-    ensure_present(&remainder.absent)?;
-    complete(&mut inputs, paths, remainder);
-    Ok(inputs)
+    read_one(paths, options, |_| Ok(()))
+}
+
+/// As [`read`], with a warning of the schemas in skipped manifests.
+pub fn read_to_check(paths: &[PathBuf], options: Options<'_>) -> Result<Vec<Input>> {
+    read_one(paths, options, |remainder| {
+        remainder.findings.extend(skipped::manifest_warning(remainder));
+        Ok(())
+    })
 }
 
 /// As [`read`], for comparing with a cluster.
 pub fn read_whole(paths: &[PathBuf], options: Options<'_>) -> Result<Vec<Input>> {
+    read_one(paths, options, |remainder| {
+        ensure_readable(remainder)?;
+        skipped::ensure_no_tables(remainder)
+    })
+}
+
+fn read_one(
+    paths: &[PathBuf],
+    options: Options<'_>,
+    inspect: fn(&mut Remainder) -> Result<()>,
+) -> Result<Vec<Input>> {
     let (mut inputs, mut remainder) = from_disk(paths, options, own_roots(options)?)?;
     ensure_present(&remainder.absent)?;
-    ensure_readable(&mut remainder)?;
-    skipped::ensure_no_tables(&remainder)?;
+    inspect(&mut remainder)?;
     complete(&mut inputs, paths, remainder);
     Ok(inputs)
 }
@@ -81,9 +97,15 @@ pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result
     if is_elsewhere {
         complete(&mut old, &[from.to_owned()], old_rest);
     }
-    // All resources may be deleted. But a pipe with nothing in it is more likely a render that failed.
+    // All resources may be deleted. But a render with nothing in it has more likely failed, and must not
+    // pass. Under Recycle it is held anyway.
+    let is_held = old.iter().filter_map(Input::target).any(Target::recycles);
     if !new.is_empty() || old.is_empty() || rest.has_empty_stream {
         complete(&mut new, paths, rest);
+    } else if is_elsewhere && rest.has_empty_file && !is_held {
+        bail!(
+            "the new manifest is empty, as after a render that failed; if that is meant, write a comment in it"
+        );
     }
     Ok(Versions { old, new, is_elsewhere, added })
 }

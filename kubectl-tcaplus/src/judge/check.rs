@@ -1,6 +1,6 @@
 //! What is wrong with one version, apart from its files: pins, and resources that get in each other's way.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::sections::{Identity, Sections, section_of, subject_of};
 use crate::{
@@ -21,15 +21,16 @@ pub fn check(schemas: &[Checked]) -> Report<'_> {
 
 /// One for each schema, in order.
 pub fn subjects(schemas: &[Checked]) -> impl Iterator<Item = Subject<'_>> {
-    let mut groups = HashMap::new();
+    let (mut groups, stand_in) = (HashMap::new(), stand_in(schemas));
     schemas.iter().map(move |checked| {
         let mut findings = checked.input.findings.clone();
-        findings.extend(wrong_pin(checked).map(Finding::error));
+        let files = stand_in.filter(|_| checked.sources().is_none()).unwrap_or(checked);
+        findings.extend(wrong_pin(checked, files).map(Finding::error));
         if let Some(target) = checked.input.target() {
             let group = groups
                 .entry(&target.group)
-                .or_insert_with(|| Group { first: checked, owners: HashMap::new() });
-            findings.extend(group.conflict(checked, target));
+                .or_insert_with(|| Group { first: (checked, files), owners: HashMap::new() });
+            findings.extend(group.conflict(checked, files, target));
             findings.extend(capacity_of_nothing(checked, target));
         }
         findings.shrink_to_fit();
@@ -37,28 +38,38 @@ pub fn subjects(schemas: &[Checked]) -> impl Iterator<Item = Subject<'_>> {
     })
 }
 
-pub fn wrong_pin(checked: &Checked) -> Option<String> {
-    let (pin, digest) = (checked.input.declared()?.pin.as_deref()?, checked.input.digest()?);
+/// The only schema of plain files, if the manifests lack only one ConfigMap: it is what that is made from.
+pub fn stand_in(schemas: &[Checked]) -> Option<&Checked> {
+    let mut plain = schemas.iter().filter(|checked| checked.input.declared().is_none());
+    let lacking = schemas.iter().filter(|checked| checked.sources().is_none());
+    let missing = HashSet::<_>::from_iter(lacking.map(|checked| checked.input.config_map()));
+    plain.next().filter(|_| plain.next().is_none() && missing.len() == 1)
+}
+
+pub fn wrong_pin(checked: &Checked, files: &Checked) -> Option<String> {
+    let (pin, digest) = (checked.input.declared()?.pin.as_deref()?, files.input.digest()?);
     (pin != digest).then(|| format!("spec.checksum pins {pin}, but the files are {digest}"))
 }
 
 /// The resources that have one table group.
 struct Group<'a> {
-    first: &'a Checked,
+    /// The first resource, and its files.
+    first: (&'a Checked, &'a Checked),
     /// Who declares each table. It is filled once there is a second resource, which is rare.
     owners: HashMap<&'a str, &'a Checked>,
 }
 
 impl<'a> Group<'a> {
-    fn conflict(&mut self, checked: &'a Checked, target: &Target) -> Option<Finding> {
-        if std::ptr::eq(self.first, checked) {
+    fn conflict(&mut self, checked: &'a Checked, files: &'a Checked, target: &Target) -> Option<Finding> {
+        let (first, first_files) = self.first;
+        if std::ptr::eq(first, checked) {
             return None;
         }
         if self.owners.is_empty() {
-            self.owners.extend(self.first.table_names().map(|table| (table, self.first)));
+            self.owners.extend(first_files.table_names().map(|table| (table, first)));
         }
         let name = |checked: &'a Checked| checked.input.declared().map(|declared| &declared.owner);
-        let (table, other) = checked.table_names().find_map(|table| {
+        let (table, other) = files.table_names().find_map(|table| {
             let owner = *self.owners.entry(table).or_insert(checked);
             (name(owner) != name(checked)).then_some((table, owner))
         })?;

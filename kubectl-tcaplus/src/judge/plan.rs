@@ -5,10 +5,10 @@ use std::{
     path::Path,
 };
 
-use tcaplus_schema::{Change, Plan, Rule, Schema, compare};
+use tcaplus_schema::{Change, Plan, Rule, Schema, Verdict, compare};
 
 use super::{
-    check::{subjects, wrong_pin},
+    check::{stand_in, subjects, wrong_pin},
     guard::{self, Ruling},
     leftovers,
     sections::{Identity, Sections, section_of, subject_of},
@@ -33,6 +33,8 @@ pub struct Old<'a> {
 /// The new schemas, then the old ones that do not compile, then the leftovers.
 pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) -> Report<'a> {
     let has_plain_files = new.iter().any(|new| new.input.declared().is_none());
+    let has_stand_in = stand_in(new).is_some();
+    let has_tables = new.iter().any(|new| !new.tables().is_empty());
     let for_plain_files = common_approval(new);
     let (mut sections, mut rulings) = (Sections::default(), HashMap::new());
     for (pair, mut subject) in pairing.pairs.iter().zip(subjects(new)) {
@@ -46,7 +48,9 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
                 continue;
             }
         }
-        let obstacle = obstacle(pair, has_plain_files);
+        let obstacle = obstacle(pair, has_plain_files).or_else(|| only_types(pair).filter(|_| !has_tables));
+        // Its files are judged as the folder that they are, so only its own changes are left.
+        let is_stood_in_for = has_stand_in && pair.new.sources().is_none();
         let compared = obstacle.is_none().then(|| olds(pair).map(Identity::of).collect());
         let mut ruling = None;
         let make = || {
@@ -54,7 +58,7 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
             ruling = Some(plan.as_ref().map(Ruling::of));
             let versions = Vec::from_iter([pair.new].into_iter().chain(olds(pair)));
             let changes = plan.map(|plan| guard::changes(&plan, &versions)).unwrap_or_default();
-            Section { changes, ..section_of(pair.new) }
+            if is_stood_in_for { Section::default() } else { Section { changes, ..section_of(pair.new) } }
         };
         let section = sections.find((Identity::of(pair.new), compared), make);
         rulings.extend(ruling.map(|ruling| (section, ruling)));
@@ -64,6 +68,9 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
         let comparison = match (obstacle, &rulings[&section]) {
             (Some(reason), _) => Comparison::Impossible(reason),
             (None, Some(ruling)) => ruling.given(approved, false),
+            (None, None) if is_stood_in_for && pair.predecessor().is_some() => {
+                Comparison::Made(Verdict::Safe, None)
+            }
             (None, None) => Comparison::NotMade,
         };
         add_own(&mut subject, pair, from);
@@ -116,13 +123,28 @@ fn obstacle(pair: &Pair<'_>, has_plain_files: bool) -> Option<String> {
     let missing =
         [pair.new].into_iter().chain(olds(pair)).find_map(|version| version.input.sources.as_ref().err());
     // Beside a folder, a resource is there for its target: the folder holds the files.
-    let is_excused = olds(pair).next().is_none()
-        || has_plain_files && olds(pair).chain([pair.new]).all(|version| version.sources().is_none());
+    // That says nothing of a resource that turns to another ConfigMap.
+    let lacks_the_same = |version: &Checked| {
+        version.sources().is_none() && version.input.config_map() == pair.new.input.config_map()
+    };
+    let is_excused =
+        olds(pair).next().is_none() || has_plain_files && olds(pair).chain([pair.new]).all(lacks_the_same);
     let version = if pair.new.sources().is_none() { "new" } else { "old" };
     missing.filter(|_| !is_excused).map(|name| {
-        format!(
-            "the {version} manifests lack ConfigMap {name}; render them with it, or name its .proto files too"
-        )
+        let remedy = match has_plain_files {
+            true => "put it into both versions, as pack prints it",
+            false => "render them with it, or name its .proto files too",
+        };
+        format!("the {version} manifests lack ConfigMap {name}; {remedy}")
+    })
+}
+
+/// Changed files with no table, as `git diff --name-only` may list them. Their types are judged through tables.
+fn only_types(pair: &Pair<'_>) -> Option<String> {
+    let old = pair.predecessor().filter(|old| old.compiled().is_some() && old.tables().is_empty())?;
+    (pair.new.input.declared().is_none() && old.input.digest() != pair.new.input.digest()).then(|| {
+        "it has changed, but declares no table; name the files that import it too, or their tree with -R"
+            .into()
     })
 }
 
@@ -161,7 +183,7 @@ fn add_own(subject: &mut Subject<'_>, pair: &Pair<'_>, from: &Old<'_>) {
         }
         _ => {}
     }
-    if let Some(fault) = pair.predecessor().and_then(wrong_pin) {
+    if let Some(fault) = pair.predecessor().and_then(|old| wrong_pin(old, old)) {
         subject
             .findings
             .push(Finding::warning(format!("the old version may never have been applied: {fault}")));

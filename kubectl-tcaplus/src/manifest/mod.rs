@@ -29,6 +29,18 @@ pub fn visit(bytes: &[u8], mut each: impl FnMut(Object<'_>)) -> Result<(), Error
     documents::each(bytes, &mut |document| objects::each(document, &mut each))
 }
 
+/// Hands over each document of such a stream, whatever it holds.
+///
+/// # Errors
+///
+/// If the text does not parse.
+pub fn visit_documents(bytes: &[u8], mut each: impl FnMut(Node<'_>)) -> Result<(), Error> {
+    documents::each(bytes, &mut |document| {
+        each(document);
+        Ok(())
+    })
+}
+
 /// The objects of any number of manifests. As with `kubectl apply`, the last of one name wins.
 #[derive(Debug, Default)]
 pub struct Manifests {

@@ -68,7 +68,7 @@ fn how_to_approve(approval: Option<&Approval>) -> String {
         Some(Approval { id, .. }) => format!(
             "keep it for one more change, and in that one set deletionPolicy: Retain or spec.approvedPlan: {id}"
         ),
-        None => "keep it for now, and delete it together with a resource that has deletionPolicy: Retain"
+        None => "keep it for one more change, set deletionPolicy: Retain in that one, and then delete the resource"
             .to_owned(),
     }
 }

@@ -71,10 +71,7 @@ pub fn by_config_map<'a>(pairs: &mut Pairs<'a>) {
         let declared = checked.input.declared()?;
         let (_, namespace, own) = lasting_name(&declared.owner);
         let is_resource = checked.input.resource().is_some();
-        Some((
-            namespace,
-            if is_resource { object_name::without_hash(declared.reference.as_deref()?) } else { own },
-        ))
+        Some((namespace, if is_resource { checked.input.config_map()? } else { own }))
     };
     let mut all: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, old) in pairs.old.iter().enumerate().filter(|(_, old)| old.sources().is_some()) {

@@ -24,7 +24,8 @@ fn plan(old: &str, new: &str, flags: &str) -> Run {
 fn a_prune_that_would_recycle_tables_needs_approval_beforehand() {
     let old = |spec: &str| files(GOLD) + &realm("a", spec);
     let recycling = target(1, RECYCLE);
-    for new in [files(GOLD), files(GOLD) + &realm("b", &recycling), String::new(), "kind: Secret".to_owned()]
+    for new in
+        [files(GOLD), files(GOLD) + &realm("b", &recycling), "# none".to_owned(), "kind: Secret".to_owned()]
     {
         let held = plan(&old(&recycling), &new, " -o json")
             .expect(3, "a prune moves its tables (player) to the recycle bin");
@@ -50,6 +51,8 @@ fn a_render_that_printed_nothing_does_not_pass() {
         .write("old.yaml", files(GOLD) + &realm("a", ""))
         .pipe("", "plan --from old.yaml -")
         .expect(1, "no key ends in");
+    plan(&(files(GOLD) + &realm("a", &target(1, ""))), "", "").gives_up(&["is empty", "comment"]);
+    plan(&(files(GOLD) + &realm("a", &target(1, RECYCLE))), "", "").expect(3, "recycle bin");
 }
 
 #[test]
@@ -193,6 +196,39 @@ fn resources_beside_a_folder_are_judged_and_approve_its_plan_together() {
     project.write("t/game.proto", player(GOLD)).write("t/all.yaml", realms("", "").replace("'2'", "'3'"));
     project.run("plan --from main t").gives_up(&["t/all.yaml", "name it too"]);
     project.run("plan --from main t t/all.yaml").expect(1, "tableGroupId changes");
+}
+
+#[test]
+fn a_folder_gets_the_verdict_of_the_config_map_that_it_stands_for() {
+    let project = Project::new();
+    let first = realm("a", &target(1, ""));
+    project.write("t/game.proto", player(GOLD)).write("deploy/a.yaml", &first).commit();
+    let plan =
+        |manifest: &str| project.write("deploy/a.yaml", manifest).run("plan --from main t deploy --strict");
+    plan(&first).expect(0, "Tcaplus a: no changes");
+    plan(&(first.clone() + &realm("b", &target(2, "")))).expect(0, "");
+    plan(&(first.clone() + &realm("b", &target(1, "")))).expect(1, "both declare table player");
+
+    let pinned = |digest: &str| realm("a", &format!("checksum: '{}', {}", digest.trim(), target(1, "")));
+    plan(&pinned(&project.run("digest t").stdout)).expect(0, "no changes");
+    plan(&pinned(&format!("sha256:{:064}", 0))).expect(1, "spec.checksum pins");
+    project.run("check t deploy").expect(1, "spec.checksum pins");
+}
+
+#[test]
+fn a_folder_does_not_excuse_a_turn_to_another_config_map() {
+    let project = Project::new();
+    project.write("c/game.proto", player(GOLD)).write("d/game.proto", player(RETYPED));
+    project
+        .write("a.yaml", realm("a", ""))
+        .commit()
+        .write("a.yaml", resource("a", "configMapRef: {name: d}"));
+    for folders in ["c d", "d"] {
+        project.run(&format!("plan --from main {folders} a.yaml")).expect(2, "lack ConfigMap d");
+    }
+    project.run("plan --from main .").expect(2, "");
+    project.write("a.yaml", resource("a", "configMapRef: {name: c-2456789bcd}"));
+    project.run("plan --from main c a.yaml").expect(0, "no changes");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use crate::finding::shown;
 /// Links that fork at every level lead to more paths than anyone can wait for.
 const MAX_LINKED_FOLDERS: usize = 10_000;
 
+#[derive(Clone)]
 pub struct Listed {
     pub file: File,
     /// From the folder that was walked.

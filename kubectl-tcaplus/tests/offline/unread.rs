@@ -1,0 +1,70 @@
+//! What lies in the paths and decides a table, but is not read as a schema.
+
+use crate::{
+    support::{GOLD, Project, RETYPED, config_map, player, resource, table},
+    trees::{item, mail},
+};
+
+#[test]
+fn a_schema_that_arrives_in_a_skipped_manifest_is_named() {
+    let project = Project::new();
+    project.write("t/game.proto", player(GOLD)).commit();
+    project.write("deploy/a.yaml", resource("a", "configMapRef: {name: c}"));
+    project.run("plan -R --from main . --strict").expect(0, "no changes");
+    project.run("check -R . --strict").expect(0, "1 table");
+
+    project.write("deploy/c.yaml", config_map("c", "broken"));
+    project.run("plan -R --from main .").gives_up(&["deploy/c.yaml", "name it too"]);
+    project.run("check -R . --strict").expect(1, "skipped the .proto keys in deploy/c.yaml");
+    project.run("check -R . deploy").expect(1, "invalid").lacks("skipped");
+    project
+        .write("deploy/c.yaml", config_map("c", &player(GOLD)))
+        .write("deploy/eu/d.yaml", config_map("d", "x"));
+    project.run("check deploy").expect(0, "skipped the .proto keys in deploy/eu/d.yaml");
+}
+
+#[test]
+fn a_manifest_that_is_named_beside_proto_files_is_read_whatever_its_name() {
+    let project = Project::new();
+    project
+        .write("game.proto", table("guild", ""))
+        .write("rendered", config_map("c", &player(GOLD)))
+        .commit();
+    project.write("rendered", config_map("c", &player(RETYPED)));
+    project.run("plan --from main game.proto rendered").expect(1, "field-retyped");
+}
+
+#[test]
+fn changed_types_do_not_pass_without_the_tables_that_use_them() {
+    let project = Project::new();
+    project.write("mail.proto", mail("common/item.proto")).write("common/item.proto", item(GOLD)).commit();
+    project.run("plan --from main common").expect(0, "no changes");
+    project.write("common/item.proto", item(RETYPED));
+    for path in ["common", "common/item.proto"] {
+        project.run(&format!("plan --from main {path}")).expect(2, "declares no table");
+    }
+    project.run("plan --from main -R .").expect(1, "field-retyped");
+}
+
+#[test]
+fn a_kustomization_that_renames_patches_or_drops_something_must_be_rendered() {
+    let project = Project::new();
+    let old = "namespace: eu\nresources: [a.yaml]\nconfigMapGenerator: [{name: c, files: [game.proto]}]\n";
+    project.write("k/game.proto", player(GOLD)).write("k/a.yaml", resource("a", "configMapRef: {name: c}"));
+    project.write("k/kustomization.yaml", old).commit().sh("cp -r k old");
+    let patch = |kind| format!("{old}patches: [{{target: {{kind: {kind}}}, path: patch.yaml}}]");
+    for (new, code, text) in [
+        (old.replace("eu", "us"), 2, "changes a namespace"),
+        (format!("{old}namePrefix: x-"), 2, "a name"),
+        (patch("Tcaplus"), 2, "a patch"),
+        (old.replace("a.yaml", ""), 2, "no longer lists a.yaml"),
+        (old.replace("game.proto", ""), 2, "no longer lists game.proto"),
+        (old.replace("a.yaml", "./a.yaml, b.yaml") + "images: [{name: game, newTag: v2}]", 0, "no changes"),
+        (patch("Deployment"), 0, "no changes"),
+    ] {
+        project.write("k/kustomization.yaml", new);
+        for args in ["main k", "old k", "main k/*"] {
+            project.try_sh(&format!("kubectl-tcaplus plan --from {args}")).expect(code, text);
+        }
+    }
+}
