@@ -90,11 +90,16 @@ fn read<'d>(node: Node<'d>, Type { version, kind }: Type<'_>) -> Result<Option<O
         let spec = node.get("spec");
         spec.and_then(|spec| spec.get("configMapRef").or(spec.get("configMapTemplate"))).is_some()
     };
+    let has_files = || {
+        let sections = ["data", "binaryData"].into_iter().filter_map(|name| node.get(name)?.members());
+        sections.flatten().any(|(key, _)| Files::is_proto(key))
+    };
     // kubectl takes "/v1" for the core group too.
     let version = version.strip_prefix('/').unwrap_or(version);
     // A misspelt ConfigMap or resource must not pass as an object of another kind.
     let is = |wanted: &str| kind.trim().eq_ignore_ascii_case(wanted);
-    let (owner, wanted) = if is("ConfigMap") && !version.contains('/') {
+    let is_config_map = is("ConfigMap") || version == "v1" && kind != "Secret" && has_files();
+    let (owner, wanted) = if is_config_map && !version.contains('/') {
         (Owner::ConfigMap(name()), ["v1", "ConfigMap"])
     } else if is("Tcaplus") || version == API_VERSION && has_source() {
         (Owner::Tcaplus(name()), [API_VERSION, "Tcaplus"])

@@ -80,13 +80,20 @@ pub fn by_config_map<'a>(pairs: &mut Pairs<'a>) {
     let mut bare = all.clone();
     bare.values_mut().for_each(|olds| olds.retain(|&old| pairs.old[old].input.resource().is_none()));
 
+    let mut anywhere: HashMap<_, Vec<usize>> = HashMap::new();
+    all.iter().for_each(|((_, name), olds)| anywhere.entry(*name).or_default().extend(olds));
+
     for (index, new) in Vec::from_iter(pairs.unpaired()) {
-        // A second resource on an old one's ConfigMap has tables of its own, and those are new.
-        let candidates = if new.input.resource().is_some() { &bare } else { &all };
-        if let Some(olds) =
-            config_map(new).and_then(|key| candidates.get(&key)).filter(|olds| !olds.is_empty())
-        {
-            let mut olds = olds.clone();
+        let Some(key @ (namespace, name)) = config_map(new) else { continue };
+        let olds = match (new.input.resource(), namespace) {
+            // A second resource on an old one's ConfigMap has tables of its own, and those are new.
+            (Some(_), _) => bare.get(&key),
+            // Without `-n`, one that names no namespace may overwrite one that does, and the reverse.
+            (None, Some(_)) => all.get(&key).or_else(|| all.get(&(None, name))),
+            (None, None) => all.get(&key).or_else(|| anywhere.get(name)),
+        };
+        if let Some(mut olds) = olds.filter(|olds| !olds.is_empty()).cloned() {
+            olds.sort_unstable();
             olds.dedup_by_key(|old| pairs.old[*old].input.digest());
             settle(pairs, (olds, vec![index]), Pairs::renamed);
         }

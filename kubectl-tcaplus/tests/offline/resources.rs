@@ -232,6 +232,25 @@ fn a_folder_does_not_excuse_a_turn_to_another_config_map() {
 }
 
 #[test]
+fn a_config_map_that_may_overwrite_one_in_an_unnamed_namespace_is_compared_with_it() {
+    let named = |fields| config_map("c, namespace: default", &player(fields));
+    plan(&files(GOLD), &(files(GOLD) + &named(RETYPED)), "").expect(1, "field-retyped");
+    plan(&named(GOLD), &(named(GOLD) + &files(RETYPED)), "").expect(1, "field-retyped");
+    plan(&files(GOLD), &(files(GOLD) + &named(RETYPED)), " -n game").expect(0, "table player is added");
+}
+
+#[test]
+fn table_files_under_a_misspelt_kind_are_not_passed_over() {
+    let check = |kind| {
+        Project::new().pipe(files(GOLD) + &config_map("d", "x").replace("kind: ConfigMap", kind), "check -")
+    };
+    for kind in ["", "Kind: ConfigMap", "kind: ConfigMpa"] {
+        check(kind).gives_up(&["ConfigMap d", "kind ConfigMap"]);
+    }
+    check("kind: Secret").expect(0, "1 table");
+}
+
+#[test]
 fn what_resources_share_is_said_once() {
     let realms: String = (0..50).map(|n| realm(&format!("r{n}"), &target(n, ""))).collect();
     let run = plan(&(files(GOLD) + &realms), &(files("Item item = 2;") + &realms), "")
