@@ -11,8 +11,14 @@ use crate::cargo::{self, PRODUCTS};
 use crate::operator::{Operator, configured_only_by};
 
 /// The products' libraries, which would be published with them.
-const LIBRARIES: [&str; 5] =
-    ["tcaplus-api", "tcaplus-common", "tcaplus-schema", "tcaplus-sync", "tcaplus-tencent"];
+const LIBRARIES: [&str; 6] = [
+    "tcaplus-api",
+    "tcaplus-common",
+    "tcaplus-kubeconfig",
+    "tcaplus-schema",
+    "tcaplus-sync",
+    "tcaplus-tencent",
+];
 
 pub fn run() -> Result<()> {
     let work = Workplace { dir: ScratchDir::new()?, target: cargo::target_dir()?.join("check-install") };
