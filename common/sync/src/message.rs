@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use tcaplus_schema::Printable;
+
 /// Leaves room in an event's 1 kB note for the sentence that says what to do.
 const LIST_BYTES: usize = 640;
 
@@ -19,17 +21,10 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     text
 }
 
-/// Escapes control characters, and cuts to `bytes` between characters with a count of those left out.
+/// Escapes control and direction characters, and cuts to `bytes` between characters with a count of those left out.
 pub fn fit(text: &str, bytes: usize) -> String {
     const COUNT_BYTES: usize = 36;
-    let mut line = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            line.extend(character.escape_default());
-        } else {
-            line.push(character);
-        }
-    }
+    let line = Printable(text).to_string();
     if line.len() <= bytes {
         return line;
     }
@@ -49,6 +44,7 @@ mod tests {
     fn text_is_cut_between_characters_with_a_count() {
         assert_eq!(fit(&"表".repeat(100), 43), "表表... (98 more characters)");
         assert_eq!(fit("a\nb\x1b[0m", 43), r"a\nb\u{1b}[0m");
+        assert_eq!(fit("a\u{202e}b\u{200f}\u{e0041}", 43), r"a\u{202e}b\u{200f}\u{e0041}");
     }
 
     #[test]
