@@ -44,4 +44,4 @@ pub use key::Key;
 pub use process::Operator;
 pub use resource::Resource;
 pub use source::Source;
-pub use strategy::{ConfigMapEvent, Freshness, Loaded, Permission, Strategy};
+pub use strategy::{ConfigMapEvent, Freshness, Loaded, Permission, Strategy, Unrepaired};

@@ -63,13 +63,14 @@ pub(crate) struct Metrics {
 }
 
 impl Metrics {
-    pub fn new() -> Self {
+    pub fn new(dropped_log_lines: Counter) -> Self {
         fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
             registry.register(name, help, metric.clone());
             metric
         }
         let mut registry = Registry::with_prefix("tcaplus");
         let r = &mut registry;
+        r.register("log_lines_dropped", "Log lines that standard error did not take", dropped_log_lines);
         let seconds = Histogram::new(exponential_buckets(0.001, 2.5, 12));
         let metrics = Self {
             reconciles: add(r, "reconciles", "Reconciles, by result", Family::default()),

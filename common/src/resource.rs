@@ -8,7 +8,7 @@ use serde_json::{json, value::RawValue};
 use tcaplus_api::{RECYCLE_FINALIZER, Reason, TcaplusSpec, TcaplusStatus};
 
 use crate::{
-    api_server::{ApiError, ApiServer, resources, wire::Object},
+    api_server::{Accept, ApiError, ApiServer, resources, wire::Object},
     key::Key,
 };
 
@@ -107,6 +107,11 @@ impl Resource {
         &self.stored.uid
     }
 
+    /// Its `metadata.generation`.
+    pub fn generation(&self) -> i64 {
+        self.stored.generation
+    }
+
     /// Whether the spec has changed since status was written.
     pub fn is_edited(&self) -> bool {
         self.status.observed_generation != self.stored.generation
@@ -141,7 +146,9 @@ impl Resource {
         );
         let request = resources(Some(self.key.namespace()));
         let patch = Patch::<()>::Json(Default::default());
-        let request = request.patch_subresource("status", self.key.name(), &api.patch_params(), &patch);
+        // An older CRD would otherwise drop the fields that it lacks, and the write would seem to have succeeded.
+        let params = api.patch_params().validation_strict();
+        let request = request.patch_subresource("status", self.key.name(), &params, &patch);
         let version = api.write(request.map(|request| request.map(|_| operations.into_bytes()))).await?;
         self.status = status;
         self.stored.status = Some(raw.into());
@@ -162,9 +169,17 @@ impl Resource {
         );
         let request =
             resources(Some(self.key.namespace())).patch(self.key.name(), &api.patch_params(), &patch);
-        let version = api.write(request).await?;
+        let reply = api.send(request, Accept::Metadata).await?;
+        let written = serde_json::from_slice::<Object>(&reply)?.metadata;
+        // Admission changed the spec with it, so this write's event must not pass as our own.
+        if written.generation != self.stored.generation {
+            return Err(ApiError::Refused {
+                code: 409,
+                message: "admission has changed the resource".into(),
+            });
+        }
         self.stored.finalizers = finalizers.into();
-        self.advance(version);
+        self.advance(written.resource_version.into_owned());
         Ok(())
     }
 

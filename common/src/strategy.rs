@@ -53,6 +53,11 @@ pub trait Strategy: 'static {
         freshness: Freshness<'_>,
     ) -> Result<Loaded, ApiError>;
 
+    /// Asked after each reconcile: a repair that [`Self::load`] put off, although it gave the files.
+    fn take_unrepaired(&self, _resource: &Key) -> Option<Unrepaired> {
+        None
+    }
+
     /// Whether a resource that is now the other operator's still has something to [`Self::release`].
     fn holds(&self, _resource: &Key) -> bool {
         false
@@ -103,6 +108,15 @@ pub enum Loaded {
         /// Whether to try again with backoff, because no ConfigMap event will announce the cure.
         retry: bool,
     },
+}
+
+/// A repair that waits, because someone keeps undoing it. The resource is reconciled again, with backoff.
+#[derive(Clone, Debug)]
+pub struct Unrepaired {
+    /// Who does what, and what to do.
+    pub message: String,
+    /// Whether to warn of it, in the log and with an event.
+    pub is_news: bool,
 }
 
 /// Verbs on one kind of object, as an RBAC rule names them.

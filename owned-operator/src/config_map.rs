@@ -1,5 +1,5 @@
 //! The writes to ConfigMaps. Each is conditional on the version that was read, so none can reach a ConfigMap
-//! that has changed hands in between.
+//! that has changed hands in between. Each returns what was stored, which admission may have changed.
 
 use k8s_openapi::{api::core::v1::ConfigMap, apimachinery::pkg::apis::meta::v1::ObjectMeta};
 use kube::{
@@ -35,14 +35,14 @@ impl<'a> ConfigMaps<'a> {
         Ok(self.api.find::<Tcaplus>(request).await?.filter(|live| live.metadata.deletion_timestamp.is_none()))
     }
 
-    pub async fn create(&self, config_map: &ConfigMap) -> Result<String, ApiError> {
-        self.api.write(self.requests.create(&self.api.post_params(), serde_json::to_vec(config_map)?)).await
+    pub async fn create(&self, config_map: &ConfigMap) -> Result<ConfigMap, ApiError> {
+        self.api.call(self.requests.create(&self.api.post_params(), serde_json::to_vec(config_map)?)).await
     }
 
     /// A replace and not an apply, which would keep the keys that someone added by hand.
-    pub async fn replace(&self, config_map: &ConfigMap) -> Result<String, ApiError> {
+    pub async fn replace(&self, config_map: &ConfigMap) -> Result<ConfigMap, ApiError> {
         self.api
-            .write(self.requests.replace(
+            .call(self.requests.replace(
                 &config_map.name_any(),
                 &self.api.post_params(),
                 serde_json::to_vec(config_map)?,
@@ -51,7 +51,7 @@ impl<'a> ConfigMaps<'a> {
     }
 
     /// The only way to change the data of a ConfigMap that was made immutable.
-    pub async fn recreate(&self, mut config_map: ConfigMap) -> Result<String, ApiError> {
+    pub async fn recreate(&self, mut config_map: ConfigMap) -> Result<ConfigMap, ApiError> {
         self.delete(&config_map).await?;
         let ObjectMeta { name, labels, annotations, owner_references, .. } = config_map.metadata;
         config_map.metadata =
@@ -61,13 +61,17 @@ impl<'a> ConfigMaps<'a> {
     }
 
     /// Sets the data without reading first, if the ConfigMap is still at `version`.
-    pub async fn set_data_at(&self, version: &str, template: &ConfigMapTemplate) -> Result<String, ApiError> {
+    pub async fn set_data_at(
+        &self,
+        version: &str,
+        template: &ConfigMapTemplate,
+    ) -> Result<ConfigMap, ApiError> {
         let operations = json!([
             { "op": "test", "path": "/metadata/resourceVersion", "value": version },
             { "op": "add", "path": "/data", "value": template.data },
         ]);
         let patch = Patch::<()>::Json(serde_json::from_value(operations)?);
-        self.api.write(self.requests.patch(&template.name, &self.api.patch_params(), &patch)).await
+        self.api.call(self.requests.patch(&template.name, &self.api.patch_params(), &patch)).await
     }
 
     pub async fn delete(&self, config_map: &ConfigMap) -> Result<(), ApiError> {

@@ -6,7 +6,7 @@ use tcaplus_api::{ConfigMapTemplate, OWNER_ANNOTATION};
 use tcaplus_common::Resource;
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-const MANAGER: &str = "owned-operator";
+pub const MANAGER: &str = "owned-operator";
 pub const MANAGED_SELECTOR: &str = "app.kubernetes.io/managed-by=owned-operator";
 
 /// The resource that owns, or wants to.

@@ -3,22 +3,25 @@
 
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
-use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
-use tcaplus_api::{ConfigMapTemplate, Reason, TcaplusSpec};
+use tcaplus_api::{Reason, TcaplusSpec};
 use tcaplus_common::{
     ApiError, ApiServer, ConfigMapEvent, Freshness, Key, Loaded, Permission, Resource, Source, Strategy,
+    Unrepaired,
 };
 
 use crate::{
     claims::Claims,
     config_map::ConfigMaps,
+    disputes::Disputes,
     ownership::{MANAGED_SELECTOR, Owner, Standing},
+    repair::{Repair, refused},
 };
 
 #[derive(Default)]
 pub struct Owned {
     claims: RefCell<Claims>,
+    disputes: RefCell<Disputes>,
 }
 
 impl Strategy for Owned {
@@ -38,6 +41,9 @@ impl Strategy for Owned {
 
     fn on_resource(&self, resource: &Key, spec: Option<&TcaplusSpec>) {
         self.claims.borrow_mut().set(resource, spec);
+        if !spec.is_some_and(Self::serves) {
+            self.disputes.borrow_mut().forget(resource);
+        }
     }
 
     fn on_config_map(&self, event: &ConfigMapEvent<'_>) -> Vec<Key> {
@@ -71,20 +77,17 @@ impl Strategy for Owned {
         {
             self.claims.borrow_mut().note_controlled(&resource.key, &resource.key.sibling(earlier));
         }
-        if !resource.spec.is_suspended() {
-            if let Err(error) = self.prune(&config_maps, &resource.key).await {
-                return refused(
-                    error,
-                    Reason::ConfigMapConflict,
-                    "The ConfigMap of an earlier name cannot be deleted",
-                );
-            }
-
-            if let Some(version) = write_unread(&config_maps, resource, template, &source, freshness).await {
-                return Ok(Loaded::Files { source, version });
-            }
+        if !resource.spec.is_suspended()
+            && let Err(error) = self.prune(&config_maps, &resource.key).await
+        {
+            let what = "The ConfigMap of an earlier name cannot be deleted";
+            return refused(error, Reason::ConfigMapConflict, what);
         }
-        repair(&config_maps, resource, template, source).await
+        Repair { config_maps, resource, template, source, disputes: &self.disputes }.run(freshness).await
+    }
+
+    fn take_unrepaired(&self, resource: &Key) -> Option<Unrepaired> {
+        self.disputes.borrow_mut().take_unrepaired(resource)
     }
 
     fn holds(&self, resource: &Key) -> bool {
@@ -125,82 +128,4 @@ async fn settle(config_maps: &ConfigMaps<'_>, name: &str) -> Result<bool, ApiErr
         None => drop(config_maps.replace(&owner.released(leftover)).await?),
     }
     Ok(true)
-}
-
-/// The two common cases need no read first: a new resource, and an edit of a ConfigMap that the last reconcile left in
-/// order. Either write fails if things are otherwise, and [`repair`] then finds out how.
-async fn write_unread(
-    config_maps: &ConfigMaps<'_>,
-    resource: &Resource,
-    template: &ConfigMapTemplate,
-    source: &Source,
-    freshness: Freshness<'_>,
-) -> Option<String> {
-    if resource.status.config_map.is_none() {
-        return config_maps.create(&Owner::of(resource).desired(&ConfigMap::default(), template)).await.ok();
-    }
-    let edited = resource.is_edited() && resource.status.source_digest.as_deref() != Some(source.digest());
-    config_maps.set_data_at(freshness.last_version.filter(|_| edited)?, template).await.ok()
-}
-
-/// Creates, adopts or repairs the template's ConfigMap.
-async fn repair(
-    config_maps: &ConfigMaps<'_>,
-    resource: &Resource,
-    template: &ConfigMapTemplate,
-    source: Rc<Source>,
-) -> Result<Loaded, ApiError> {
-    let owner = Owner::of(resource);
-    let existing = config_maps.get(&template.name).await?;
-    let standing = existing.as_ref().map(|existing| owner.standing(existing));
-    if let Some(Standing::Taken(message)) = standing {
-        return Ok(Loaded::Unavailable { reason: Reason::ConfigMapConflict, message, retry: false });
-    }
-
-    let desired = owner.desired(existing.as_ref().unwrap_or(&ConfigMap::default()), template);
-    if existing.as_ref() == Some(&desired) {
-        return Ok(Loaded::Files { source, version: desired.resource_version().unwrap_or_default() });
-    }
-    if resource.spec.is_suspended() {
-        return Ok(Loaded::Unwritten(source));
-    }
-    // `--cascade=orphan` and our own release both leave a ConfigMap adoptable, and may be ahead of the store.
-    if standing == Some(Standing::Adoptable) {
-        let live = config_maps.live_resource().await?;
-        if !live.is_some_and(|live| live.uid().as_deref() == Some(owner.uid) && live.spec == resource.spec) {
-            return Err(ApiError::Refused { code: 409, message: "the resource has changed".into() });
-        }
-    }
-
-    let (written, reason) = match &existing {
-        None => (config_maps.create(&desired).await, Reason::ConfigMapNotFound),
-        Some(frozen)
-            if frozen.immutable == Some(true)
-                && (frozen.data != desired.data || frozen.binary_data.is_some()) =>
-        {
-            if frozen.metadata.deletion_timestamp.is_some() {
-                let message = format!(
-                    "ConfigMap \"{}\" is immutable, and its finalizers keep it from being replaced. Remove them.",
-                    template.name
-                );
-                return Ok(Loaded::Unavailable { reason: Reason::ConfigMapConflict, message, retry: false });
-            }
-            (config_maps.recreate(desired).await, Reason::ConfigMapConflict)
-        }
-        Some(_) => (config_maps.replace(&desired).await, Reason::ConfigMapConflict),
-    };
-    match written {
-        Ok(version) => Ok(Loaded::Files { source, version }),
-        Err(error) => refused(error, reason, &format!("ConfigMap \"{}\" cannot be written", template.name)),
-    }
-}
-
-/// A quota, an admission policy, the size limit or a terminating namespace is for the user to see.
-fn refused(error: ApiError, reason: Reason, what: &str) -> Result<Loaded, ApiError> {
-    match error {
-        ApiError::Refused { code: 400 | 403 | 413 | 422, message } => {
-            Ok(Loaded::Unavailable { reason, message: format!("{what}: {message}"), retry: true })
-        }
-        other => Err(other),
-    }
 }

@@ -20,6 +20,8 @@ pub enum Reason {
     CloudUnavailable,
     /// The template's name is taken.
     ConfigMapConflict,
+    /// The CRD lacks a field of status that the operator has to record.
+    CrdOutdated,
     /// The files do not compile.
     InvalidSchema,
     /// The guard holds a removal until its plan is approved.
@@ -47,6 +49,7 @@ impl Reason {
         Self::Applying,
         Self::CloudUnavailable,
         Self::ConfigMapConflict,
+        Self::CrdOutdated,
         Self::InvalidSchema,
         Self::ApprovalRequired,
         Self::IncompatibleChange,
@@ -67,6 +70,7 @@ impl Reason {
             Self::Applying => "Applying",
             Self::CloudUnavailable => "CloudUnavailable",
             Self::ConfigMapConflict => "ConfigMapConflict",
+            Self::CrdOutdated => "CrdOutdated",
             Self::InvalidSchema => "InvalidSchema",
             Self::ApprovalRequired => "ApprovalRequired",
             Self::IncompatibleChange => "IncompatibleChange",

@@ -1,26 +1,28 @@
-//! Calls to the API server: each has a deadline, and each write passes the leader's fence.
+//! Calls to the API server: each has a deadline and obeys `Retry-After`, and each write passes the leader's fence.
 
 mod error;
 mod fence;
+mod throttle;
 pub(crate) mod wire;
 
-use std::{cell::RefCell, time::Duration};
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::{HeaderValue, Method, header::ACCEPT};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::{
-    Client, Config,
     api::{PatchParams, PostParams},
     client::Body,
     core::{Request, Status, request},
 };
 use serde::de::DeserializeOwned;
 use tcaplus_api::Tcaplus;
+use tcaplus_kubeconfig::{Cluster, Connection};
 
 pub use error::ApiError;
 pub(crate) use fence::Fence;
+use throttle::Throttle;
 use wire::Object;
 
 /// Far above any one object. A page of a list that exceeds it is asked for again in smaller pieces.
@@ -54,8 +56,9 @@ pub enum Accept {
 
 /// The connection to the API server.
 pub struct ApiServer {
-    config: Config,
-    client: RefCell<Client>,
+    /// It sends each request once. kube would retry writes too, for minutes, behind the fence.
+    connection: Connection,
+    throttle: Throttle,
     deadline: Duration,
     field_manager: &'static str,
     fence: Fence,
@@ -63,15 +66,38 @@ pub struct ApiServer {
 
 impl ApiServer {
     pub(crate) fn new(
-        mut config: Config,
+        cluster: &Cluster,
         deadline: Duration,
+        longest_pause: Duration,
         field_manager: &'static str,
         fence: Fence,
-    ) -> Result<Self, kube::Error> {
-        // kube would retry writes too, for minutes, behind the fence. The queue retries instead.
-        config.default_retry = false;
-        let client = RefCell::new(Client::try_from(config.clone())?);
-        Ok(Self { config, client, deadline, field_manager, fence })
+    ) -> Self {
+        let (connection, throttle) = (cluster.connect(), Throttle::new(longest_pause));
+        Self { connection, throttle, deadline, field_manager, fence }
+    }
+
+    /// Fetches the credentials, with no deadline: a credential plugin may be waiting for a person.
+    pub(crate) async fn log_in(&self) -> Result<(), tcaplus_kubeconfig::Error> {
+        self.connection.ready().await.map(drop)
+    }
+
+    pub(crate) fn throttle(&self) -> &Throttle {
+        &self.throttle
+    }
+
+    /// Repeats a call for as long as the server answers with a pause. For calls that the queue does not retry.
+    pub(crate) async fn patiently<T>(
+        &self,
+        call: impl AsyncFn() -> Result<T, ApiError>,
+    ) -> Result<T, ApiError> {
+        loop {
+            match call().await {
+                Err(ApiError::Refused { code: 429 | 503, .. }) if self.throttle.paused_until().is_some() => {
+                    self.throttle.wait().await?
+                }
+                answer => return answer,
+            }
+        }
     }
 
     /// Parameters for a create or replace under this operator's field manager.
@@ -110,33 +136,32 @@ impl ApiServer {
             let metadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
             request.headers_mut().insert(ACCEPT, HeaderValue::from_static(metadata));
         }
+        self.throttle.wait().await?;
         self.within_deadline(async { read(self.exchange(request).await?).await }).await
     }
 
-    /// Starts a watch. The deadline covers the wait for the reply's headers only.
+    /// Starts a watch. The caller waits out any pause, and sets the deadline.
     pub(crate) async fn stream(&self, request: Built) -> Result<Body, ApiError> {
-        self.within_deadline(self.exchange(request?)).await
+        self.exchange(request?).await
     }
 
     /// Drops the pooled connections. Whatever silenced one has usually silenced them all, and finding that
     /// out one deadline at a time would take minutes.
     pub(crate) fn reconnect(&self) {
-        match Client::try_from(self.config.clone()) {
-            Ok(client) => drop(self.client.replace(client)),
-            Err(error) => tracing::warn!(%error, "cannot renew the connections to the API server"),
-        }
+        self.connection.reset();
     }
 
     async fn exchange(&self, request: http::Request<Vec<u8>>) -> Result<Body, ApiError> {
+        let ready = self.connection.ready().await.map_err(|error| ApiError::transport(&error))?;
         if request.method() != Method::GET && !self.fence.is_open() {
             return Err(ApiError::NotLeader);
         }
-        let client = self.client.borrow().clone();
         let (head, body) =
-            client.send(request.map(Body::from)).await.map_err(|e| ApiError::transport(&e))?.into_parts();
+            ready.send(request.map(Body::from)).await.map_err(|e| ApiError::transport(&e))?.into_parts();
         if head.status.is_success() {
             return Ok(body);
         }
+        self.throttle.note(&head);
         // A proxy's error page is no Status; its code still is the answer.
         let status = serde_json::from_slice::<Status>(&read(body).await?).ok();
         let message = status.map(|status| status.message).filter(|message| !message.is_empty());

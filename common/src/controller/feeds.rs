@@ -2,22 +2,16 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use kube::{
-    api::{ListParams, WatchParams},
-    core::request::Error as BuildError,
-};
+use kube::{api::WatchParams, core::request::Error as BuildError};
 use tokio::sync::SetOnce;
 
 use super::Controller;
 use crate::{
-    api_server::{
-        Accept, ApiError, config_maps, resources,
-        wire::{Object, Page},
-    },
+    api_server::{ApiError, config_maps, resources, wire::Object},
     event::{Change, Watch},
     key::Key,
     strategy::Strategy,
-    watch::{Feed, list},
+    watch::{Feed, latest_version, list},
 };
 
 /// What one pair of feeds covers.
@@ -46,7 +40,7 @@ impl<S: Strategy> Feed for ResourceFeed<'_, S> {
 
     /// Each listed object goes into the store as it arrives, so there is never a second copy, nor a
     /// half-filled one. What the list did not have was deleted in the gap.
-    async fn relist(&self) -> Result<String, ApiError> {
+    async fn relist(&self, rewritten: bool) -> Result<String, ApiError> {
         let Self(controller, scope) = self;
         let mut unlisted: HashSet<Key> = controller.known(|key| scope.covers(key));
         let resync_follows = !scope.resources_listed.initialized();
@@ -63,7 +57,14 @@ impl<S: Strategy> Feed for ResourceFeed<'_, S> {
         }
         let resource_version = listed?;
         scope.resources_listed.set(()).ok();
+        if rewritten {
+            controller.resync(|key| scope.covers(key));
+        }
         Ok(resource_version)
+    }
+
+    async fn latest_version(&self) -> Result<String, ApiError> {
+        latest_version(self.0.api(), &resources(self.1.namespace.as_deref())).await
     }
 
     fn request(
@@ -89,14 +90,10 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
     /// The cluster's ConfigMaps are never listed. A list of one gives a resourceVersion; a resync then reads every
     /// ConfigMap that matters. In that order nothing falls between the two: the resync sees what came before
     /// the resourceVersion, and the watch what came after.
-    async fn relist(&self) -> Result<String, ApiError> {
+    async fn relist(&self, _: bool) -> Result<String, ApiError> {
         let Self(controller, scope) = self;
         let requests = config_maps(scope.namespace.as_deref());
-        let one = controller
-            .api()
-            .send(requests.list_metadata(&ListParams::default().limit(1)), Accept::Object)
-            .await?;
-        let resource_version = serde_json::from_slice::<Page>(&one)?.metadata.resource_version;
+        let resource_version = self.latest_version().await?;
 
         // Events can be mapped to resources only once those are known.
         scope.resources_listed.wait().await;
@@ -107,6 +104,10 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
         controller.resync(|key| scope.covers(key));
         scope.resynced.set(()).ok();
         Ok(resource_version)
+    }
+
+    async fn latest_version(&self) -> Result<String, ApiError> {
+        latest_version(self.0.api(), &config_maps(self.1.namespace.as_deref())).await
     }
 
     fn request(

@@ -34,7 +34,7 @@ use crate::{
     reconcile::{Outcome, Reconciler},
     resource::{Resource, Undecodable},
     strategy::{Freshness, Strategy},
-    watch::follow,
+    watch::{Restores, follow},
 };
 
 /// How often the Secrets of refused resources are looked at. Their own backoff grows to minutes.
@@ -67,6 +67,7 @@ pub(crate) struct Controller<S> {
     watch_timeout: Duration,
     state: RefCell<State>,
     wake: Notify,
+    restores: Restores,
 }
 
 impl<S: Strategy> Controller<S> {
@@ -99,6 +100,7 @@ impl<S: Strategy> Controller<S> {
             watch_timeout,
             state,
             wake: Notify::new(),
+            restores: Restores::default(),
         })
     }
 
@@ -115,11 +117,15 @@ impl<S: Strategy> Controller<S> {
         loop {
             let next_retry = {
                 let queue = &mut self.state.borrow_mut().queue;
-                while let Some((key, ticket)) = queue.pop(Instant::now()) {
+                // While the API server asks for a pause, edits of one resource merge in the queue.
+                let pause = self.api().throttle().paused_until().map(Into::into);
+                while pause.is_none()
+                    && let Some((key, ticket)) = queue.pop(Instant::now())
+                {
                     reconciles.spawn_local(self.clone().reconcile(key, ticket));
                 }
                 self.metrics.set_load(queue.depth(), reconciles.len());
-                queue.next_retry()
+                pause.or(queue.next_retry())
             };
             tokio::select! {
                 biased;
@@ -132,7 +138,7 @@ impl<S: Strategy> Controller<S> {
         reconciles.join_all().await;
     }
 
-    fn api(&self) -> &ApiServer {
+    pub fn api(&self) -> &ApiServer {
         &self.reconciler.api
     }
 
@@ -146,6 +152,7 @@ impl<S: Strategy> Controller<S> {
                     this.api(),
                     this.watch_timeout,
                     &this.metrics,
+                    &this.restores,
                 )
                 .await
             }));
@@ -156,6 +163,7 @@ impl<S: Strategy> Controller<S> {
                     this.api(),
                     this.watch_timeout,
                     &this.metrics,
+                    &this.restores,
                 )
                 .await
             }));

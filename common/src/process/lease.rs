@@ -97,13 +97,14 @@ impl Election {
 
     async fn try_acquire(
         &self,
-        last_seen: &mut Option<(Option<String>, Instant)>,
+        last_seen: &mut Option<(Option<LeaseSpec>, Instant)>,
     ) -> Result<Option<Instant>, ApiError> {
         let lease = self.read().await?;
-        let version = lease.as_ref().and_then(|lease| lease.metadata.resource_version.clone());
+        // Not the resourceVersion: a backup tool that keeps labelling the Lease would keep a dead leader alive.
+        let record = lease.as_ref().and_then(|lease| lease.spec.clone());
         let first_look = last_seen.is_none();
-        last_seen.take_if(|(seen, _)| *seen != version);
-        let unchanged_for = last_seen.get_or_insert((version, Instant::now())).1.elapsed();
+        last_seen.take_if(|(seen, _)| *seen != record);
+        let unchanged_for = last_seen.get_or_insert((record, Instant::now())).1.elapsed();
 
         let free = match &lease {
             // A lease that vanishes may still have a leader who believes in it.

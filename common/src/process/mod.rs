@@ -8,21 +8,22 @@ mod probes;
 
 use std::{cell::Cell, io::Write, process::ExitCode, rc::Rc, sync::Arc, time::Duration};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 use clap::{CommandFactory, FromArgMatches};
 use futures::FutureExt;
+use tcaplus_kubeconfig::{Cluster, Overrides};
 use tcaplus_tencent::Tencent;
 use tokio::{
     net::TcpListener,
     task::{LocalSet, spawn_local},
-    time::sleep,
+    time::{Instant, sleep},
 };
 
 use lease::Election;
 use options::{Command, Options};
 
 use crate::{
-    api_server::{ApiError, ApiServer, Fence},
+    api_server::{ApiServer, Fence},
     cloud::Cloud,
     controller::{self, Controller},
     event::Watch,
@@ -34,6 +35,8 @@ use crate::{
 
 /// How long running reconciles get after SIGTERM. A pod's grace period is 30 s.
 const DRAIN: Duration = Duration::from_secs(20);
+/// A `Retry-After` above this is more likely a mistake than a wish.
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 const TENCENT_READ_TIMEOUT: Duration = Duration::from_secs(15);
 /// As long as the vendor's Python SDK gives a call. A delete that is given up on too soon needs a person.
 const TENCENT_WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -66,34 +69,37 @@ impl<S: Strategy> Operator<S> {
     pub fn main(self) -> ExitCode {
         let matches = Options::command().name(S::NAME).get_matches();
         let options = Options::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).normalised();
-        logging::start(options.log_format);
+        let log = logging::start(options.log_format);
         let result = match options.command {
             Some(Command::Crd) => std::io::stdout()
                 .write_all(tcaplus_api::crd_yaml().as_bytes())
                 .context("cannot print the CRD"),
-            None => self.run(options),
+            None => self.run(options, Metrics::new(log.dropped.clone())),
         };
-        result.map_or_else(
+        let code = result.map_or_else(
             |error| {
                 tracing::error!("{error:#}");
                 ExitCode::FAILURE
             },
             |()| ExitCode::SUCCESS,
-        )
+        );
+        log.await_written();
+        code
     }
 
-    fn run(self, options: Options) -> anyhow::Result<()> {
+    fn run(self, options: Options, metrics: Metrics) -> anyhow::Result<()> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         // As a task: the future that `block_on` drives is polled whenever any other task wakes.
-        let served = async move { spawn_local(async move { self.serve(&options).await }).await };
+        let served =
+            async move { spawn_local(async move { self.serve(&options, Rc::new(metrics)).await }).await };
         let result = LocalSet::new().block_on(&runtime, served)?;
         runtime.shutdown_background();
         result
     }
 
-    async fn serve(self, options: &Options) -> anyhow::Result<()> {
+    async fn serve(self, options: &Options, metrics: Rc<Metrics>) -> anyhow::Result<()> {
         let stop = stop_signal()?.shared();
-        let (metrics, ready) = (Rc::new(Metrics::new()), Rc::new(Cell::new(false)));
+        let ready = Rc::new(Cell::new(false));
         if let Some(address) = options.listen {
             let listener =
                 TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
@@ -130,6 +136,7 @@ impl<S: Strategy> Operator<S> {
             tokio::select! { () = synced => {}, () = stop.clone() => {} }
             ready.set(false);
             tracing::info!("stopping; finishing the running reconciles");
+            controller.api().throttle().give_up_at(Instant::now() + DRAIN / 2);
             sleep(DRAIN).await;
         };
         let lease_lost = async {
@@ -181,32 +188,18 @@ async fn connect<S: Strategy>(
     options: &Options,
     fence: &Fence,
 ) -> anyhow::Result<(ApiServer, Option<Election>)> {
-    let config = kube::Config::infer().await.map_err(|error| {
-        let cause = ApiError::transport(&error);
-        anyhow!("no cluster is configured ({cause}); point KUBECONFIG at one, or run this as a pod")
-    })?;
-    let client = |deadline, fence| {
-        ApiServer::new(config.clone(), deadline, S::NAME, fence)
-            .map_err(|error| anyhow!("cannot use the kubeconfig: {error}"))
-    };
-    let api = client(options.request_timeout, fence.clone())?;
-    preflight::check::<S>(&api, &config, options).await?;
+    let cluster = Cluster::load(&Overrides::default(), S::NAME)?;
+    let api = ApiServer::new(&cluster, options.request_timeout, LONGEST_PAUSE, S::NAME, fence.clone());
+    api.log_in().await?;
+    preflight::check::<S>(&api, &cluster, options).await?;
     if !options.leader_elect {
         return Ok((api, None));
     }
     let name = lease::name(S::NAME, &options.namespace, options.selector.as_deref());
-    // Short enough that a renewal which hangs can be tried again within the term.
-    let lease_api = client(options.lease_duration / 4, Fence::open())?;
-    Ok((
-        api,
-        Some(Election::new(
-            lease_api,
-            &config.default_namespace,
-            name,
-            options.lease_duration,
-            fence.clone(),
-        )),
-    ))
+    // Short enough that a renewal which hangs, or is told to wait, can be tried again within the term.
+    let duration = options.lease_duration;
+    let lease_api = ApiServer::new(&cluster, duration / 4, duration / 8, S::NAME, Fence::open());
+    Ok((api, Some(Election::new(lease_api, cluster.namespace(), name, duration, fence.clone()))))
 }
 
 #[cfg(unix)]

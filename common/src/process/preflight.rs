@@ -6,6 +6,7 @@ use k8s_openapi::api::authorization::v1::{
     ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec,
 };
 use kube::api::{ListParams, PostParams};
+use tcaplus_kubeconfig::Cluster;
 
 use super::options::Options;
 use crate::{
@@ -23,10 +24,10 @@ const LEASE: Permission =
 
 pub(super) async fn check<S: Strategy>(
     api: &ApiServer,
-    config: &kube::Config,
+    cluster: &Cluster,
     options: &Options,
 ) -> anyhow::Result<()> {
-    let server = &config.cluster_url;
+    let server = cluster.url();
     let explain = |error: ApiError| match error.code() {
         Some(401) => {
             anyhow!("the API server at {server} rejects these credentials; log in again, or check KUBECONFIG")
@@ -42,7 +43,8 @@ pub(super) async fn check<S: Strategy>(
     };
     let params =
         ListParams { label_selector: options.selector.clone(), limit: Some(1), ..ListParams::default() };
-    match api.send(resources(namespaces[0]).list_metadata(&params), Accept::Object).await {
+    let list_one = async || api.send(resources(namespaces[0]).list_metadata(&params), Accept::Object).await;
+    match api.patiently(list_one).await {
         Err(error) if error.is_not_found() => {
             bail!("the Tcaplus CRD is not installed; run `{} crd | kubectl apply -f -`", S::NAME)
         }
@@ -53,7 +55,7 @@ pub(super) async fn check<S: Strategy>(
     }
 
     let served = namespaces.iter().map(|namespace| (*namespace, [RECONCILER, S::PERMISSIONS].concat()));
-    let lease = options.leader_elect.then(|| (Some(config.default_namespace.as_str()), vec![LEASE]));
+    let lease = options.leader_elect.then(|| (Some(cluster.namespace()), vec![LEASE]));
     for (namespace, permissions) in served.chain(lease) {
         let missing = missing(api, namespace, &permissions).await.map_err(explain)?;
         if !missing.is_empty() {
@@ -90,9 +92,10 @@ async fn missing(
         let spec =
             SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
         let body = serde_json::to_vec(&SelfSubjectAccessReview { spec, ..Default::default() })?;
-        let request = requests::<SelfSubjectAccessReview>(None).create(&PostParams::default(), body);
-        let allowed =
-            api.call::<SelfSubjectAccessReview>(request).await?.status.is_some_and(|status| status.allowed);
+        let request =
+            || requests::<SelfSubjectAccessReview>(None).create(&PostParams::default(), body.clone());
+        let review: SelfSubjectAccessReview = api.patiently(async || api.call(request()).await).await?;
+        let allowed = review.status.is_some_and(|status| status.allowed);
         Ok::<_, ApiError>((!allowed).then(|| format!("{verb} {}", permission.resource)))
     }));
     Ok(denied.await?.into_iter().flatten().collect())

@@ -46,7 +46,11 @@ impl Events {
         let (Some(reason), Some(ready)) = (resource.reason(), resource.status.ready()) else { return };
         let note =
             change.map_or_else(|| ready.message.clone(), |change| format!("{change} {}", ready.message));
-        let (uid, note) = (resource.uid().into(), message::fit(&note, NOTE_BYTES));
+        self.publish_later(resource, reason, &note);
+    }
+
+    pub fn publish_later(&self, resource: &Resource, reason: Reason, note: &str) {
+        let (uid, note) = (resource.uid().into(), message::fit(note, NOTE_BYTES));
         self.sender
             .try_send(Transition {
                 resource: resource.key.clone(),
@@ -60,14 +64,17 @@ impl Events {
 
     pub async fn publish(&self, api: &ApiServer, operator: &str, reconciles_wait: impl Fn() -> bool) {
         let mut receiver = self.receiver.lock().await;
-        let mut failing = false;
+        let (mut failing, instance) = (false, instance(operator));
         while let Some(transition) = receiver.recv().await {
             if reconciles_wait() {
                 tokio::time::sleep(PERIOD_WHEN_BUSY).await;
             }
             let request = requests::<Event>(Some(transition.resource.namespace()));
-            let body = serde_json::to_vec(&transition.into_event(operator)).expect("an event is plain data");
-            let result = api.send(request.create(&api.post_params(), body), Accept::Metadata).await;
+            let body = serde_json::to_vec(&transition.into_event(operator, &instance))
+                .expect("an event is plain data");
+            let create =
+                async || api.send(request.create(&api.post_params(), body.clone()), Accept::Metadata).await;
+            let result = api.patiently(create).await;
             if let (Err(error), false) = (&result, failing) {
                 tracing::warn!(error = error.to_string(), "cannot publish events");
             }
@@ -76,8 +83,14 @@ impl Events {
     }
 }
 
+/// The pod's name, in the 128 bytes that an event has for it.
+fn instance(operator: &str) -> String {
+    let host = std::env::var("HOSTNAME").ok().filter(|host| !host.is_empty());
+    host.map_or(operator.into(), |host| message::fit(&host, 128))
+}
+
 impl Transition {
-    fn into_event(self, operator: &str) -> Event {
+    fn into_event(self, operator: &str, instance: &str) -> Event {
         // The server adds a suffix, and the prefix must be a valid name with room for it.
         let name = self.resource.name();
         let prefix = name[..name.floor_char_boundary(56)].trim_end_matches(['.', '-']);
@@ -104,7 +117,7 @@ impl Transition {
             note: Some(self.note),
             event_time: Some(MicroTime(self.at)),
             reporting_controller: Some(operator.into()),
-            reporting_instance: Some(operator.into()),
+            reporting_instance: Some(instance.into()),
             ..Event::default()
         }
     }

@@ -2,6 +2,7 @@
 
 mod events;
 mod heirs;
+mod warnings;
 
 use std::collections::HashSet;
 
@@ -53,11 +54,16 @@ impl<S: Strategy> Reconciler<S> {
     ) -> Result<Outcome, ApiError> {
         self.cloud.memories.meet(resource);
         let (before, last_version) = (headline(&resource.status), resource.status.history.first().cloned());
-        let outcome = if resource.stored.deleting {
-            Outcome::only(self.finalize(resource).await?)
+        let mut outcome = if resource.stored.deleting {
+            self.finalize(resource).await.map(Outcome::only)
         } else {
-            self.sync(resource, freshness, check_drift).await?
+            self.sync(resource, freshness, check_drift).await
         };
+        self.follow_up_repair(resource, outcome.as_mut().ok());
+        if let Some(fields) = outcome.as_ref().err().and_then(ApiError::unknown_fields) {
+            return self.report_outdated_crd(resource, fields).await;
+        }
+        let outcome = outcome?;
         let applied =
             resource.status.history.first().filter(|version| Some(*version) != last_version.as_ref());
         if let Some(change) = applied.map(describe_version) {

@@ -1,40 +1,40 @@
 //! Keeps a watch alive for good: resume from the resourceVersion while that is safe, else relist.
 //!
 //! This stands in for kube's `watcher`, which retries an HTTP 410 for ever, fails a whole list on one
-//! undecodable object, and must list every ConfigMap before it can watch any.
+//! undecodable object, must list every ConfigMap before it can watch any, and does not notice an etcd restore.
 
 mod lines;
 mod list;
+mod position;
+mod stream;
 
-use std::time::Duration;
+use std::{convert::Infallible, time::Duration};
 
-use http_body_util::BodyExt;
-use kube::{api::WatchParams, core::Status};
-use serde::Deserialize;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use kube::api::WatchParams;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, sleep_until},
+};
 
-pub(crate) use list::list;
+pub(crate) use list::{latest_version, list};
+use position::Position;
+use stream::{Break, Progress, Stream};
 
 use crate::{
-    api_server::{
-        ApiError, ApiServer,
-        wire::{EventKind, Object, WatchEvent},
-    },
+    api_server::{ApiError, ApiServer, wire::Object},
     backoff::Backoff,
     event::{Change, Watch},
     metrics::{Metrics, WatchEnd},
 };
 
-/// How long past its own timeout the server may stay silent before the connection counts as dead.
-const STALL_MARGIN: Duration = Duration::from_secs(3);
 /// A watch that keeps ending at once is started no faster than this.
 const MIN_WATCH_PERIOD: Duration = Duration::from_millis(500);
-/// After this many failures in a row the resourceVersion itself is suspect, as after an etcd restore.
-const FAILURES_BEFORE_RESTART: u32 = 4;
+/// A server that fails this many times in a row at one resourceVersion may be failing because of it.
+const FAILURES_BEFORE_RELIST: u32 = 4;
 /// A watch that lasted this long was sound, even if a load balancer then cut it for being idle.
 const HEALTHY_AFTER: Duration = Duration::from_secs(10);
-/// Data that is already on its way comes sooner than this.
-const DRY_AFTER: Duration = Duration::from_millis(1);
+/// No API server restarts in less than this.
+const SHORTEST_OUTAGE: Duration = Duration::from_secs(1);
 const RETRY: Backoff = Backoff { first: Duration::from_millis(200), most: Duration::from_secs(10) };
 
 /// What one watch reads, and where its events go.
@@ -44,7 +44,11 @@ pub(crate) trait Feed {
     const PAUSE: Duration = Duration::ZERO;
 
     /// Makes up for all that may have been missed, and returns the resourceVersion from which nothing will be.
-    async fn relist(&self) -> Result<String, ApiError>;
+    /// If history was `rewritten`, a resourceVersion that is known may now stand for other content.
+    async fn relist(&self, rewritten: bool) -> Result<String, ApiError>;
+
+    /// The resourceVersion that the server has now.
+    async fn latest_version(&self) -> Result<String, ApiError>;
 
     fn request(
         &self,
@@ -55,112 +59,159 @@ pub(crate) trait Feed {
     fn deliver(&self, change: Change, object: &Object<'_>);
 }
 
-/// Runs a feed until it is dropped.
-pub(crate) async fn follow<F: Feed>(feed: F, api: &ApiServer, period: Duration, metrics: &Metrics) {
-    let mut watcher = Watcher { feed, api, period, resource_version: None, failures: 0 };
-    let mut health = metrics.watch_health(F::WATCH);
-    loop {
-        let started = Instant::now();
-        let Err(error) = watcher.run(|| health.set(true)).await else {
-            metrics.watch_ended(F::WATCH, WatchEnd::Ended);
-            sleep_until(started + MIN_WATCH_PERIOD).await;
-            continue;
-        };
-        health.set(false);
-        metrics.watch_ended(F::WATCH, WatchEnd::of(&error));
-        tracing::warn!(watch = F::WATCH.as_str(), error = error.to_string(), "{}", advice(&error));
+/// How one feed tells all that the cluster's history was rewritten. The others may have no way to see it.
+#[derive(Default)]
+pub(crate) struct Restores(watch::Sender<()>);
 
-        watcher.failures += 1;
-        let resumable = match error {
-            ApiError::Refused { code: 429, .. } => true,
-            ApiError::Transport(_) | ApiError::TimedOut(_) => watcher.failures < FAILURES_BEFORE_RESTART,
-            _ => false,
+/// Runs a feed until it is dropped.
+pub(crate) async fn follow<F: Feed>(
+    feed: F,
+    api: &ApiServer,
+    period: Duration,
+    metrics: &Metrics,
+    restores: &Restores,
+) {
+    let mut health = metrics.watch_health(F::WATCH);
+    let (mut restored, mut rewritten) = (restores.0.subscribe(), false);
+    let mut failures = 0;
+    loop {
+        let mut watcher = Watcher { feed: &feed, api, period, rewritten, state: State::Unlisted, strikes: 0 };
+        let watch = async {
+            loop {
+                let started = Instant::now();
+                let (result, progress) = watcher.attempt(|| health.set(true)).await;
+                // A list that succeeds proves nothing about the watch, so it is not what resets the backoff.
+                let lasted = progress >= Progress::Connected && started.elapsed() > HEALTHY_AFTER;
+                if result.is_ok() || progress >= Progress::Confirmed || lasted {
+                    failures = 0;
+                }
+                let Err(cause) = result else {
+                    metrics.watch_ended(F::WATCH, WatchEnd::Ended);
+                    sleep_until(started + MIN_WATCH_PERIOD).await;
+                    continue;
+                };
+                health.set(false);
+                report(F::WATCH, &cause, metrics);
+                failures += 1;
+                sleep(RETRY.delay(failures - 1)).await;
+                if let Break::Rewritten = cause {
+                    restores.0.send_replace(());
+                    return std::future::pending::<Infallible>().await;
+                }
+            }
         };
-        if !resumable {
-            watcher.resource_version = None;
-        }
-        sleep(RETRY.delay(watcher.failures - 1)).await;
+        tokio::select! { biased; _ = restored.changed() => rewritten = true, never = watch => match never {} }
     }
 }
 
-fn advice(error: &ApiError) -> &'static str {
-    match error.code() {
-        Some(401 | 403) => "the watch was refused; restore this account's RBAC rules. Retrying",
+fn report(watch: Watch, cause: &Break, metrics: &Metrics) {
+    let Break::Failed(error) = cause else {
+        metrics.watch_ended(watch, WatchEnd::Expired);
+        let advice = "the cluster's history has changed, as after an etcd restore; reading everything again";
+        return tracing::warn!(watch = watch.as_str(), "{advice}");
+    };
+    let advice = match error.code() {
+        Some(401) => "the credentials were rejected; fetching them again. Retrying",
+        Some(403) => "the watch was refused; restore this account's RBAC rules. Retrying",
         Some(404) => "the Tcaplus CRD is gone; install it again. Retrying",
         Some(410) => "the watch fell behind; catching up",
         _ => "the watch broke; retrying",
-    }
+    };
+    metrics.watch_ended(watch, WatchEnd::of(error));
+    tracing::warn!(watch = watch.as_str(), error = error.to_string(), "{advice}");
+}
+
+enum State {
+    Unlisted,
+    /// Just listed, or the last watch ran its time and showed that the server is in step.
+    InStep(Position),
+    /// Out of touch since then. The server may have been restored meanwhile.
+    InDoubt(Position, Instant),
 }
 
 struct Watcher<'a, F> {
-    feed: F,
+    feed: &'a F,
     api: &'a ApiServer,
     period: Duration,
-    resource_version: Option<String>,
-    failures: u32,
+    /// For the next relist.
+    rewritten: bool,
+    state: State,
+    /// Failures in a row that the resourceVersion may have caused.
+    strikes: u32,
 }
 
 impl<F: Feed> Watcher<'_, F> {
-    /// One watch request, from its start to its end.
-    async fn run(&mut self, connected: impl FnOnce()) -> Result<(), ApiError> {
-        let resource_version = match &mut self.resource_version {
-            Some(resource_version) => resource_version,
-            none => none.insert(self.feed.relist().await?),
+    async fn attempt(&mut self, connected: impl FnOnce()) -> (Result<(), Break>, Progress) {
+        let mut progress = Progress::None;
+        let mut position = match self.prepare().await {
+            Ok(position) => position,
+            Err(cause) => return (Err(cause), progress),
         };
-        let params = WatchParams::default().timeout(self.period.as_secs() as u32);
-        let mut body = self.api.stream(self.feed.request(params, resource_version)).await?;
-        connected();
+        let started = Instant::now();
+        let stream = Stream { feed: self.feed, position: &mut position, progress: &mut progress };
+        let mut result = stream.run(self.api, self.period, connected).await;
 
-        let (mut lines, mut delivered) = (lines::Lines::default(), false);
-        let read_to_end = async {
-            let mut last_read = Instant::now();
-            while let Some(frame) = body.frame().await {
-                let ran_dry = last_read.elapsed() > DRY_AFTER;
-                let Ok(chunk) = frame.map_err(|error| ApiError::transport(&error))?.into_data() else {
-                    continue;
-                };
-                lines.feed(&chunk, |line| {
-                    dispatch(&self.feed, line, resource_version)?;
-                    delivered = true;
-                    Ok::<_, ApiError>(())
-                })?;
-                if ran_dry && !F::PAUSE.is_zero() {
-                    sleep(F::PAUSE).await;
+        // Servers count in whole seconds, and their clocks drift.
+        let ran_its_time = result.is_ok() && started.elapsed() > self.period.mul_f64(0.9);
+        if ran_its_time && position.awaits_repeat() {
+            result = Err(Break::Rewritten);
+        }
+        if ran_its_time
+            || progress == Progress::Advanced
+            || progress > Progress::None && started.elapsed() > HEALTHY_AFTER
+        {
+            self.strikes = 0;
+        }
+        self.state = match &result {
+            Ok(()) if ran_its_time && progress >= Progress::Confirmed => State::InStep(position),
+            Ok(()) => State::InDoubt(position, Instant::now()),
+            Err(Break::Failed(error)) if self.may_resume(error, progress) => {
+                let was_cut = progress > Progress::None && !matches!(error, ApiError::TimedOut(_));
+                let long_ago = started.checked_sub(SHORTEST_OUTAGE).unwrap_or(started);
+                State::InDoubt(position, if was_cut { Instant::now() } else { long_ago })
+            }
+            Err(_) => State::Unlisted,
+        };
+        (result, progress)
+    }
+
+    /// Where the next request starts.
+    async fn prepare(&mut self) -> Result<Position, Break> {
+        self.api.throttle().wait().await?;
+        if let State::InDoubt(position, since) = &mut self.state {
+            // The server may have dropped an old event, which would cost a relist. So that is asked for only if
+            // the server was away for long enough to have been restored.
+            if !position.has_recent_event() {
+                match self.feed.latest_version().await {
+                    Ok(latest) if position.is_ahead_of(&latest) => return Err(Break::Rewritten),
+                    Err(error) if !error.is_not_found() => return Err(error.into()),
+                    _ => {}
                 }
-                last_read = Instant::now();
             }
-            Ok(())
-        };
-        let patience = self.period + STALL_MARGIN;
-        let opened = Instant::now();
-        let result = timeout(patience, read_to_end).await.unwrap_or_else(|_| {
-            self.api.reconnect();
-            Err(ApiError::TimedOut(patience))
-        });
-        // A list that succeeds proves nothing about the watch, so it is not what resets the backoff.
-        if result.is_ok() || delivered || opened.elapsed() > HEALTHY_AFTER {
-            self.failures = 0;
+            if position.has_recent_event() || since.elapsed() > SHORTEST_OUTAGE {
+                position.rewind();
+            }
         }
-        result
+        match std::mem::replace(&mut self.state, State::Unlisted) {
+            State::InStep(position) | State::InDoubt(position, _) => Ok(position),
+            State::Unlisted => {
+                let version = self.feed.relist(self.rewritten).await?;
+                (self.rewritten, self.strikes) = (false, 0);
+                Ok(Position::listed_at(version))
+            }
+        }
     }
-}
 
-fn dispatch(feed: &impl Feed, line: &[u8], resource_version: &mut String) -> Result<(), ApiError> {
-    let WatchEvent { kind, object } = serde_json::from_slice(line)?;
-    match kind {
-        EventKind::Added => feed.deliver(Change::Added, &object),
-        EventKind::Modified => feed.deliver(Change::Modified, &object),
-        EventKind::Deleted => feed.deliver(Change::Deleted, &object),
-        EventKind::Bookmark => {}
-        EventKind::Error => {
-            #[derive(Deserialize)]
-            struct Failure {
-                object: Status,
+    fn may_resume(&mut self, error: &ApiError, progress: Progress) -> bool {
+        match error {
+            // The request did not get as far as its resourceVersion.
+            ApiError::Refused { code: 401 | 403 | 429 | 502 | 503, .. } => true,
+            ApiError::Transport(_) | ApiError::TimedOut(_) if progress == Progress::None => true,
+            ApiError::Refused { code: 500.., .. } | ApiError::Transport(_) | ApiError::TimedOut(_) => {
+                self.strikes += 1;
+                self.strikes < FAILURES_BEFORE_RELIST
             }
-            let Status { code, message, .. } = serde_json::from_slice::<Failure>(line)?.object;
-            return Err(ApiError::Refused { code, message });
+            _ => false,
         }
     }
-    object.metadata.resource_version.as_ref().clone_into(resource_version);
-    Ok(())
 }
