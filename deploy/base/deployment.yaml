@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: operator
   namespace: system
+  annotations:
+    example.blazehu.com/part-of: operator
 spec:
   replicas: 1
   template:

@@ -8,6 +8,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: operator
+  annotations:
+    example.blazehu.com/part-of: operator
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

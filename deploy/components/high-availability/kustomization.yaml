@@ -6,7 +6,7 @@ resources:
 patches:
   - target:
       kind: Deployment
-      name: (owned|external)-operator
+      annotationSelector: example.blazehu.com/part-of=operator
     patch: |
       - {op: replace, path: /spec/replicas, value: 2}
       - op: add

@@ -6,7 +6,7 @@ patches:
   # The namespace is the user's, so `kubectl delete -k` must never take it.
   - target:
       kind: Namespace
-      labelSelector: app.kubernetes.io/name in (owned-operator, external-operator)
+      annotationSelector: example.blazehu.com/part-of=operator
     patch: |
       $patch: delete
       apiVersion: v1
@@ -15,14 +15,14 @@ patches:
         name: any
   - target:
       kind: ClusterRole
-      name: (owned|external)-operator
+      annotationSelector: example.blazehu.com/part-of=operator
     options:
       allowKindChange: true
     patch: |
       - {op: replace, path: /kind, value: Role}
   - target:
       kind: ClusterRoleBinding
-      name: (owned|external)-operator
+      annotationSelector: example.blazehu.com/part-of=operator
     options:
       allowKindChange: true
     patch: |
@@ -30,7 +30,7 @@ patches:
       - {op: replace, path: /roleRef/kind, value: Role}
   - target:
       kind: Deployment
-      name: (owned|external)-operator
+      annotationSelector: example.blazehu.com/part-of=operator
     patch: |
       - op: add
         path: /spec/template/spec/containers/0/env/-

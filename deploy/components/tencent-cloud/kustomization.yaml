@@ -6,7 +6,7 @@ patches:
   - target:
       # A Role once single-namespace has run.
       kind: (Cluster)?Role
-      name: (owned|external)-operator
+      annotationSelector: example.blazehu.com/part-of=operator
     patch: |
       - op: add
         path: /rules/-

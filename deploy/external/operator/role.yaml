@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: operator
+  annotations:
+    example.blazehu.com/part-of: operator
 rules:
   # patch sets the finalizer of deletionPolicy: Recycle.
   - apiGroups: [example.blazehu.com]

@@ -117,3 +117,47 @@ fn removing_one_shard_leaves_the_other_working() -> Result<()> {
     assert!(can(&cluster, "shard-b:external-operator-b", "watch tcaplus -A"));
     Ok(())
 }
+
+#[test]
+fn components_work_over_a_base_that_renames_and_relabels() -> Result<()> {
+    let labels = json!([{ "pairs": { "app.kubernetes.io/name": "mine" }, "includeSelectors": true }]);
+    let base = json!({ "labels": labels, "namespace": "team", "nameSuffix": "-a", "commonAnnotations": { "team": "a" } });
+    let components = ["single-namespace", "tencent-cloud", "high-availability"];
+    for operator in OPERATORS {
+        let objects = Overlay::new(operator, &[], base.clone())?
+            .under(&components, json!({ "namespace": "game" }))?
+            .render()?;
+        for object in &objects {
+            assert_eq!(object["metadata"]["namespace"], "game", "{object}");
+        }
+        let deployment = of_kind(&objects, "Deployment");
+        assert_eq!(deployment["spec"]["replicas"], 2);
+        assert!(deployment.to_string().contains("TCAPLUS_NAMESPACE"));
+        assert!(objects.iter().any(|it| it["kind"] == "Role" && it.to_string().contains("secrets")));
+    }
+    Ok(())
+}
+
+#[test]
+fn flow_schema_moves_the_lease_and_nothing_else_to_its_own_priority_level() -> Result<()> {
+    let cluster = Cluster::start()?;
+    let level =
+        kubectl(&cluster, "get prioritylevelconfiguration leader-election -o=jsonpath={.metadata.uid}")?;
+    for (operator, settings, namespace, name) in [
+        ("owned", json!({}), "owned-operator-system", "owned-operator"),
+        ("external", json!({ "namespace": "shard-a", "nameSuffix": "-a" }), "shard-a", "external-operator-a"),
+    ] {
+        Overlay::new(operator, &["flow-schema"], settings)?.kubectl(&cluster, "apply")?;
+        let token = cluster.service_account_token(namespace, name)?;
+        // The server names the level in a header of its reply, which kubectl logs.
+        let is_at_level = |path: &str| {
+            let asked = cluster.kubectl().args(["get", "-v=8", "--token", &token, "--raw", path]).output();
+            String::from_utf8_lossy(&asked.unwrap().stderr).contains(&level)
+        };
+        eventually(|| {
+            is_at_level(&format!("/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases/{name}"))
+        });
+        assert!(!is_at_level("/api/v1/configmaps"));
+    }
+    Ok(())
+}

@@ -68,6 +68,20 @@ impl Overlay {
         Ok(Self(dir))
     }
 
+    /// Makes this overlay the base of another.
+    pub fn under(self, components: &[&str], mut settings: Value) -> Result<Self> {
+        let (top, base) = (self.0.path().join("kustomization.yaml"), self.0.path().join("base"));
+        fs::create_dir(&base)?;
+        fs::write(
+            base.join("kustomization.yaml"),
+            fs::read_to_string(&top)?.replace("deploy/", "../deploy/"),
+        )?;
+        settings["resources"] = json!(["base"]);
+        settings["components"] = components.iter().map(|name| format!("deploy/components/{name}")).collect();
+        fs::write(top, settings.to_string())?;
+        Ok(self)
+    }
+
     pub fn render(&self) -> Result<Vec<Value>> {
         render(self.0.path())
     }
