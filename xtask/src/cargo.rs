@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::env;
 use std::ffi::OsString;
+use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -36,9 +37,33 @@ pub fn command() -> Command {
 }
 
 pub fn test(args: &[OsString]) -> Result<()> {
-    let release = args.iter().take_while(|&arg| arg != "--").filter(|&arg| arg == "--release" || arg == "-r");
+    let for_cargo = Vec::from_iter(args.iter().take_while(|&arg| arg != "--").filter_map(|arg| arg.to_str()));
+    let release = for_cargo.iter().any(|arg| matches!(*arg, "--release" | "-r")).then_some("--release");
+    let mut test = command();
+    let picks_others = for_cargo.iter().any(|arg| matches!(*arg, "--test" | "--lib" | "--doc"));
+    if !picks_others || for_cargo.contains(&"e2e") {
+        test.env("TCAPLUS_TEST_PRODUCTS", build_as_shipped(release)?);
+    }
     run(command().args(AS_FOR_TESTS).arg("--bins").args(release))?;
-    run(command().args(["test", "--workspace"]).args(args))
+    run(test.args(["test", "--workspace"]).args(args))
+}
+
+/// Builds each product alone, as the Dockerfile and `cargo install` do, and returns the folder that holds them.
+/// A build of the workspace lends each the features that any other package asks for, and would overwrite them.
+fn build_as_shipped(release: Option<&str>) -> Result<PathBuf> {
+    let folder = target_dir()?.join(if release.is_some() { "release" } else { "debug" }).join("shipped");
+    fs::create_dir_all(&folder)?;
+    for product in PRODUCTS {
+        let programs =
+            Programs::built_by(command().args(["build", "--package", product]).args(release), &[])?;
+        for (name, built) in &programs.0 {
+            // A rename, because an earlier test run may still be running the old one.
+            let staged = tempfile::NamedTempFile::new_in(&folder)?;
+            fs::copy(built, &staged)?;
+            staged.persist(folder.join(name))?;
+        }
+    }
+    Ok(folder)
 }
 
 pub fn bench(args: &[OsString]) -> Result<()> {

@@ -18,8 +18,12 @@ pub use lab::{Lab, ready, target};
 pub use operator::{Operator, Variant};
 pub use wait::{eventually, until};
 
-/// A binary of this workspace, from the build that the running program belongs to.
+/// A product as it ships, from the folder in which `cargo xtask test` has put it. Run in any other way, it is the
+/// binary of the build that the running program belongs to.
 pub fn binary(name: &str) -> PathBuf {
+    if let Some(shipped) = std::env::var_os("TCAPLUS_TEST_PRODUCTS") {
+        return PathBuf::from(shipped).join(name);
+    }
     let mut folder = std::env::current_exe().expect("the running program has a path");
     folder.pop();
     if folder.ends_with("deps") {
