@@ -75,10 +75,12 @@ impl Cluster {
 fn configured(server: &str, cluster: &Entry, user: &Entry) -> Result<Config, Error> {
     let authority = tls::pem(cluster, "certificate-authority")?;
     let insecure = cluster.fields["insecure-skip-tls-verify"] == true;
+    // kubectl takes a bare `host:port` for plain HTTP, and then sends no credentials.
+    let is_anonymous = user.fields.as_object().is_none_or(|fields| fields.is_empty());
     let scheme = match server.contains("://") {
         true => "",
-        false if authority.is_some() || insecure || tls::has_client_certificate(user) => "https://",
-        false => "http://",
+        false if is_anonymous => "http://",
+        false => "https://",
     };
     let url = format!("{scheme}{server}").parse::<Uri>().ok();
     let url = url.filter(|url| matches!(url.scheme_str(), Some("http" | "https"))).ok_or_else(|| {

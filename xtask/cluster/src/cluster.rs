@@ -1,21 +1,30 @@
 use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::credentials::Credentials;
-use crate::{Port, Process, Program, ScratchDir, control_plane, repo_root, stdout_of};
+use crate::{Port, Process, Program, ScratchDir, Signal, control_plane, repo_root, stdout_of};
 
 /// A running control plane with `deploy/crd` applied. Its processes and files go when it does.
 pub struct Cluster {
     // Fields drop in this order: the programs end before their folders go.
-    _controller_manager: Process,
-    api_server: Mutex<Option<Process>>,
-    _etcd: Process,
+    programs: Mutex<Programs>,
     site: Site,
 }
+
+/// Each is `None` only while it is being restarted.
+#[derive(Default)]
+struct Programs {
+    controller_manager: Option<Process>,
+    api_server: Option<Process>,
+    etcd: Option<Process>,
+}
+
+/// A copy of etcd's data.
+pub struct Backup(ScratchDir);
 
 /// What the programs need before they start, and keep over a restart.
 struct Site {
@@ -38,8 +47,12 @@ impl Cluster {
         // The garbage collector looks for new kinds only every 30 seconds, so the CRD comes first.
         site.install_crd(&api_server)?;
         let controller_manager = site.start_controller_manager()?;
-        let api_server = Mutex::new(Some(api_server));
-        Ok(Self { _controller_manager: controller_manager, api_server, _etcd: etcd, site })
+        let programs = Programs {
+            controller_manager: Some(controller_manager),
+            api_server: Some(api_server),
+            etcd: Some(etcd),
+        };
+        Ok(Self { programs: Mutex::new(programs), site })
     }
 
     /// The administrator's kubeconfig.
@@ -55,6 +68,11 @@ impl Cluster {
     /// The authority that signed the API server's certificate, which names `127.0.0.1` and `localhost`.
     pub fn ca_pem(&self) -> Vec<u8> {
         self.site.credentials.ca_pem.clone().into_bytes()
+    }
+
+    /// An administrator's client certificate and its key, as PEM.
+    pub fn client_identity(&self) -> (String, String) {
+        self.site.credentials.client_identity.clone()
     }
 
     /// A folder that goes with the cluster. It holds the programs' logs, and has room for the caller's files.
@@ -90,11 +108,41 @@ impl Cluster {
 
     /// Kills the API server, starts another on the same port, and returns when that is ready.
     pub fn restart_api_server(&self) -> Result<()> {
-        let mut api_server = self.api_server.lock().unwrap_or_else(PoisonError::into_inner);
+        let api_server = &mut self.programs().api_server;
         drop(api_server.take());
         *api_server = Some(self.site.start_api_server()?);
         Ok(())
     }
+
+    /// Copies etcd's data as a snapshot of its volume would. No connection breaks.
+    pub fn back_up_etcd(&self) -> Result<Backup> {
+        let (programs, backup) = (self.programs(), ScratchDir::new()?);
+        let etcd = programs.etcd.as_ref().context("etcd is not running")?;
+        etcd.signal(Signal::Stop)?;
+        let copied = copy_etcd_data(self.site.etcd_dir.path(), backup.path());
+        etcd.signal(Signal::Cont)?;
+        copied.map(|()| Backup(backup))
+    }
+
+    /// Kills the control plane and starts it on the older data, so that resourceVersions go back.
+    pub fn restore_etcd(&self, backup: &Backup) -> Result<()> {
+        let (programs, data) = (&mut *self.programs(), self.site.etcd_dir.path());
+        *programs = Programs::default();
+        std::fs::remove_dir_all(data.join("member"))?;
+        copy_etcd_data(backup.0.path(), data)?;
+        programs.etcd = Some(self.site.start_etcd()?);
+        programs.api_server = Some(self.site.start_api_server()?);
+        programs.controller_manager = Some(self.site.start_controller_manager()?);
+        Ok(())
+    }
+
+    fn programs(&self) -> MutexGuard<'_, Programs> {
+        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn copy_etcd_data(from: &Path, to: &Path) -> Result<()> {
+    stdout_of(Command::new("cp").arg("-R").arg(from.join("member")).arg(to)).map(drop)
 }
 
 impl Site {

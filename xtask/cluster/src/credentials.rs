@@ -13,6 +13,7 @@ use crate::hex;
 pub struct Credentials {
     pub ca_pem: String,
     pub admin_token: String,
+    pub client_identity: (String, String),
     /// Each of the API server's flags that names a key file, with that file.
     pub server_flags: Vec<(&'static str, PathBuf)>,
 }
@@ -27,12 +28,16 @@ impl Credentials {
         let serving_key = KeyPair::generate()?;
         let serving = CertificateParams::new(["127.0.0.1", "localhost"].map(String::from))?;
         let serving = serving.signed_by(&serving_key, &ca)?;
+        let (mut client, client_key) = (CertificateParams::default(), KeyPair::generate()?);
+        client.distinguished_name.push(DnType::OrganizationName, "system:masters");
+        let client_identity = (client.signed_by(&client_key, &ca)?.pem(), client_key.serialize_pem());
         let signing_key = KeyPair::generate()?;
         let secret =
             rand::generate::<[u8; 16]>(&SystemRandom::new()).map_err(|_| anyhow!("no randomness"))?;
         let admin_token = hex(&secret.expose());
 
         let files = [
+            ("--client-ca-file", "ca.crt", ca.pem()),
             ("--tls-cert-file", "serving.crt", serving.pem()),
             ("--tls-private-key-file", "serving.key", serving_key.serialize_pem()),
             ("--service-account-key-file", "signing.pub", signing_key.public_key_pem()),
@@ -44,7 +49,7 @@ impl Credentials {
             fs::write(dir.join(name), content)?;
             server_flags.push((flag, dir.join(name)));
         }
-        Ok(Self { ca_pem: ca.pem(), admin_token, server_flags })
+        Ok(Self { ca_pem: ca.pem(), admin_token, client_identity, server_flags })
     }
 
     pub fn write_kubeconfig(&self, path: &Path, server: &str, token: &str, namespace: &str) -> Result<()> {

@@ -20,7 +20,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-pub use cluster::Cluster;
+pub use cluster::{Backup, Cluster};
 pub use finally::Finally;
 pub use port::Port;
 pub use process::{Process, Signal};

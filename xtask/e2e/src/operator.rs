@@ -1,6 +1,6 @@
 use std::{
     io::{Read, Write},
-    net::TcpStream,
+    net::{SocketAddr, TcpStream},
     path::{Path, PathBuf},
     process::{Command, ExitStatus},
     sync::{
@@ -80,6 +80,18 @@ impl Lab {
         variant: Variant,
         flags: &str,
     ) -> Operator {
+        self.spawn_with(program, proxy, variant, flags, &[])
+    }
+
+    /// With further variables, which may name another `KUBECONFIG`.
+    pub fn spawn_with(
+        &self,
+        program: &Path,
+        proxy: Arc<Proxy>,
+        variant: Variant,
+        flags: &str,
+        variables: &[(&str, &str)],
+    ) -> Operator {
         let stem =
             self.dir().join(format!("{}-{}", variant.operator(), SERIAL.fetch_add(1, Ordering::Relaxed)));
         let (kubeconfig, log, port) =
@@ -99,6 +111,7 @@ impl Lab {
             ("TCAPLUS_TENCENT_ENDPOINT", &format!("http://{}", port.addr())),
             ("TCAPLUS_TENCENT_RATE", "1000"),
         ]);
+        command.envs(variables.iter().copied());
         let process = Process::spawn(command, &log).unwrap();
         Operator { process, proxy, lab: self.clone(), variant, flags: flags.into(), port, log }
     }
@@ -131,6 +144,11 @@ impl Operator {
         eventually("the operator to exit", || {
             self.process.try_wait().unwrap().ok_or_else(|| "it runs".into())
         })
+    }
+
+    /// The address of `--listen`.
+    pub fn addr(&self) -> SocketAddr {
+        self.port.addr()
     }
 
     /// The status code and body of a GET to `--listen`.

@@ -17,6 +17,8 @@ use crate::Seen;
 pub enum Fault {
     /// Answered with this code and a `Status` body, and for 429 with `Retry-After: 1`. Not forwarded.
     Status(u16),
+    /// Answered with 429 and a `Retry-After` of this many seconds. Not forwarded.
+    RetryAfter(u16),
     /// Answered with 200 and one `ERROR` event of code 410, as a watch from an expired version is.
     GoneInStream,
     /// Answered with 200 and a stream that ends at once.
@@ -27,6 +29,8 @@ pub enum Fault {
     Hold,
     /// Forwarded at once; the reply or stream waits until [released](Injection::release).
     HoldReply,
+    /// Forwarded at once; the reply's headers wait for its first data or its end, as in a proxy that buffers.
+    HoldHeaders,
     /// Neither forwarded nor answered.
     Hang,
     /// Not forwarded; the connection closes.

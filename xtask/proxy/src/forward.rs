@@ -3,8 +3,9 @@
 use std::{error::Error, future::pending, net::SocketAddr, sync::Arc};
 
 use bytes::Bytes;
+use futures::{StreamExt, stream};
 use http::{Request, Response, StatusCode, header, request::Parts};
-use http_body_util::{BodyExt, Either, Full};
+use http_body_util::{BodyExt, BodyStream, Either, Full, StreamBody, combinators::UnsyncBoxBody};
 use hyper::body::Incoming;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::{
@@ -19,7 +20,7 @@ use serde_json::{Value, json};
 
 use crate::{Fault, Seen, Shared};
 
-type Reply = Response<Either<Incoming, Full<Bytes>>>;
+type Reply = Response<Either<UnsyncBoxBody<Bytes, hyper::Error>, Full<Bytes>>>;
 /// Any error closes the client's connection, which is also how a server that is down should look.
 type Close = Box<dyn Error + Send + Sync>;
 
@@ -41,6 +42,11 @@ pub(crate) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> R
     let Some(injection) = shared.rules.hit(&seen) else { return forward.await };
     match injection.fault() {
         Fault::Status(code) => made_up(code, status(code).to_string()).map(record),
+        Fault::RetryAfter(seconds) => {
+            let mut reply = made_up(429, status(429).to_string())?;
+            reply.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+            Ok(record(reply))
+        }
         Fault::GoneInStream => {
             made_up(200, format!("{}\n", json!({ "type": "ERROR", "object": status(410) }))).map(record)
         }
@@ -57,6 +63,13 @@ pub(crate) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> R
             let reply = forward.await;
             injection.released().await;
             reply
+        }
+        Fault::HoldHeaders => {
+            let (head, Either::Left(mut body)) = forward.await?.into_parts() else {
+                unreachable!("it was forwarded")
+            };
+            let frames = stream::iter(body.frame().await).chain(BodyStream::new(body));
+            Ok(Response::from_parts(head, Either::Left(StreamBody::new(frames).boxed_unsync())))
         }
         Fault::Hang => pending().await,
         Fault::Cut => Err("cut".into()),
@@ -130,6 +143,6 @@ impl Upstream {
         let reply = self.client.request(Request::from_parts(head, body.into())).await;
         let reply =
             reply.inspect_err(|error| eprintln!("fault-proxy: the server did not answer: {error:?}"))?;
-        Ok(reply.map(Either::Left))
+        Ok(reply.map(|body| Either::Left(body.boxed_unsync())))
     }
 }

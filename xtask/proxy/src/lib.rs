@@ -2,13 +2,16 @@
 //!
 //! It takes plain HTTP/1.1, so that it can see and answer each request, and speaks TLS to the server.
 //! Headers pass unchanged: give the operator `http://{proxy.addr()}` and its usual token.
+//! [`Responder`] and [`Tunnel`] play the other servers that stand around a control plane.
 
 #![warn(missing_docs)]
 
 mod connection;
 mod fault;
 mod forward;
+mod responder;
 mod seen;
+mod tunnel;
 
 use std::{
     net::{Ipv4Addr, SocketAddr, TcpListener},
@@ -26,7 +29,9 @@ use tokio::{
 };
 
 pub use fault::{Fault, Injection};
+pub use responder::{Asked, Responder};
 pub use seen::Seen;
+pub use tunnel::Tunnel;
 
 /// A running proxy. It stops, and closes every connection, when dropped.
 pub struct Proxy {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use http::{Method, request::Parts};
+use http::{Method, header::USER_AGENT, request::Parts};
 
 /// A request that reached the proxy.
 #[derive(Clone, Debug)]
@@ -13,6 +13,8 @@ pub struct Seen {
     pub path: String,
     /// Its query as sent, or empty.
     pub query: String,
+    /// Its `User-Agent`, or empty.
+    pub user_agent: String,
     /// The answer's status once there is one, even if a fault then keeps it from the client.
     pub status: Option<u16>,
     /// When it arrived.
@@ -21,10 +23,12 @@ pub struct Seen {
 
 impl Seen {
     pub(crate) fn new(request: &Parts) -> Self {
+        let agent = request.headers.get(USER_AGENT).and_then(|value| value.to_str().ok());
         Self {
             method: request.method.clone(),
             path: request.uri.path().to_owned(),
             query: request.uri.query().unwrap_or_default().to_owned(),
+            user_agent: agent.unwrap_or_default().to_owned(),
             status: None,
             at: Instant::now(),
         }

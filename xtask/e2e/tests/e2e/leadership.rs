@@ -23,6 +23,19 @@ fn a_standby_is_ready_and_idle_and_takes_over_from_a_clean_stop(variant: Variant
 }
 
 #[test]
+fn a_lease_that_someone_keeps_labelling_is_still_taken_from_a_dead_leader() {
+    let (lab, leader) = running(External, ELECT);
+    let standby = leader.twin().ready();
+    leader.process.signal(Signal::Kill).unwrap();
+    let mut touches = 0..;
+    until("the standby to lead", || {
+        let label = json!({ "metadata": { "labels": { "backed-up": touches.next().unwrap().to_string() } } });
+        lab.bed.admin.must("PATCH", &lease_path(&leader), Some(&label));
+        standby.leads()
+    });
+}
+
+#[test]
 fn of_candidates_that_race_for_a_free_lease_one_wins() {
     let (lab, first) = running(External, ELECT);
     first.stop();

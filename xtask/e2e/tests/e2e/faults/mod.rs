@@ -1,5 +1,10 @@
 //! Ways to miss a change or to spin, all with the periodic resync off.
 
+mod admission;
 mod cluster;
+mod outdated_crd;
+mod overload;
 mod requests;
+mod restore;
+mod rivals;
 mod watches;

@@ -6,6 +6,8 @@ for_both!(
     changes_in_the_middle_of_a_paged_relist_are_not_lost,
     a_watch_that_keeps_failing_or_ending_does_not_spin,
     a_broken_config_map_watch_does_not_pause_the_other,
+    a_watch_resumes_after_an_outage,
+    a_watch_resumes_behind_a_proxy_that_holds_its_headers,
 );
 
 fn is_config_map_watch(seen: &Seen) -> bool {
@@ -131,6 +133,44 @@ fn a_broken_config_map_watch_does_not_pause_the_other(variant: Variant) {
     lab.add(variant, "new", &version(1), json!({}));
     lab.await_reason("new", Accepted);
     assert_eq!(operator.metric("tcaplus_watch_up{watch=\"configmaps\"}"), 0.0);
+}
+
+/// Nothing was listed again, and no resource was resynced, since that many requests.
+#[track_caller]
+fn assert_resumed(operator: &Operator, requests: usize, resyncs: usize) {
+    let since = operator.proxy.requests().split_off(requests);
+    assert!(!since.iter().any(|seen| seen.query.contains("limit=8")), "{since:?}");
+    assert_eq!(count_resyncs(operator), resyncs);
+}
+
+fn count_resyncs(operator: &Operator) -> usize {
+    operator.causes("t").iter().filter(|cause| *cause == "a resync").count()
+}
+
+fn a_watch_resumes_after_an_outage(variant: Variant) {
+    let (lab, operator) = running(variant, "");
+    for (n, fault) in [Fault::Cut, Fault::Status(503)].into_iter().enumerate() {
+        operator.settle();
+        let (requests, resyncs) = (operator.proxy.requests().len(), count_resyncs(&operator));
+        let outages = ["/tcaplus", "/configmaps"]
+            .map(|kind| operator.proxy.inject(move |seen| seen.path.ends_with(kind), fault, 4));
+        operator.proxy.cut();
+        lab.submit("t", &version(n + 2), Accepted);
+        operator.settle();
+        assert_eq!(outages.map(|outage| outage.hits()), [4, 4]);
+        assert_resumed(&operator, requests, resyncs);
+    }
+}
+
+fn a_watch_resumes_behind_a_proxy_that_holds_its_headers(variant: Variant) {
+    let (lab, operator) = running(variant, "--watch-timeout 4s --request-timeout 2s");
+    operator.settle();
+    let (requests, resyncs) = (operator.proxy.requests().len(), count_resyncs(&operator));
+    let held = operator.proxy.inject(Seen::is_watch, Fault::HoldHeaders, usize::MAX);
+    until("three quiet watches of each kind", || held.hits() >= 8);
+    lab.submit("t", &version(2), Accepted);
+    assert_resumed(&operator, requests, resyncs);
+    assert!(!operator.log_text().contains("no answer within 2s"), "{}", operator.log_text());
 }
 
 #[test]
