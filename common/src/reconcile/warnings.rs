@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tcaplus_api::{Reason, TcaplusStatus};
-use tcaplus_sync::{Report, Requeue, message};
+use tcaplus_sync::{Report, Requeue, message, status::FirstSeen};
 
 use super::{Outcome, Reconciler};
 use crate::{api_server::ApiError, conditions, resource::Resource, strategy::Strategy};
@@ -39,8 +39,8 @@ impl<S: Strategy> Reconciler<S> {
         let report =
             Report::new(TcaplusStatus { plan: None, ..stored.clone() }, Reason::CrdOutdated, &message);
         let mut status = conditions::status(report, resource, jiff::Timestamp::now());
-        // A status of 0.1 tells by its Ready reason and its generation which tables are owned, so those must stay.
-        if self.cloud.memories.status(resource) != *stored {
+        // A status of 0.1 tells by its Ready condition and its generation what it owns and has approved, so those stay.
+        if stored.ready().is_some() && FirstSeen::is_needed(stored, &resource.spec) {
             let stalled = status.condition("Stalled").cloned();
             status = stored.clone();
             status.conditions.retain(|condition| !matches!(&*condition.type_, "Stalled" | "Reconciling"));
