@@ -8,7 +8,10 @@ use std::{
 
 use tokio::sync::OnceCell;
 
-use crate::{Credentials, Endpoint, Error, Group, Location, limit::Limiters, paging, transport::Transport};
+use crate::{
+    Credentials, Endpoint, Error, Group, Location, Usage, limit::Limiters, paging, sharing::Sharing,
+    transport::Transport,
+};
 
 /// How to reach the API.
 #[derive(Clone, Debug)]
@@ -21,6 +24,18 @@ pub struct Settings {
     pub calls_per_second: u32,
 }
 
+/// What can be set beside the [`Settings`]. By default, nothing is.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// Another deadline for writes, which cannot simply be tried again.
+    pub write_timeout: Option<Duration>,
+    /// The most calls of each action that one secret id makes in a second.
+    pub calls_per_action: Option<u32>,
+    /// Hears of every call, once it has ended.
+    pub meter: Option<Arc<dyn Fn(Usage) + Send + Sync>>,
+}
+
 /// The client. Clones share connections and rate limits.
 #[derive(Clone)]
 pub struct Tencent(Arc<Shared>);
@@ -30,6 +45,8 @@ pub(crate) struct Shared {
     pub(crate) write_timeout: Duration,
     pub(crate) may_write: Arc<dyn Fn() -> bool + Send + Sync>,
     pub(crate) page_size: AtomicUsize,
+    pub(crate) meter: Option<Arc<dyn Fn(Usage) + Send + Sync>>,
+    pub(crate) sharing: Sharing,
     limiters: Limiters,
     transport: OnceCell<Transport>,
 }
@@ -40,7 +57,7 @@ impl Tencent {
     /// `may_write` is asked just before each changing request is sent, after every wait. While it says no,
     /// such calls fail with [`Error::Fenced`].
     pub fn new(settings: Settings, may_write: Arc<dyn Fn() -> bool + Send + Sync>) -> Self {
-        Self::with_write_timeout(settings.timeout, settings, may_write)
+        Self::tuned(settings, Tuning::default(), may_write)
     }
 
     /// Like [`new`](Self::new), with another deadline for writes, which cannot simply be tried again.
@@ -49,9 +66,16 @@ impl Tencent {
         settings: Settings,
         may_write: Arc<dyn Fn() -> bool + Send + Sync>,
     ) -> Self {
+        Self::tuned(settings, Tuning { write_timeout: Some(write_timeout), ..Tuning::default() }, may_write)
+    }
+
+    /// Like [`new`](Self::new), with more settings.
+    pub fn tuned(settings: Settings, tuning: Tuning, may_write: Arc<dyn Fn() -> bool + Send + Sync>) -> Self {
         Self(Arc::new(Shared {
-            write_timeout,
-            limiters: Limiters::new(settings.calls_per_second),
+            write_timeout: tuning.write_timeout.unwrap_or(settings.timeout),
+            limiters: Limiters::new(settings.calls_per_second, tuning.calls_per_action),
+            meter: tuning.meter,
+            sharing: Sharing::default(),
             settings,
             may_write,
             page_size: paging::LARGE_PAGE.into(),

@@ -101,6 +101,17 @@ pub enum Error {
         .0.table_group_id, .0.cluster_id, .0.region
     )]
     GroupNotFound(Location),
+    /// The table group's id has another name, or its name another id.
+    #[error(
+        "table group {:?} was to be named {:?}, but the cluster has group {:?} named {:?}",
+        .wanted.0, .wanted.1, .found.0, .found.1
+    )]
+    GroupClash {
+        /// The id and name that were asked for.
+        wanted: Box<(String, String)>,
+        /// Those of the group that is in the way.
+        found: Box<(String, String)>,
+    },
     /// The service did not give a stored file's content.
     #[error("the TcaplusDB API has no content for schema file {0}")]
     FileNotFound(FileId),
@@ -126,6 +137,7 @@ impl Error {
             Self::Invalid(_)
             | Self::NoRoots
             | Self::GroupNotFound(_)
+            | Self::GroupClash { .. }
             | Self::FileNotFound(_)
             | Self::TooLong(_) => false,
         }

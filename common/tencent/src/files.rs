@@ -7,9 +7,13 @@ use serde_json::json;
 
 use crate::{
     BATCH, Error, Fault, Group, encoding,
-    paging::{Listed, Listing},
+    paging::{Listed, Listing, Page},
+    sharing::Ask,
 };
 
+const DESCRIBE: &str = "DescribeIdlFileInfos";
+/// How far back [`Group::newest_files`] goes.
+const NEWEST: usize = 1000;
 /// Content comes escaped and in base64, at up to four times this size.
 const DOWNLOAD_BYTES: i64 = 1 << 20;
 /// Refusals of a delete that any one of its files may have caused.
@@ -62,7 +66,7 @@ pub struct FileContent {
 pub fn download_batches<'a>(files: impl IntoIterator<Item = &'a StoredFile>) -> Vec<Vec<FileId>> {
     let (mut batches, mut room) = (Vec::<Vec<FileId>>::new(), 0);
     for file in files {
-        let size = if file.size > 0 { file.size } else { DOWNLOAD_BYTES };
+        let size = presumed_size(file);
         match batches.last_mut() {
             Some(batch) if size <= room && batch.len() < BATCH => batch.push(file.id),
             _ => {
@@ -75,11 +79,59 @@ pub fn download_batches<'a>(files: impl IntoIterator<Item = &'a StoredFile>) -> 
     batches
 }
 
+fn presumed_size(file: &StoredFile) -> i64 {
+    if file.size > 0 { file.size } else { DOWNLOAD_BYTES }
+}
+
+fn content_of(listed: &[FileInfo], id: FileId) -> Option<FileContent> {
+    listed.iter().find(|info| info.file_id == id).and_then(FileInfo::content)
+}
+
 impl Group {
     /// Every file in the cluster, whichever group uses it.
     pub async fn files(&self) -> Result<Vec<StoredFile>, Error> {
         let query = json!({ "ClusterId": self.location.cluster_id });
-        self.list("DescribeIdlFileInfos", Listing::Current, query).await
+        self.list(DESCRIBE, Listing::Current, query).await
+    }
+
+    /// About the last thousand files that were uploaded to the cluster. One that comes or goes meanwhile can hide
+    /// another, so this is for tidying up only.
+    pub async fn newest_files(&self) -> Result<Vec<StoredFile>, Error> {
+        let query = json!({ "ClusterId": self.location.cluster_id });
+        let Page { total, items: mut files } = self.page::<StoredFile>(DESCRIBE, query.clone(), 0).await?;
+        // Ids count upwards, and nothing says at which end the listing starts.
+        let newest_first = files.first().map(|file| file.id) > files.last().map(|file| file.id);
+        let end = if newest_first { total.min(NEWEST) } else { total };
+        let mut offset = end.saturating_sub(NEWEST).max(files.len());
+        while offset < end {
+            let items = self.page(DESCRIBE, query.clone(), offset).await?.items;
+            offset = if items.is_empty() { end } else { offset + items.len() };
+            files.extend(items);
+        }
+        Ok(files)
+    }
+
+    /// The file with this id, if it is still stored.
+    pub async fn file(&self, id: FileId) -> Result<Option<StoredFile>, Error> {
+        let query = json!({ "ClusterId": self.location.cluster_id, "IdlFileIds": [id.to_string()] });
+        let listed: Vec<StoredFile> = self.list(DESCRIBE, Listing::Current, query).await?;
+        Ok(listed.into_iter().find(|file| file.id == id))
+    }
+
+    /// [`file_contents`](Self::file_contents) for one of the [`download_batches`]. Small files may share a call
+    /// with those of other groups.
+    pub async fn download(&self, files: &[&StoredFile]) -> Result<Vec<FileContent>, Error> {
+        let ids: Vec<FileId> = files.iter().map(|file| file.id).collect();
+        let strings: Vec<String> = ids.iter().map(FileId::to_string).collect();
+        let bulk = files.iter().map(|file| presumed_size(file) as f64).sum::<f64>() / DOWNLOAD_BYTES as f64;
+        let query = json!({ "ClusterId": self.location.cluster_id });
+        let ask =
+            Ask { action: DESCRIBE, query, member: "IdlFileIds", ids: &strings, items: ids.len(), bulk };
+        let shared = self.read_shared::<FileInfo>(ask).await;
+        match shared.and_then(|listed| ids.iter().map(|id| content_of(&listed, *id)).collect()) {
+            Some(contents) => Ok(contents),
+            None => self.file_contents(&ids).await,
+        }
     }
 
     /// The content of each file, in the order asked. A missing one is [`Error::FileNotFound`].
@@ -89,10 +141,9 @@ impl Group {
             // Here alone, the API wants file ids as strings.
             let strings: Vec<_> = ids.iter().map(FileId::to_string).collect();
             let query = json!({ "ClusterId": self.location.cluster_id, "IdlFileIds": strings });
-            let listed: Vec<FileInfo> = self.list("DescribeIdlFileInfos", Listing::Current, query).await?;
+            let listed: Vec<FileInfo> = self.list(DESCRIBE, Listing::Current, query).await?;
             for &id in ids {
-                let content = listed.iter().find(|info| info.file_id == id).and_then(FileInfo::content);
-                contents.push(content.ok_or(Error::FileNotFound(id))?);
+                contents.push(content_of(&listed, id).ok_or(Error::FileNotFound(id))?);
             }
         }
         Ok(contents)

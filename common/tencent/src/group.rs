@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use crate::{Credentials, Error, client::Shared, limit::Limiter, reply, sign};
+use crate::{Credentials, Ending, Error, Usage, client::Shared, limit::Limiter, reply, sign};
 
 const VERSION: &str = "2019-08-23";
 const LARGEST_REQUEST: usize = 10_000_000;
@@ -51,6 +51,11 @@ impl Group {
         &self.location
     }
 
+    /// Equal for groups that share a rate limit.
+    pub fn account(&self) -> impl std::hash::Hash {
+        &self.credentials.id
+    }
+
     /// Calls an action that changes nothing, and retries transient failures.
     pub(crate) async fn read<T: DeserializeOwned>(
         &self,
@@ -67,6 +72,11 @@ impl Group {
             }
             sleep(Duration::from_millis(fastrand::u64(longest / 2..=longest))).await;
         }
+        self.call(Access::Read, action, body).await
+    }
+
+    /// Calls an action that changes nothing, once.
+    pub(crate) async fn read_once(&self, action: &'static str, body: &Value) -> Result<Value, Error> {
         self.call(Access::Read, action, body).await
     }
 
@@ -91,7 +101,8 @@ impl Group {
         body: &Value,
     ) -> Result<T, Error> {
         let transport = self.shared.transport().await?;
-        let admitted = self.limiter.admit().await;
+        let asked = Instant::now();
+        let admitted = self.limiter.admit(action).await;
         let request = self.signed(action, body.to_string())?;
         let reply = match access {
             Access::Read => transport.read(request).await,
@@ -99,11 +110,15 @@ impl Group {
                 transport.write(request, self.shared.write_timeout, &*self.shared.may_write).await
             }
         };
-        reply.and_then(|reply| reply::decode(action, &reply, &self.credentials)).inspect_err(|error| {
-            if error.is_throttled() {
-                self.limiter.throttled(admitted);
-            }
-        })
+        let result = reply.and_then(|reply| reply::decode(action, &reply, &self.credentials));
+        let ending = Ending::of(&result);
+        if ending == Ending::Throttled {
+            self.limiter.throttled(action, admitted);
+        }
+        if let Some(meter) = &self.shared.meter {
+            meter(Usage { action, ending, waited: admitted - asked });
+        }
+        result
     }
 
     fn signed(&self, action: &'static str, body: String) -> Result<Request<Full<Bytes>>, Error> {

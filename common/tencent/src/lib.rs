@@ -3,6 +3,7 @@
 //! One [`Tencent`] serves a whole process, and hands out a [`Group`] for each table group.
 //!
 //! - Reads are retried for a few seconds. A listing is whole, or it is an error.
+//! - Groups of one cluster that read at the same time, with the same credentials, may share a call.
 //! - Writes are sent once. The API has no idempotency token, and a repeated delete erases a table for good,
 //!   so after a failure ask [`Error::may_have_happened`] and read before writing again.
 //! - Error text holds no credential, request id or time, so it is the same on every try.
@@ -20,25 +21,32 @@ mod endpoint;
 mod error;
 mod files;
 mod group;
+mod groups;
 mod limit;
 mod paging;
 mod reply;
+mod search;
+mod sharing;
 mod sign;
 mod tables;
 mod tasks;
 mod transport;
 mod upload;
+mod usage;
 
 pub use changes::{NewTable, Outcome, Receipt, Request};
-pub use client::{Settings, Tencent};
+pub use client::{Settings, Tencent, Tuning};
 pub use credentials::{Credentials, CredentialsError};
 pub use endpoint::{Endpoint, EndpointError};
 pub use error::{Error, Fault};
 pub use files::{FileContent, FileId, StoredFile, download_batches};
 pub use group::{Group, Location};
+pub use search::TaskSearch;
+pub use sharing::Scope;
 pub use tables::{Capacity, Table, TableWithFiles};
 pub use tasks::{Application, ApplicationState, Progress, Task, TaskEntry, Ticket};
 pub use upload::{NewFile, Upload};
+pub use usage::{ACTIONS, Ending, Usage};
 
 /// The most tables that one request may name. The service documents no limit; this is its default page size.
 pub const BATCH: usize = 20;

@@ -6,6 +6,7 @@ use std::{
     sync::atomic::Ordering::Relaxed,
 };
 
+use jiff::Timestamp;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -25,6 +26,15 @@ pub(crate) trait Listed: DeserializeOwned {
     type Key: Eq + Hash;
 
     fn key(&self) -> Self::Key;
+
+    /// When an entry of a log was made.
+    fn time(&self) -> Option<Timestamp> {
+        None
+    }
+
+    fn is_before(&self, time: Timestamp) -> bool {
+        self.time().is_some_and(|own| own < time)
+    }
 }
 
 /// How a listing changes over time.
@@ -36,13 +46,22 @@ pub(crate) enum Listing {
     /// still readable: the result has every entry that existed at the start. Entries of one second may come in
     /// another order on each call, which does hide some, so the pages around such ties are read again.
     History,
+    /// A log whose pages are read only back to this time, provided that they are seen to come newest first.
+    Since(Timestamp),
+}
+
+/// The start of a listing.
+pub(crate) struct Head<T> {
+    pub items: Vec<T>,
+    /// How many older entries follow.
+    pub beyond: usize,
 }
 
 #[derive(Deserialize)]
-struct Page<T> {
+pub(crate) struct Page<T> {
     /// Required: without it, a reply that says nothing would read as an empty listing.
     #[serde(rename = "TotalCount")]
-    total: usize,
+    pub total: usize,
     #[serde(
         default = "Vec::new",
         rename = "TableInfos",
@@ -51,7 +70,19 @@ struct Page<T> {
         alias = "Applications",
         alias = "IdlFileInfos"
     )]
-    items: Vec<T>,
+    pub items: Vec<T>,
+}
+
+impl Listing {
+    fn is_old(self, item: &impl Listed) -> bool {
+        matches!(self, Self::Since(time) if item.is_before(time))
+    }
+}
+
+/// Entries of a single second show no order.
+fn is_newest_first<T: Listed>(items: &[T]) -> bool {
+    let times: Option<Vec<Timestamp>> = items.iter().map(T::time).collect();
+    times.is_some_and(|times| times.is_sorted_by(|a, b| a >= b) && times.first() > times.last())
 }
 
 impl Group {
@@ -60,11 +91,21 @@ impl Group {
         &self,
         action: &'static str,
         listing: Listing,
-        mut query: Value,
+        query: Value,
     ) -> Result<Vec<T>, Error> {
+        Ok(self.list_head(action, listing, query).await?.items)
+    }
+
+    /// [`list`](Self::list), with a count of what [`Listing::Since`] left unread.
+    pub(crate) async fn list_head<T: Listed>(
+        &self,
+        action: &'static str,
+        listing: Listing,
+        query: Value,
+    ) -> Result<Head<T>, Error> {
         for _ in 0..READINGS {
-            if let Some(items) = self.read_through(action, listing, &mut query).await? {
-                return Ok(items);
+            if let Some(head) = self.read_through(action, listing, &query).await? {
+                return Ok(head);
             }
         }
         Err(Error::Shifting(action))
@@ -75,17 +116,18 @@ impl Group {
         &self,
         action: &'static str,
         listing: Listing,
-        query: &mut Value,
-    ) -> Result<Option<Vec<T>>, Error> {
+        query: &Value,
+    ) -> Result<Option<Head<T>>, Error> {
         let (mut items, mut keys) = (Vec::new(), HashSet::new());
-        let mut totals = None;
+        let (mut totals, mut old) = (None, None);
         let (mut offset, mut repeating) = (0, Vec::new());
         for _ in 0..MOST_PAGES {
-            query["Offset"] = offset.into();
-            let page: Page<T> = self.page(action, query).await?;
+            let page: Page<T> = self.page(action, query.clone(), offset).await?;
             let (first, previous) = totals.unwrap_or((page.total, page.total));
             totals = Some((first, page.total));
             let ran_dry = page.items.is_empty() && offset < page.total;
+            let first_old = page.items.iter().position(|item| listing.is_old(item));
+            old = old.or(first_old.map(|position| page.total.saturating_sub(offset + position)));
             let (length, known) = (page.items.len(), items.len());
             items.extend(page.items.into_iter().filter(|item| keys.insert(item.key())));
             if items.len() - known < length {
@@ -95,19 +137,25 @@ impl Group {
 
             let moved = match listing {
                 Listing::Current => page.total != first || items.len() != offset,
-                Listing::History => page.total < previous,
+                Listing::History | Listing::Since(_) => page.total < previous,
             };
             if moved || ran_dry {
                 return Ok(None);
             }
-            if offset >= page.total {
-                // Each new entry explains one repeat. Any more come from ties, and each of those hid an entry.
-                if listing == Listing::History && offset - items.len() > page.total - first {
-                    return self.read_ties(action, query, items, &repeating).await;
-                }
-                // A count that disagrees with the totals shows a gap that no single page did.
-                return Ok((first..=page.total).contains(&items.len()).then_some(items));
+            let beyond = match old {
+                _ if offset >= page.total => 0,
+                Some(old) if is_newest_first(&items) => old,
+                _ => continue,
+            };
+            // Each new entry explains one repeat. Any more come from ties, and each of those hid an entry.
+            let has_ties = listing != Listing::Current && offset - items.len() > page.total - first;
+            items.retain(|item| beyond == 0 || !listing.is_old(item));
+            let head = Head { items, beyond };
+            if has_ties {
+                return self.read_ties(action, listing, query, head, &repeating).await;
             }
+            // A count that disagrees with the totals shows a gap that no single page did.
+            return Ok((first..=page.total).contains(&(head.items.len() + beyond)).then_some(head));
         }
         Err(Error::TooLong(action))
     }
@@ -116,15 +164,15 @@ impl Group {
     async fn read_ties<T: Listed>(
         &self,
         action: &'static str,
-        query: &mut Value,
-        mut items: Vec<T>,
+        listing: Listing,
+        query: &Value,
+        Head { mut items, beyond }: Head<T>,
         repeating: &[usize],
-    ) -> Result<Option<Vec<T>>, Error> {
+    ) -> Result<Option<Head<T>>, Error> {
         let mut keys: HashSet<T::Key> = items.iter().map(T::key).collect();
         for _ in 0..TIE_ROUNDS {
             // The first page has what is new, without which the count proves nothing.
-            query["Offset"] = 0.into();
-            let Page { total, items: mut found } = self.page::<T>(action, query).await?;
+            let Page { total, items: mut found } = self.page::<T>(action, query.clone(), 0).await?;
             // Pages that break elsewhere also help where the order is the same for the same request.
             let (length, shift) = (found.len(), fastrand::usize(..found.len().max(1)));
             let around =
@@ -132,25 +180,30 @@ impl Group {
             let offsets: BTreeSet<usize> =
                 repeating.iter().flat_map(around).chain(repeating.iter().copied()).collect();
             for offset in offsets.into_iter().filter(|offset| *offset > 0) {
-                query["Offset"] = offset.into();
-                found.extend(self.page(action, query).await?.items);
+                found.extend(self.page(action, query.clone(), offset).await?.items);
             }
+            found.retain(|item| beyond == 0 || !listing.is_old(item));
             items.extend(found.into_iter().filter(|item| keys.insert(item.key())));
-            if items.len() >= total {
-                return Ok(Some(items));
+            if items.len() + beyond >= total {
+                return Ok(Some(Head { items, beyond }));
             }
         }
         Ok(None)
     }
 
-    async fn page<T: Listed>(&self, action: &'static str, query: &mut Value) -> Result<Page<T>, Error> {
+    pub(crate) async fn page<T: Listed>(
+        &self,
+        action: &'static str,
+        mut query: Value,
+        offset: usize,
+    ) -> Result<Page<T>, Error> {
         let size = self.shared.page_size.load(Relaxed);
-        query["Limit"] = size.into();
-        let mut page = self.read(action, query).await;
+        (query["Offset"], query["Limit"]) = (offset.into(), size.into());
+        let mut page = self.read(action, &query).await;
         let refusals = ["InvalidParameter", "InvalidParameterValue", "LimitExceeded"];
         if size > SMALL_PAGE && page.as_ref().is_err_and(|error| refusals.iter().any(|code| error.is(code))) {
             query["Limit"] = SMALL_PAGE.into();
-            page = self.read(action, query).await;
+            page = self.read(action, &query).await;
             if page.is_ok() {
                 self.shared.page_size.store(SMALL_PAGE, Relaxed);
             }

@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::{
     Error, Fault, FileId, Group, StoredFile,
     paging::{Listed, Listing},
+    sharing::Ask,
 };
 
 const RECYCLING: &str = "RECYCLING";
@@ -60,6 +61,8 @@ pub struct TableWithFiles {
     pub table: Table,
     /// Its files. A name or size that the service left out is empty or zero.
     pub files: Vec<StoredFile>,
+    /// The name of its group, or empty if the service left that out.
+    pub group_name: String,
 }
 
 impl Group {
@@ -75,28 +78,47 @@ impl Group {
 
     /// [`tables`](Self::tables), with the names and sizes of their files.
     pub async fn tables_with_files(&self) -> Result<Vec<TableWithFiles>, Error> {
-        self.describe("DescribeTables").await
+        self.of_existing_group(self.list_live(usize::MAX).await?).await
     }
 
     /// [`recycled_tables`](Self::recycled_tables), with the names and sizes of their files.
     pub async fn recycled_tables_with_files(&self) -> Result<Vec<TableWithFiles>, Error> {
-        let mut listed = self.describe("DescribeTablesInRecycle").await?;
+        self.of_existing_group(self.list_bin().await?).await
+    }
+
+    /// The live tables, and none if the group does not exist. If few are `expected`, the call may be shared.
+    pub async fn list_live(&self, expected: usize) -> Result<Vec<TableWithFiles>, Error> {
+        self.describe("DescribeTables", expected).await
+    }
+
+    /// The tables in the recycle bin, and none if the group does not exist. The call may be shared.
+    pub async fn list_bin(&self) -> Result<Vec<TableWithFiles>, Error> {
+        let mut listed = self.describe("DescribeTablesInRecycle", 0).await?;
         listed.iter_mut().for_each(|listed| RECYCLING.clone_into(&mut listed.table.status));
         Ok(listed)
     }
 
-    async fn describe(&self, action: &'static str) -> Result<Vec<TableWithFiles>, Error> {
-        let group_id = &self.location.table_group_id;
-        let query = json!({ "ClusterId": self.location.cluster_id, "TableGroupIds": [group_id] });
-        let mut listed: Vec<TableInfo> = self.list(action, Listing::Current, query.clone()).await?;
-        listed.retain(|info| self.holds(&info.table_group_id));
-        // A mistyped id looks just like an empty group.
+    /// A mistyped id looks just like an empty group.
+    async fn of_existing_group(&self, listed: Vec<TableWithFiles>) -> Result<Vec<TableWithFiles>, Error> {
         if listed.is_empty() {
-            let groups: Vec<GroupInfo> = self.list("DescribeTableGroups", Listing::Current, query).await?;
-            if !groups.iter().any(|group| group.table_group_id == *group_id) {
-                return Err(Error::GroupNotFound(self.location.clone()));
-            }
+            self.name().await?;
         }
+        Ok(listed)
+    }
+
+    async fn describe(&self, action: &'static str, items: usize) -> Result<Vec<TableWithFiles>, Error> {
+        let ids = std::slice::from_ref(&self.location.table_group_id);
+        let mut query = json!({ "ClusterId": self.location.cluster_id });
+        let ask = Ask { action, query: query.clone(), member: "TableGroupIds", ids, items, bulk: 0.0 };
+        let mut listed = match self.read_shared::<TableInfo>(ask).await {
+            // A table that names no group could be any member's.
+            Some(listed) if listed.iter().all(|info| !info.table_group_id.is_empty()) => listed,
+            _ => {
+                query["TableGroupIds"] = json!(ids);
+                self.list(action, Listing::Current, query).await?
+            }
+        };
+        listed.retain(|info| self.holds(&info.table_group_id));
         Ok(listed.into_iter().map(TableWithFiles::from).collect())
     }
 }
@@ -107,6 +129,7 @@ struct TableInfo {
     table_name: String,
     table_instance_id: String,
     table_group_id: String,
+    table_group_name: String,
     memo: String,
     status: String,
     reserved_volume: i64,
@@ -160,20 +183,6 @@ impl From<TableInfo> for TableWithFiles {
             file_ids: files.iter().map(|file| file.id).collect(),
             error: info.error,
         };
-        Self { table, files }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct GroupInfo {
-    table_group_id: String,
-}
-
-impl Listed for GroupInfo {
-    type Key = String;
-
-    fn key(&self) -> String {
-        self.table_group_id.clone()
+        Self { table, files, group_name: info.table_group_name }
     }
 }

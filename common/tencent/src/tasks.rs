@@ -7,7 +7,12 @@ use serde_json::json;
 use crate::{
     BATCH, Error, Group,
     paging::{Listed, Listing},
+    sharing::Ask,
 };
+
+pub(crate) const DESCRIBE: &str = "DescribeTasks";
+/// What comes before the group's id in a task's description.
+pub(crate) const GROUP_LABEL: &str = "TableGroup(";
 
 /// What to ask about, to learn how an accepted change ends.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -93,7 +98,10 @@ impl Group {
     pub async fn task_entries(&self, ids: &[String]) -> Result<Vec<TaskEntry>, Error> {
         let mut tasks = Vec::new();
         for ids in ids.chunks(BATCH) {
-            let found = self.tasks_by_id(ids).await?;
+            let found = match self.shared_tasks(ids).await {
+                Some(found) => found,
+                None => self.tasks_by_id(ids).await?,
+            };
             if found.is_empty() && ids.len() > 1 {
                 // One unknown id may have made the service answer `ResourceNotFound` for them all.
                 for id in ids.chunks(1) {
@@ -131,17 +139,27 @@ impl Group {
         Ok(pending.chain(running).collect())
     }
 
-    /// Every task in this group, ended or not. It reads the cluster's whole log.
+    /// Every task in this group, ended or not. It reads the cluster's whole log, which
+    /// [`search_tasks`](Self::search_tasks) does not.
     pub async fn task_log(&self) -> Result<Vec<TaskEntry>, Error> {
         let query = json!({ "ClusterIds": [self.location.cluster_id] });
-        let mut listed: Vec<TaskInfo> = self.list("DescribeTasks", Listing::History, query).await?;
-        listed.retain(|info| self.holds(info.or_described(&info.table_group_id, "TableGroup(")));
+        let mut listed: Vec<TaskInfo> = self.list(DESCRIBE, Listing::History, query).await?;
+        listed.retain(|info| self.holds(info.group()));
         Ok(listed.into_iter().map(TaskEntry::from).collect())
+    }
+
+    /// `None` unless a shared call found them all.
+    async fn shared_tasks(&self, ids: &[String]) -> Option<Vec<TaskEntry>> {
+        let query = json!({ "ClusterIds": [self.location.cluster_id] });
+        let ask = Ask { action: DESCRIBE, query, member: "TaskIds", ids, items: ids.len(), bulk: 0.0 };
+        let mut listed: Vec<TaskInfo> = self.read_shared(ask).await?;
+        listed.retain(|info| ids.contains(&info.task_id));
+        (listed.len() == ids.len()).then(|| listed.into_iter().map(TaskEntry::from).collect())
     }
 
     async fn tasks_by_id(&self, ids: &[String]) -> Result<Vec<TaskEntry>, Error> {
         let query = json!({ "ClusterIds": [self.location.cluster_id], "TaskIds": ids });
-        let listed: Vec<TaskInfo> = self.list("DescribeTasks", Listing::History, query).await?;
+        let listed: Vec<TaskInfo> = self.list(DESCRIBE, Listing::History, query).await?;
         Ok(listed.into_iter().filter(|info| ids.contains(&info.task_id)).map(TaskEntry::from).collect())
     }
 
@@ -165,14 +183,14 @@ pub(crate) fn is_id(id: &str) -> bool {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct TaskInfo {
+pub(crate) struct TaskInfo {
     task_id: String,
     #[serde(default)]
     progress: i64,
     #[serde(default)]
-    content: String,
+    pub content: String,
     #[serde(default)]
-    task_type: String,
+    pub task_type: String,
     #[serde(default)]
     start_time: String,
     #[serde(default)]
@@ -182,6 +200,11 @@ struct TaskInfo {
 }
 
 impl TaskInfo {
+    /// Its group's id, or empty if it does not say.
+    pub fn group(&self) -> &str {
+        self.or_described(&self.table_group_id, GROUP_LABEL)
+    }
+
     /// `member`, or else what follows `label` in the description. Older tasks name their table only there,
     /// as in `modify table(players)'s structure of Cluster(56) TableGroup(1)`.
     fn or_described<'a>(&'a self, member: &'a str, label: &str) -> &'a str {
@@ -196,6 +219,10 @@ impl Listed for TaskInfo {
     fn key(&self) -> String {
         self.task_id.clone()
     }
+
+    fn time(&self) -> Option<Timestamp> {
+        self.start_time.parse::<DateTime>().and_then(|time| tz::offset(8).to_timestamp(time)).ok()
+    }
 }
 
 impl From<TaskInfo> for TaskEntry {
@@ -206,12 +233,12 @@ impl From<TaskInfo> for TaskEntry {
             100.. => Progress::Done,
         };
         let table = info.or_described(&info.table_name, "table(").to_owned();
-        let started = info.start_time.parse::<DateTime>().and_then(|time| tz::offset(8).to_timestamp(time));
+        let started = info.time();
         Self {
             task: Task { id: info.task_id, table, progress, detail: info.content },
             action: info.task_type,
             is_queued: info.progress == 0,
-            started: started.ok(),
+            started,
         }
     }
 }

@@ -106,6 +106,12 @@ class TheVendorsSdkDrivesTheSimulator(unittest.TestCase):
 
     def test_a_table_goes_through_its_whole_life(self):
         self.assertEqual(self.call("DescribeTableGroups", TableGroupIds=["1", "256"])["TotalCount"], 1)
+        realm = {"TableGroupId": "256", "TableGroupName": "亚服_1"}
+        self.assertEqual(self.call("CreateTableGroup", **realm)["TableGroupId"], "256")
+        with self.assertRaisesRegex(TencentCloudSDKException, "DuplicateTableGroupInfo"):
+            self.call("CreateTableGroup", **realm)
+        [group] = self.call("DescribeTableGroups", Filters=[{"Name": "TableGroupName", "Value": "亚服_1"}])["TableGroups"]
+        self.assertLessEqual(realm.items(), group.items())
         first = self.call("VerifyIdlFiles", TableGroupId="1", NewIdlFiles=new_files(proto("")))
         self.assertEqual([table["TableName"] for table in first["TableInfos"]], ["players"])
         capacity = {"ReservedVolume": 1, "ReservedReadQps": 80, "ReservedWriteQps": 26}
@@ -131,6 +137,8 @@ class TheVendorsSdkDrivesTheSimulator(unittest.TestCase):
         for action, live, binned in steps:
             self.change(action, SelectedTables=[players])
             self.assertEqual((len(self.tables()), len(self.tables("DescribeTablesInRecycle"))), (live, binned))
+        filters = [{"Name": "TaskType", "Value": "DeleteTables"}, {"Name": "Content", "Value": "TableGroup(1)"}]
+        self.assertEqual(self.call("DescribeTasks", Filters=filters)["TotalCount"], 3)
         self.assertEqual(self.call("DescribeApplications", TableGroupId="1")["TotalCount"], 0)
         self.assertEqual(self.called, actions_of_the_client())
 

@@ -33,8 +33,14 @@ async fn main() -> Result<()> {
     let location =
         Location { region: REGION.into(), cluster_id: CLUSTER_ID.into(), table_group_id: "1".into() };
     let credentials = Credentials::new(SECRET_ID, SECRET_KEY, None)?;
-    let group = Tencent::new(settings, Arc::new(|| true)).group(credentials, location);
+    let tencent = Tencent::new(settings, Arc::new(|| true));
+    let [group, second, third] = ["1001", "2", "3"].map(|id| {
+        tencent.group(credentials.clone(), Location { table_group_id: id.into(), ..location.clone() })
+    });
 
+    group.ensure("亚服_1").await?;
+    // The last two share a call.
+    tokio::try_join!(group.list_bin(), second.list_bin(), third.list_bin())?;
     ensure!(group.tables().await?.is_empty());
     let upload = group.verify(&lists("")).await?;
     let capacity = Capacity { volume_gb: 1, read_cu: 80, write_cu: 26 };
@@ -52,6 +58,8 @@ async fn main() -> Result<()> {
     ticket(&group.modify(&upload, &[table]).await?)?;
     ticket(&group.resize(&[(table, Capacity { volume_gb: 2, ..capacity })]).await?)?;
     group.set_memos(&[(table, "b".to_owned())]).await?;
+    group.newest_files().await?;
+    group.file(table.file_ids[0]).await?;
     group.delete_files(&group.files().await?).await?;
 
     simulator.set_approval(true);
@@ -59,6 +67,7 @@ async fn main() -> Result<()> {
     group.unfinished().await?;
     simulator.approve(&application[0]);
     group.applications(&application).await?;
+    group.search_tasks(jiff::Timestamp::UNIX_EPOCH, None).await?;
     ticket(&group.recover(&[&group.recycled_tables().await?[0]]).await?)?;
 
     for call in simulator.calls() {

@@ -6,6 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
+
 use crate::{
     Call, Fate, Handle,
     auth::Key,
@@ -31,18 +33,34 @@ pub(crate) struct Behaviour {
     pub(crate) approval: bool,
     pub(crate) outage: bool,
     pub(crate) hook: Option<Hook>,
+    pub(crate) drops_replies: bool,
     calls_per_second: Option<usize>,
-    admitted: VecDeque<Instant>,
+    admitted: Window,
+    calls_per_action: Option<usize>,
+    /// By secret id and action.
+    admitted_by_action: HashMap<(String, String), Window>,
+}
+
+/// When the calls of the last second came.
+#[derive(Default)]
+struct Window(VecDeque<Instant>);
+
+impl Window {
+    fn has_room(&mut self, limit: Option<usize>, now: Instant) -> bool {
+        self.0.retain(|at| now - *at < Duration::from_secs(1));
+        limit.is_none_or(|limit| self.0.len() < limit)
+    }
 }
 
 impl Behaviour {
-    /// Whether a call that arrives now is within the rate limit. Throttled calls do not count against it.
-    pub(crate) fn admit(&mut self) -> bool {
-        let Some(limit) = self.calls_per_second else { return true };
-        self.admitted.retain(|at| at.elapsed() < Duration::from_secs(1));
-        let admitted = self.admitted.len() < limit;
-        if admitted {
-            self.admitted.push_back(Instant::now());
+    /// Whether a call is within the rate limits. Throttled calls do not count against them.
+    pub(crate) fn admit(&mut self, call: &Call) -> bool {
+        let of_action =
+            self.admitted_by_action.entry((call.secret_id.clone(), call.action.clone())).or_default();
+        let mut windows = [(&mut self.admitted, self.calls_per_second), (of_action, self.calls_per_action)];
+        let admitted = windows.iter_mut().all(|(window, limit)| window.has_room(*limit, call.at));
+        for (window, _) in windows.into_iter().filter(|(_, limit)| admitted && limit.is_some()) {
+            window.0.push_back(call.at);
         }
         admitted
     }
@@ -89,7 +107,27 @@ impl Handle {
 
     /// Drops ended tasks from the log, as if they had expired.
     pub fn forget_tasks(&self) {
-        self.cloud().tasks.retain(|task| task.is_stuck || task.job().is_some());
+        let mut cloud = self.cloud();
+        cloud.tasks.retain(|task| task.is_stuck || task.job().is_some());
+        cloud.ended_tasks = 0;
+    }
+
+    /// Makes every task so far this much older. Hold them first, or the running ones end.
+    pub fn age_tasks(&self, by: Duration) {
+        for task in &mut self.cloud().tasks {
+            (task.started, task.updated) = (task.started - by, task.updated - by);
+        }
+    }
+
+    /// Logs `count` creates, alters and resizes that ended over a week ago, spread evenly over `groups`.
+    pub fn add_old_tasks(&self, groups: &[&str], count: usize) {
+        let places = groups.iter().cycle().take(count).map(|group| place(group, "long_gone"));
+        self.cloud().add_old_tasks(places.collect(), Timestamp::now() - Duration::from_hours(7 * 24));
+    }
+
+    /// Logs calls without their replies, which take most of the memory of a long run. An error is still kept.
+    pub fn set_drops_replies(&self, on: bool) {
+        self.cloud().behaviour.drops_replies = on;
     }
 
     /// Refuses every change to the table, with this message in its item's `Error`. Uploads still pass.
@@ -105,6 +143,12 @@ impl Handle {
     /// Answers `RequestLimitExceeded` above this many calls in any second, over all actions and keys.
     pub fn set_throttle(&self, calls_per_second: Option<usize>) {
         self.cloud().behaviour.calls_per_second = calls_per_second;
+    }
+
+    /// Answers `RequestLimitExceeded` above this many calls of one action by one key in any second. The service
+    /// documents [`DOCUMENTED_LIMIT`](crate::DOCUMENTED_LIMIT).
+    pub fn set_action_limit(&self, calls_per_second: Option<usize>) {
+        self.cloud().behaviour.calls_per_action = calls_per_second;
     }
 
     /// Cuts pages to this many items, whatever `Limit` asks for.

@@ -22,9 +22,9 @@ pub struct Call {
 }
 
 impl Call {
-    /// Whether the action changes tables, and not just the stored files.
+    /// Whether the action changes tables, and not just the stored files or the groups.
     pub fn changes_tables(&self) -> bool {
-        self.is_write && !self.action.ends_with("IdlFiles")
+        self.is_write && !self.action.ends_with("IdlFiles") && self.action != "CreateTableGroup"
     }
 
     /// The names of the tables that the request selects.

@@ -21,12 +21,9 @@ pub(crate) fn place(group: &str, name: &str) -> Place {
     (group.to_owned(), name.to_owned())
 }
 
-pub(crate) fn groups() -> impl Iterator<Item = String> {
-    (1..=255).map(|id: u8| id.to_string())
-}
-
-pub(crate) fn is_group(id: &str) -> bool {
-    groups().any(|group| group == id)
+/// The groups that are there from the start, with their names.
+pub(crate) fn first_groups() -> BTreeMap<String, String> {
+    (1..=255).map(|id: u8| (id.to_string(), format!("group_{id}"))).collect()
 }
 
 #[derive(Default)]
@@ -36,11 +33,15 @@ pub(crate) struct Cloud {
     pub(crate) keys: HashMap<String, Key>,
     pub(crate) calls: Vec<Call>,
     pub(crate) counts: HashMap<Place, Counts>,
+    /// Names by id.
+    pub(crate) groups: BTreeMap<String, String>,
     /// Live and recycled tables. One in the bin whose name was taken again is kept under its id.
     pub(crate) tables: BTreeMap<Place, Table>,
     pub(crate) erased: Vec<Table>,
     pub(crate) files: BTreeMap<i64, StoredFile>,
     pub(crate) tasks: Vec<Task>,
+    /// No task before this index is running.
+    pub(crate) ended_tasks: usize,
     pub(crate) applications: Vec<Application>,
     /// Many groups upload the same text, and a debug build compiles slowly.
     compiled: HashMap<Sources, Arc<Schema>>,
@@ -50,7 +51,15 @@ pub(crate) struct Cloud {
 impl Cloud {
     pub(crate) fn new() -> Self {
         let key = Key { secret: SECRET_KEY.to_owned(), token: None };
-        Self { keys: [(SECRET_ID.to_owned(), key)].into(), ..Self::default() }
+        Self { keys: [(SECRET_ID.to_owned(), key)].into(), groups: first_groups(), ..Self::default() }
+    }
+
+    /// The group's live and recycled tables.
+    pub(crate) fn tables_of<'a>(&'a self, group: &'a str) -> impl Iterator<Item = &'a Table> {
+        self.tables
+            .range(place(group, "")..)
+            .map(|(_, table)| table)
+            .take_while(move |table| table.group == group)
     }
 
     pub(crate) fn next_id(&mut self) -> i64 {

@@ -2,9 +2,11 @@
 //!
 //! A change that the service would refuse panics, since it is a mistake in the test.
 
+use std::collections::BTreeMap;
+
 use crate::{
     Call, Capacity, Counts, Handle, State, StoredFile, Table,
-    cloud::{Cloud, is_group, place},
+    cloud::{Cloud, place},
     schema::Definition,
     task::Decision,
     work::{Change, Job, Part},
@@ -15,6 +17,11 @@ const FILE_NAME: &str = "by_hand";
 
 /// Looking.
 impl Handle {
+    /// The name of each table group, by its id.
+    pub fn groups(&self) -> BTreeMap<String, String> {
+        self.cloud().groups.clone()
+    }
+
     /// The group's live tables, by name.
     pub fn tables(&self, group: &str) -> Vec<Table> {
         self.tables_in(group, State::Live)
@@ -56,6 +63,16 @@ impl Handle {
         self.cloud().calls.clone()
     }
 
+    /// How many calls have come.
+    pub fn call_count(&self) -> usize {
+        self.cloud().calls.len()
+    }
+
+    /// The calls after the first `count`.
+    pub fn calls_after(&self, count: usize) -> Vec<Call> {
+        self.cloud().calls[count..].to_vec()
+    }
+
     /// The calls that are writes.
     pub fn writes(&self) -> Vec<Call> {
         self.cloud().calls.iter().filter(|call| call.is_write).cloned().collect()
@@ -82,10 +99,31 @@ impl Handle {
 
 /// Changing.
 impl Handle {
+    /// Creates a table group, or renames it.
+    pub fn set_group(&self, id: &str, name: &str) {
+        self.cloud().groups.insert(id.to_owned(), name.to_owned());
+    }
+
+    /// Deletes a table group that has no table, live or binned.
+    #[track_caller]
+    pub fn delete_group(&self, id: &str) {
+        self.by_hand(|cloud| {
+            if cloud.tables_of(id).next().is_some() {
+                return Err("the group has tables".to_owned());
+            }
+            cloud.groups.remove(id).map(drop).ok_or_else(|| "the group does not exist".to_owned())
+        });
+    }
+
+    /// Uploads a file that no table uses.
+    pub fn upload(&self, name: &str, text: &str) {
+        self.cloud().store(name, text);
+    }
+
     /// Uploads `proto` and creates every table in it, with this memo. An empty memo leaves them unmarked.
     #[track_caller]
     pub fn create_tables(&self, group: &str, proto: &str, memo: &str) {
-        assert!(is_group(group), "there is no table group {group:?}");
+        assert!(self.groups().contains_key(group), "there is no table group {group:?}");
         self.by_hand(|cloud| {
             let file_ids = [cloud.store(FILE_NAME, proto)];
             let schema = cloud.compile(&file_ids)?;

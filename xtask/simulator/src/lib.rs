@@ -40,6 +40,7 @@ use tokio::{runtime, sync::oneshot};
 
 pub use call::{Call, Fate};
 use cloud::Cloud;
+pub use quirks::TaskFilters;
 pub use table::{Capacity, Count, Counts, State, StoredFile, Table};
 
 /// The secret id that it accepts from the start.
@@ -48,8 +49,10 @@ pub const SECRET_ID: &str = "simulator-secret-id";
 pub const SECRET_KEY: &str = "simulator-secret-key";
 /// The region of its one cluster.
 pub const REGION: &str = "ap-shanghai";
-/// Its one cluster, which has the table groups `"1"` to `"255"`.
+/// Its one cluster, which has the table groups `"1"` to `"255"` from the start, named `group_1` and so on.
 pub const CLUSTER_ID: &str = "1234567890";
+/// The calls a second that the service allows for each action.
+pub const DOCUMENTED_LIMIT: usize = 20;
 
 /// The protobuf compiler recurses, and tests upload deeply nested files.
 const STACK: usize = 64 << 20;

@@ -22,15 +22,19 @@ struct Args {
     /// Behave as the vendor's captured replies suggest, where they differ from its documents.
     #[arg(long)]
     as_captured: bool,
+    /// Throttle above this many calls a second of one action. The service documents 20.
+    #[arg(long, value_name = "CALLS")]
+    action_limit: Option<usize>,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    let Args { listen, task_duration, as_captured } = Args::parse();
+    let Args { listen, task_duration, as_captured, action_limit } = Args::parse();
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let simulator = Simulator::listen(listen).with_context(|| format!("cannot listen on {listen}"))?;
     simulator.set_task_duration(task_duration);
     simulator.set_as_captured(as_captured);
+    simulator.set_action_limit(action_limit);
     println!("{}", simulator.endpoint());
     tokio::select! {
         _ = terminate.recv() => Ok(()),

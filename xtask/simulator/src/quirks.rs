@@ -13,6 +13,22 @@ use crate::{
     cloud::{Place, place},
 };
 
+/// How `DescribeTasks` takes its filters, which the documents name and do not explain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TaskFilters {
+    /// `TaskType` must be equal, and `Content` a part of the description.
+    #[default]
+    Work,
+    /// They select everything.
+    Ignored,
+    /// A request that has any is refused.
+    Refused,
+    /// `Content` must be the whole description.
+    MatchWholeContent,
+    /// They work, but the description of a delete does not name its group.
+    MissDeletes,
+}
+
 #[derive(Default)]
 pub(crate) struct Quirks {
     misreports_cu: bool,
@@ -21,6 +37,8 @@ pub(crate) struct Quirks {
     pub(crate) resizes_in_two_tasks: bool,
     pub(crate) refuses_file_batches: bool,
     pub(crate) unordered_tasks: bool,
+    pub(crate) oldest_tasks_first: bool,
+    pub(crate) task_filters: TaskFilters,
     /// Tables whose next task sticks, and whether it takes effect.
     pub(crate) sticking: HashMap<Place, bool>,
     pub(crate) bin_frees_names: bool,
@@ -104,6 +122,16 @@ impl Handle {
     /// an entry and skip another.
     pub fn set_unordered_tasks(&self, on: bool) {
         self.cloud().quirks.unordered_tasks = on;
+    }
+
+    /// Lists the oldest task first.
+    pub fn set_oldest_tasks_first(&self, on: bool) {
+        self.cloud().quirks.oldest_tasks_first = on;
+    }
+
+    /// Changes what the filters of `DescribeTasks` do.
+    pub fn set_task_filters(&self, filters: TaskFilters) {
+        self.cloud().quirks.task_filters = filters;
     }
 
     /// Drops `[`, `]` and `=` from each memo that is set from now on, in silence.

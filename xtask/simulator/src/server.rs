@@ -69,7 +69,7 @@ async fn call(handle: &Handle, head: &Parts, body: &[u8]) -> Answer {
         cloud.calls.push(call.clone());
         (
             cloud.calls.len() - 1,
-            cloud.behaviour.admit(),
+            cloud.behaviour.admit(&call),
             cloud.behaviour.hook.clone(),
             cloud.behaviour.latency,
         )
@@ -111,7 +111,8 @@ async fn call(handle: &Handle, head: &Parts, body: &[u8]) -> Answer {
             Fate::Serve | Fate::Delay(_) | Fate::LoseReply | Fate::Hang => carry_out(),
         };
         let reply = api::render(result, &cloud);
-        cloud.calls[index].reply = Some(reply.clone());
+        let is_kept = !cloud.behaviour.drops_replies || reply["Error"]["Code"].is_string();
+        cloud.calls[index].reply = is_kept.then(|| reply.clone());
         reply
     };
     match fate {

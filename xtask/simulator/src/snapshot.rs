@@ -1,6 +1,6 @@
 //! The account as JSON, so that a test can start where another run stopped. Fixtures hold this form.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Capacity, Handle, Simulator, State, StoredFile, Table,
-    cloud::{Cloud, Place},
+    cloud::{Cloud, Place, first_groups},
     schema::Definition,
     task::{Application, Decision, Stage, Task},
     work::{Change, Job, Kind, Part},
@@ -19,6 +19,9 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 struct Snapshot {
     last_id: i64,
+    /// Unless they are those of the start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    groups: Option<BTreeMap<String, String>>,
     files: Vec<StoredFile>,
     tables: Vec<SavedTable>,
     tasks: Vec<SavedTask>,
@@ -84,7 +87,7 @@ enum SavedChange {
 }
 
 impl Handle {
-    /// The tables, files, tasks and applications, and what holds them up: rejected tables, approval, an outage
+    /// The groups, tables, files, tasks and applications, and what holds them up: rejected tables, approval, an outage
     /// and held tasks. Erased tables, calls, counts and every other setting are left out.
     pub fn snapshot(&self) -> Value {
         let cloud = self.cloud();
@@ -92,6 +95,7 @@ impl Handle {
         rejected.sort();
         json!(Snapshot {
             last_id: cloud.last_id,
+            groups: Some(cloud.groups.clone()).filter(|groups| *groups != first_groups()),
             files: cloud.files.values().cloned().collect(),
             tables: cloud.tables.values().map(SavedTable::of).collect(),
             tasks: cloud.tasks.iter().map(SavedTask::of).collect(),
@@ -110,6 +114,7 @@ impl Simulator {
         let saved = Snapshot::deserialize(snapshot).context("this is no snapshot of the simulator")?;
         let mut cloud = Cloud::new();
         cloud.last_id = saved.last_id;
+        cloud.groups = saved.groups.unwrap_or_else(first_groups);
         cloud.files = saved.files.into_iter().map(|file| (file.id, file)).collect();
         for table in saved.tables {
             let (place, table) = (table.place.clone(), table.restore(&mut cloud)?);

@@ -72,6 +72,18 @@ impl Cloud {
         self.tasks.insert(at, Task { id, place, kind, stage, is_stuck: true, started, updated: started });
     }
 
+    /// Logs ended tasks before all others, a second apart and up to `until`.
+    pub(crate) fn add_old_tasks(&mut self, places: Vec<Place>, until: Timestamp) {
+        let kinds = [Kind::Create, Kind::Alter, Kind::Alter, Kind::Resize].into_iter().cycle();
+        let ages = (0..places.len() as u64).rev().map(Duration::from_secs);
+        let old = places.into_iter().zip(kinds).zip(ages).map(|((place, kind), age)| {
+            let (id, started) = (self.next_ticket(), until - age);
+            Task { id, place, kind, stage: Stage::Done, is_stuck: false, started, updated: started }
+        });
+        let old: Vec<Task> = old.collect();
+        self.tasks.splice(..0, old);
+    }
+
     pub(crate) fn file_application(&mut self, job: Job) -> String {
         let id = self.next_ticket();
         self.applications.push(Application { id: id.clone(), job, decision: Decision::Pending });
@@ -80,7 +92,7 @@ impl Cloud {
 
     /// Tables whose creation is running.
     pub(crate) fn being_created(&self) -> impl Iterator<Item = &Table> {
-        self.tasks.iter().filter_map(|task| match &task.job()?.change {
+        self.tasks[self.ended_tasks..].iter().filter_map(|task| match &task.job()?.change {
             Change::Create(table) => Some(&**table),
             _ => None,
         })
@@ -91,7 +103,8 @@ impl Cloud {
             return;
         }
         // Tasks end in the order in which they began.
-        for index in 0..self.tasks.len() {
+        for index in self.ended_tasks..self.tasks.len() {
+            self.ended_tasks = index;
             let task = &self.tasks[index];
             let Some(job) = task.job() else { continue };
             if task.age() < self.behaviour.task_duration {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Refusal, Reply, Selected, files, list, missing, parse, take};
 use crate::{
     Capacity, Table,
-    cloud::{Cloud, is_group, place},
+    cloud::{Cloud, place},
     schema::{Definition, Schema},
     work::{Change, Job, Kind, Part},
 };
@@ -55,7 +55,7 @@ pub(super) fn job(
     schema: &Schema,
     file_ids: &[i64],
 ) -> Result<Job, Refusal> {
-    if !is_group(&table.table_group_id) {
+    if !cloud.groups.contains_key(&table.table_group_id) {
         return Err(Refusal::new("ResourceNotFound", "The table group does not exist."));
     }
     let change = match kind {

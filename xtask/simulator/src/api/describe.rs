@@ -1,4 +1,4 @@
-//! Listing groups, tables, tasks and applications.
+//! Listing tables, tasks and applications.
 
 use std::cmp::Reverse;
 
@@ -6,10 +6,10 @@ use jiff::{Timestamp, tz};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Page, Reply, files, selects};
+use super::{Filter, Page, Refusal, Reply, files, selects};
 use crate::{
-    CLUSTER_ID, State, Table,
-    cloud::{self, Cloud},
+    CLUSTER_ID, State, TaskFilters,
+    cloud::Cloud,
     task::{Application, Decision, Stage, Task},
     work::Kind,
 };
@@ -17,7 +17,7 @@ use crate::{
 const CLUSTER_NAME: &str = "simulator";
 const ACCOUNT: &str = "100000000001";
 /// For the times that nothing reads, which are all but a task's.
-const TIME: &str = "2019-08-29 22:03:27";
+pub(super) const TIME: &str = "2019-08-29 22:03:27";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase", deny_unknown_fields)]
@@ -25,41 +25,22 @@ struct InGroups {
     table_group_ids: Option<Vec<String>>,
 }
 
-impl InGroups {
-    fn select(&self, group: &str) -> bool {
-        selects(self.table_group_ids.as_ref(), group)
-    }
-}
-
-pub(super) fn groups(cloud: &Cloud, body: Value) -> Reply {
-    let (page, groups): (_, InGroups) = Page::split(body, &cloud.behaviour)?;
-    Ok(page.of("TableGroups", cloud::groups().filter(|id| groups.select(id)), |id| {
-        let tables = cloud.tables.values().filter(|table| table.group == id && table.state == State::Live);
-        json!({
-            "TableGroupId": id,
-            "TableGroupName": format!("group_{id}"),
-            "CreatedTime": TIME,
-            "TableCount": tables.count(),
-            "TotalSize": 0,
-            "EnableMysql": 0,
-        })
-    }))
-}
-
 pub(super) fn live_tables(cloud: &Cloud, body: Value) -> Reply {
-    let live = cloud.tables.values().filter(|table| table.state == State::Live);
-    let coming = cloud.being_created().filter(|_| cloud.behaviour.lists_tables_being_created);
-    tables(cloud, body, live.map(|table| (table, "RUNNING")).chain(coming.map(|table| (table, "CREATING"))))
+    tables(cloud, body, State::Live, "RUNNING")
 }
 
 pub(super) fn recycled_tables(cloud: &Cloud, body: Value) -> Reply {
-    let recycled = cloud.tables.values().filter(|table| table.state == State::Recycled);
-    tables(cloud, body, recycled.map(|table| (table, "RECYCLING")))
+    tables(cloud, body, State::Recycled, "RECYCLING")
 }
 
-fn tables<'a>(cloud: &Cloud, body: Value, tables: impl Iterator<Item = (&'a Table, &'a str)>) -> Reply {
-    let (page, groups): (_, InGroups) = Page::split(body, &cloud.behaviour)?;
-    Ok(page.of("TableInfos", tables.filter(|(table, _)| groups.select(&table.group)), |(table, status)| {
+fn tables(cloud: &Cloud, body: Value, state: State, status: &str) -> Reply {
+    let (page, InGroups { table_group_ids: ids }) = Page::split(body, &cloud.behaviour)?;
+    let groups = cloud.groups.keys().filter(|group| selects(ids.as_ref(), group));
+    let there = groups.flat_map(|group| cloud.tables_of(group)).filter(|table| table.state == state);
+    let lists_coming = state == State::Live && cloud.behaviour.lists_tables_being_created;
+    let coming = cloud.being_created().filter(|table| lists_coming && selects(ids.as_ref(), &table.group));
+    let tables = there.map(|table| (table, status)).chain(coming.map(|table| (table, "CREATING")));
+    Ok(page.of("TableInfos", tables, |(table, status)| {
         let capacity = cloud.quirks.listed_capacity(table.capacity);
         let hides_memo = table.state == State::Recycled && cloud.quirks.bin_hides_memos;
         json!({
@@ -70,7 +51,7 @@ fn tables<'a>(cloud: &Cloud, body: Value, tables: impl Iterator<Item = (&'a Tabl
             "ClusterId": CLUSTER_ID,
             "ClusterName": CLUSTER_NAME,
             "TableGroupId": table.group,
-            "TableGroupName": format!("group_{}", table.group),
+            "TableGroupName": cloud.groups.get(&table.group).filter(|_| !cloud.behaviour.null_members),
             "KeyStruct": null,
             "ValueStruct": null,
             "IndexStruct": null,
@@ -92,21 +73,36 @@ fn tables<'a>(cloud: &Cloud, body: Value, tables: impl Iterator<Item = (&'a Tabl
 #[serde(rename_all = "PascalCase", deny_unknown_fields)]
 struct TaskQuery {
     task_ids: Option<Vec<String>>,
+    #[serde(default)]
+    filters: Vec<Filter>,
 }
 
 pub(super) fn tasks(cloud: &Cloud, body: Value) -> Reply {
     let (page, query): (_, TaskQuery) = Page::split(body, &cloud.behaviour)?;
-    let mut newest_first: Vec<&Task> =
-        cloud.tasks.iter().rev().filter(|task| selects(query.task_ids.as_ref(), &task.id)).collect();
+    let [part, action] = Filter::values(&query.filters, ["Content", "TaskType"])?;
+    let passes = |task: &Task| match cloud.quirks.task_filters {
+        TaskFilters::Ignored => true,
+        _ if !action.is_empty() && action != task.kind.action() => false,
+        _ if part.is_empty() => true,
+        TaskFilters::MatchWholeContent => content(cloud, task) == part,
+        _ => content(cloud, task).contains(part),
+    };
+    if cloud.quirks.task_filters == TaskFilters::Refused && !query.filters.is_empty() {
+        return Err(Refusal::invalid("The filter is not supported."));
+    }
+    let selected = |task: &&Task| selects(query.task_ids.as_ref(), &task.id) && passes(task);
+    let mut newest_first: Vec<&Task> = cloud.tasks.iter().rev().filter(selected).collect();
     if cloud.quirks.unordered_tasks {
         // Seeded, so that the same calls always meet the same orders.
         fastrand::Rng::with_seed(cloud.calls.len() as u64).shuffle(&mut newest_first);
         newest_first.sort_by_key(|task| Reverse(task.started.as_second()));
     }
+    if cloud.quirks.oldest_tasks_first {
+        newest_first.reverse();
+    }
     Ok(page.of("TaskInfos", newest_first.into_iter(), |task| {
         let ((group, name), action) = (&task.place, task.kind.action());
-        let content =
-            format!("{ACCOUNT} {action} table({name}) of Cluster({CLUSTER_ID}) TableGroup({group})");
+        let content = content(cloud, task);
         let (progress, content) = match &task.stage {
             _ if task.is_stuck => (0, content),
             Stage::Running(_) => (50, content),
@@ -129,6 +125,14 @@ pub(super) fn tasks(cloud: &Cloud, body: Value) -> Reply {
             "TableName": is_named.then_some(name),
         })
     }))
+}
+
+fn content(cloud: &Cloud, Task { place: (group, name), kind, .. }: &Task) -> String {
+    if *kind == Kind::Delete && cloud.quirks.task_filters == TaskFilters::MissDeletes {
+        return format!("{ACCOUNT} delete {name}");
+    }
+    [ACCOUNT, " ", kind.action(), " table(", name, ") of Cluster(", CLUSTER_ID, ") TableGroup(", group, ")"]
+        .concat()
 }
 
 /// The service's times name no zone.

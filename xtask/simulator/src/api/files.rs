@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Page, Refusal, Reply, Selected, changes, list, missing, selects};
 use crate::{
     State, StoredFile,
-    cloud::{Cloud, is_group, place},
+    cloud::{Cloud, place},
     rules,
     schema::{Definition, Schema},
     work::Kind,
@@ -68,7 +68,7 @@ pub(super) struct Verify {
 
 pub(super) fn verify(cloud: &mut Cloud, request: Verify) -> Reply {
     let group = request.table_group_id.as_deref();
-    if group.is_some_and(|group| !is_group(group)) {
+    if group.is_some_and(|group| !cloud.groups.contains_key(group)) {
         return Err(Refusal::new("ResourceNotFound", "The table group does not exist."));
     }
     let (ids, schema) = upload(cloud, &request.new_idl_files, &request.existing_idl_files)?;

@@ -3,6 +3,7 @@
 mod changes;
 mod describe;
 mod files;
+mod groups;
 
 use http::request::Parts;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -59,7 +60,8 @@ pub(crate) fn dispatch(cloud: &mut Cloud, head: &Parts, body: &Value) -> Reply {
         return Err(Refusal::new("ResourceNotFound", "The cluster does not exist."));
     }
     match action {
-        "DescribeTableGroups" => describe::groups(cloud, body),
+        "DescribeTableGroups" => groups::describe(cloud, body),
+        "CreateTableGroup" => groups::create(cloud, parse(body)?),
         "DescribeTables" => describe::live_tables(cloud, body),
         "DescribeTablesInRecycle" => describe::recycled_tables(cloud, body),
         "DescribeTasks" => describe::tasks(cloud, body),
@@ -133,6 +135,23 @@ struct Selected {
     reserved_read_qps: Option<i64>,
     reserved_write_qps: Option<i64>,
     memo: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase", deny_unknown_fields)]
+struct Filter {
+    name: String,
+    value: String,
+}
+
+impl Filter {
+    /// The value of each of these filters, empty if it is not set. Any other is refused.
+    fn values<'a, const N: usize>(filters: &'a [Self], names: [&str; N]) -> Result<[&'a str; N], Refusal> {
+        if let Some(other) = filters.iter().find(|filter| !names.contains(&filter.name.as_str())) {
+            return Err(Refusal::invalid(format!("The simulator has no filter {}.", other.name)));
+        }
+        Ok(names.map(|name| filters.iter().find(|it| it.name == name).map_or("", |it| it.value.as_str())))
+    }
 }
 
 /// The `Offset` and `Limit` of a listing.

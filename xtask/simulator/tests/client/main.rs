@@ -4,6 +4,8 @@ mod failures;
 mod listings;
 mod program;
 mod quirks;
+mod search;
+mod sharing;
 mod snapshot;
 mod tables;
 
