@@ -1,6 +1,9 @@
 //! What `/metrics` reports. Every label has a fixed set of values.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
 
 use prometheus_client::{
     metrics::{
@@ -12,6 +15,7 @@ use prometheus_client::{
     registry::{Metric, Registry},
 };
 use tcaplus_api::Reason;
+use tcaplus_tencent::{ACTIONS, Ending, Usage};
 
 use crate::{api_server::ApiError, event::Watch};
 
@@ -55,6 +59,8 @@ pub(crate) struct Metrics {
     queue_depth: Gauge,
     running: Gauge,
     resources: Family<Labels<1>, Gauge>,
+    cloud_calls: Family<Labels<2>, Counter>,
+    cloud_waits: Family<Labels<1>, Counter<f64, AtomicU64>>,
     watch_restarts: Family<Labels<2>, Counter>,
     watch_up: Family<Labels<1>, Gauge>,
     /// Per [`Watch`], how many of its feeds (one per namespace) are not connected.
@@ -78,6 +84,18 @@ impl Metrics {
             queue_depth: add(r, "queue_depth", "Resources that wait for a reconcile", Gauge::default()),
             running: add(r, "reconciles_running", "Reconciles under way", Gauge::default()),
             resources: add(r, "resources", "Resources served, by Ready reason", Family::default()),
+            cloud_calls: add(
+                r,
+                "cloud_calls",
+                "Calls to TcaplusDB, by action and outcome",
+                Family::default(),
+            ),
+            cloud_waits: add(
+                r,
+                "cloud_rate_limit_wait_seconds",
+                "Time that calls waited for the rate limit",
+                Family::default(),
+            ),
             watch_restarts: add(
                 r,
                 "watch_restarts",
@@ -106,6 +124,21 @@ impl Metrics {
                 drop(self.watch_restarts.get_or_create(&[("watch", watch.as_str()), ("cause", cause)]));
             }
         }
+    }
+
+    /// Counts the calls of a TcaplusDB client.
+    pub fn cloud_meter(&self) -> Arc<dyn Fn(Usage) + Send + Sync> {
+        let (calls, waits) = (self.cloud_calls.clone(), self.cloud_waits.clone());
+        for &action in ACTIONS {
+            drop(waits.get_or_create(&[("action", action)]));
+            for ending in Ending::ALL {
+                drop(calls.get_or_create(&[("action", action), ("outcome", ending.as_str())]));
+            }
+        }
+        Arc::new(move |Usage { action, ending, waited, .. }| {
+            calls.get_or_create(&[("action", action), ("outcome", ending.as_str())]).inc();
+            waits.get_or_create(&[("action", action)]).inc_by(waited.as_secs_f64());
+        })
     }
 
     pub fn render(&self) -> String {

@@ -247,6 +247,14 @@ spec:
                     x-kubernetes-validations:
                     - message: tableGroupId cannot be changed
                       rule: self == oldSelf
+                  tableGroupName:
+                    description: >-
+                      Create the table group under this name if it is missing. If it exists under
+                      another name, no table is changed. A group is never renamed or deleted.
+                    maxLength: 32
+                    nullable: true
+                    pattern: ^[A-Za-z0-9_一-鿿-]+$
+                    type: string
                 required:
                 - clusterId
                 - credentialsSecretRef
@@ -536,6 +544,14 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              replacedFiles:
+                description: >-
+                  Ids of uploaded files that a change under way replaces, and that are removed
+                  after it.
+                items:
+                  format: int64
+                  type: integer
+                type: array
               schema:
                 description: The schema in force, in the compact form that the guard compares with.
                 nullable: true

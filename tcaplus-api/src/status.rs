@@ -88,6 +88,10 @@ pub struct TcaplusStatus {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub leftover_files: bool,
 
+    /// Ids of uploaded files that a change under way replaces, and that are removed after it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replaced_files: Vec<i64>,
+
     /// Ready always; Reconciling or Stalled only while true.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
@@ -119,6 +123,7 @@ impl Default for TcaplusStatus {
             approval: None,
             used_approvals: None,
             leftover_files: false,
+            replaced_files: Vec::new(),
             conditions: Vec::new(),
         }
     }

@@ -25,6 +25,12 @@ pub struct Target {
     #[x_kube(validation = Rule::new("self == oldSelf").message("tableGroupId cannot be changed"))]
     pub table_group_id: String,
 
+    /// Create the table group under this name if it is missing. If it exists under another name, no table is
+    /// changed. A group is never renamed or deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 32), pattern("^[A-Za-z0-9_\u{4e00}-\u{9fff}-]+$"))]
+    pub table_group_name: Option<String>,
+
     /// The Secret that holds TENCENTCLOUD_SECRET_ID, TENCENTCLOUD_SECRET_KEY and, optionally,
     /// TENCENTCLOUD_SECURITY_TOKEN.
     pub credentials_secret_ref: SecretRef,

@@ -28,6 +28,11 @@ impl Failure {
                 let advice = "Check spec.target, the credentials and their access policy.";
                 (Reason::CloudRejected, format!("TcaplusDB refused: {error}. {advice}"))
             }
+            Self::Cloud(error @ Error::GroupClash { .. }) => {
+                let advice =
+                    "Check spec.target.tableGroupId, and correct or remove spec.target.tableGroupName.";
+                (Reason::CloudRejected, format!("No table is changed: {error}. {advice}"))
+            }
             Self::Cloud(error) => (Reason::CloudRejected, format!("Cannot use TcaplusDB: {error}.")),
             Self::Credentials(message) => (Reason::CloudRejected, message),
         };

@@ -1,11 +1,16 @@
 //! What the process keeps of a resource, beside its status. Losing it harms no table.
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    rc::Rc,
+};
 
 use tcaplus_api::TcaplusStatus;
 use tcaplus_sync::status::{self, FirstSeen, Unsaved};
+use tcaplus_tencent::TaskSearch;
 
-use super::{credentials, schemas::Schemas};
+use super::{Account, credentials, prune::Uploads, schemas::Schemas};
 use crate::{key::Key, resource::Resource};
 
 pub(super) struct Memory {
@@ -14,6 +19,9 @@ pub(super) struct Memory {
     pub secret: RefCell<Option<credentials::Read>>,
     pub unsaved: RefCell<Unsaved>,
     pub schemas: Schemas,
+    pub uploads: Uploads,
+    pub last_search: Cell<Option<Box<TaskSearch>>>,
+    pub account: Cell<Option<Account>>,
 }
 
 #[derive(Default)]
@@ -57,6 +65,11 @@ impl Memories {
         }
     }
 
+    /// The account that the resource last called with.
+    pub fn account(&self, resource: &Key) -> Option<Account> {
+        self.0.borrow().get(resource)?.account.get()
+    }
+
     pub fn forget(&self, resource: &Key) {
         self.0.borrow_mut().remove(resource);
     }
@@ -69,6 +82,9 @@ impl Memories {
                 secret: RefCell::default(),
                 unsaved: RefCell::default(),
                 schemas: Schemas::default(),
+                uploads: Uploads::default(),
+                last_search: Cell::default(),
+                account: Cell::default(),
             })
         };
         let mut all = self.0.borrow_mut();

@@ -3,6 +3,7 @@
 //! A reconcile never waits for the service's tasks. It records them in status and asks to be requeued, so a
 //! restart or a new leader carries on from the same place.
 
+mod account;
 mod credentials;
 mod failure;
 mod memory;
@@ -11,6 +12,7 @@ mod prune;
 mod schemas;
 pub(crate) mod secrets;
 mod send;
+mod table_group;
 
 use std::{
     sync::Arc,
@@ -23,7 +25,14 @@ use tcaplus_schema::Compiled;
 use tcaplus_sync::{Decision, Desired, Guard, Owner, Reply, Report, decide, short_hash, status};
 use tcaplus_tencent::{Group, Location, Tencent};
 
-use self::{failure::Failure, memory::Memories, observe::Observer};
+pub(crate) use self::account::Account;
+use self::{
+    failure::Failure,
+    memory::Memories,
+    observe::{Observer, Sight},
+    prune::Pruner,
+    schemas::Library,
+};
 use crate::{
     api_server::{ApiError, ApiServer},
     conditions,
@@ -38,12 +47,19 @@ pub(crate) struct Cloud {
     /// How long a write whose reply never came gets to show itself.
     patience: Duration,
     started: Instant,
+    library: Library,
     pub memories: Memories,
 }
 
 impl Cloud {
     pub fn new(tencent: Tencent, patience: Duration) -> Self {
-        Self { tencent, patience, started: Instant::now(), memories: Memories::default() }
+        Self {
+            tencent,
+            patience,
+            started: Instant::now(),
+            library: Library::default(),
+            memories: Memories::default(),
+        }
     }
 }
 
@@ -68,17 +84,26 @@ impl Tables<'_> {
 
     async fn steps(&mut self, desired: &Arc<Desired>) -> Result<Report, Failure> {
         let group = self.connect(desired).await?;
-        let mut decision = self.observe_and_decide(&group, desired, false).await?;
+        let memory = self.cloud.memories.of(self.resource);
+        memory.account.set(Some(Account::of(&group)));
+        let (mut decision, mut sight) = self.observe_and_decide(&group, desired, false).await?;
         if decision.needs_closer_look() {
-            decision = self.observe_and_decide(&group, desired, true).await?;
+            (decision, sight) = self.observe_and_decide(&group, desired, true).await?;
         }
         if !decision.calls().is_empty() {
+            memory.uploads.record_replaced(decision.calls(), &sight, &mut self.status);
             self.record(&mut decision, desired).await?;
-            self.send(&group, &mut decision, desired).await?;
+            self.send(&group, &mut decision, desired, &sight).await?;
         }
         let mut report = decision.report(self.status.clone());
+        if let Some(name) = &sight.missing_group {
+            report = self.create_empty_group(&group, name, desired, report).await?;
+        }
         if decision.may_prune() {
-            prune::unused_files(&group, desired.owner.file_prefix(), &mut report, &self.resource.key).await;
+            let (prefix, sight) =
+                (desired.owner.file_prefix(), decision.calls().is_empty().then_some(&sight));
+            let pruner = Pruner { group: &group, uploads: &memory.uploads, prefix, sight };
+            pruner.prune(&mut report, &self.resource.key).await;
         }
         Ok(report)
     }
@@ -88,15 +113,21 @@ impl Tables<'_> {
         group: &Group,
         desired: &Arc<Desired>,
         closely: bool,
-    ) -> Result<Decision, Failure> {
+    ) -> Result<(Decision, Sight), Failure> {
         let (record, memory) = (status::read(&self.status), self.cloud.memories.of(self.resource));
-        let observer = Observer { group, desired, record: &record, closely };
-        let mut observed = observer.observe(self.cloud.patience, self.cloud.started.elapsed()).await?;
-        memory.schemas.fill(&observer, self.offload, &mut observed).await?;
+        let observer =
+            Observer { group, desired, record: &record, closely, last_search: &memory.last_search };
+        let (mut observed, sight) =
+            observer.observe(self.cloud.patience, self.cloud.started.elapsed()).await?;
+        memory.uploads.saw(&sight, desired.owner.file_prefix(), &self.status);
+        memory.schemas.fill(&observer, (&self.cloud.library, self.offload), &mut observed, &sight).await?;
 
         let bytes = self.source_bytes.max(self.status.schema.as_ref().map_or(0, String::len));
-        let (desired, observed) = (desired.clone(), observed.observed);
-        Ok(self.offload.run(bytes, move || decide(&desired, &record, &observed, Timestamp::now())).await)
+        let desired = desired.clone();
+        Ok((
+            self.offload.run(bytes, move || decide(&desired, &record, &observed, Timestamp::now())).await,
+            sight,
+        ))
     }
 
     /// Stores the decision. The write is conditional, and made even if it changes nothing, so a reconcile that
@@ -131,8 +162,10 @@ impl Tables<'_> {
         group: &Group,
         decision: &mut Decision,
         desired: &Desired,
+        sight: &Sight,
     ) -> Result<(), Failure> {
-        let sent = send::all(group, desired, decision).await;
+        let memory = self.cloud.memories.of(self.resource);
+        let sent = send::all(group, desired, decision, (sight, &memory.uploads)).await;
         self.remember(&self.resource.status.clone(), decision);
         Ok(sent?)
     }

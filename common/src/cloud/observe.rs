@@ -1,6 +1,6 @@
 //! Reads a table group's work and tables from the service, in the form that `tcaplus_sync` takes.
 
-use std::{collections::HashMap, time::Duration};
+use std::{cell::Cell, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 use tcaplus_api::Action;
@@ -8,43 +8,56 @@ use tcaplus_sync::{
     Application, ApplicationState, Capacity, Desired, File, Health, Observed, Record, Table, Task, TaskState,
     Work, needs_bin,
 };
-use tcaplus_tencent::{self as tencent, Error, Group, Progress, StoredFile, TableWithFiles, TaskEntry};
+use tcaplus_tencent::{
+    self as tencent, Error, Group, Progress, StoredFile, TableWithFiles, TaskEntry, TaskSearch,
+};
 
-use super::failure::fault;
+use super::{failure::fault, table_group};
 
 pub(super) struct Observer<'a> {
     pub group: &'a Group,
     pub desired: &'a Desired,
     pub record: &'a Record,
-    /// Read all that a delete needs. A deleted resource always does.
+    /// Read all that a delete needs. A deleted resource does so unasked, unless its own tasks are still running.
     pub closely: bool,
+    /// The resource's last search, which is dropped once it is at rest.
+    pub last_search: &'a Cell<Option<Box<TaskSearch>>>,
 }
 
-/// An observation whose tables have no schemas yet.
-pub(super) struct Listing {
-    pub observed: Observed,
-    /// Each table's stored files, by its id.
-    pub files: HashMap<String, Vec<StoredFile>>,
+/// What was seen, beside what a decision needs.
+pub(super) struct Sight {
+    pub live: Vec<TableWithFiles>,
+    pub bin: Option<Vec<TableWithFiles>>,
+    /// The name to create the table group under, if it is missing.
+    pub missing_group: Option<String>,
+}
+
+impl Sight {
+    pub fn files(&self) -> impl Iterator<Item = &StoredFile> {
+        self.live.iter().chain(self.bin.iter().flatten()).flat_map(|listed| &listed.files)
+    }
 }
 
 impl Observer<'_> {
-    pub async fn observe(&self, patience: Duration, uptime: Duration) -> Result<Listing, Error> {
-        let closely = self.closely || self.desired.files.is_none();
-        let work = self.work(closely, patience, uptime).await?;
+    /// The tables have no schemas yet.
+    pub async fn observe(&self, patience: Duration, uptime: Duration) -> Result<(Observed, Sight), Error> {
+        let is_deleted = self.desired.files.is_none();
+        let work = self.work(self.closely || is_deleted, patience, uptime).await?;
+        let is_running =
+            |id: &String| work.tasks.iter().any(|it| it.id == *id && it.state == TaskState::Running);
+        let may_delete = self.closely || is_deleted && !self.record.tasks(&work).iter().any(is_running);
 
-        let mut files = HashMap::new();
-        let mut take = |listed: Vec<TableWithFiles>| -> Vec<Table> {
-            let tables = listed.iter().map(table).collect();
-            files.extend(listed.into_iter().map(|listed| (listed.table.id, listed.files)));
-            tables
-        };
-        let live = take(self.group.tables_with_files().await?);
-        let bin = if closely || needs_bin(self.desired, self.record, &live) {
-            Some(take(self.group.recycled_tables_with_files().await?))
+        let declared = self.desired.files.as_ref().map_or(0, |files| files.schema.tables().len());
+        let listed = self.group.list_live(declared.max(self.record.table_count())).await?;
+        let missing_group = table_group::to_create(self.group, self.desired, &listed).await?;
+        let live: Vec<Table> = listed.iter().map(table).collect();
+        let binned = if may_delete || needs_bin(self.desired, self.record, &live) {
+            Some(self.group.list_bin().await?)
         } else {
             None
         };
-        Ok(Listing { observed: Observed { work, live, bin }, files })
+        let bin = binned.as_ref().map(|binned| binned.iter().map(table).collect());
+        Ok((Observed { work, live, bin }, Sight { live: listed, bin: binned, missing_group }))
     }
 
     /// Applications come before tasks, since one that is approved meanwhile becomes a task.
@@ -58,17 +71,34 @@ impl Observer<'_> {
             tasks: Vec::new(),
             searched: false,
         };
-        let applications = self.group.applications(&self.record.applications()).await?;
-        work.applications = applications.into_iter().map(application).collect();
-        work.tasks =
-            self.group.task_entries(&self.record.tasks(&work)).await?.into_iter().map(task).collect();
-
+        let earlier = self.last_search.take();
+        if !closely {
+            let applications = self.group.applications(&self.record.applications()).await?;
+            work.applications = applications.into_iter().map(application).collect();
+            self.look_up_tasks(&mut work).await?;
+        }
         if closely || self.record.needs_search(&work) {
             let applications = self.group.all_applications().await?.into_iter().map(application).collect();
-            let tasks = self.group.task_log().await?.into_iter().map(task).collect();
-            work.add_search(applications, tasks);
+            let since = self.record.search_since(&work);
+            let search = self.group.search_tasks(since, earlier.map(|search| *search)).await?;
+            work.add_search(applications, search.tasks().cloned().map(task).collect());
+            self.last_search.set(Some(search.into()));
+        } else if !work.tasks.is_empty() {
+            // More deletes may follow these tasks.
+            self.last_search.set(earlier);
+        }
+        if closely {
+            self.look_up_tasks(&mut work).await?;
         }
         Ok(work)
+    }
+
+    /// Adds the record's tasks that `work` lacks.
+    async fn look_up_tasks(&self, work: &mut Work) -> Result<(), Error> {
+        let mut ids = self.record.tasks(work);
+        ids.retain(|id| work.tasks.iter().all(|task| task.id != *id));
+        work.tasks.extend(self.group.task_entries(&ids).await?.into_iter().map(task));
+        Ok(())
     }
 }
 

@@ -7,17 +7,23 @@ use tcaplus_tencent::{
     BATCH, Capacity, Error, Group, NewFile, NewTable, Outcome, Receipt, Request, Table, Ticket, Upload,
 };
 
-use super::failure::fault;
+use super::{failure::fault, observe::Sight, prune::Uploads};
 
 /// Stops at the first sign that the service is in trouble, and returns it.
-pub(super) async fn all(group: &Group, desired: &Desired, decision: &mut Decision) -> Result<(), Error> {
+pub(super) async fn all(
+    group: &Group,
+    desired: &Desired,
+    decision: &mut Decision,
+    (sight, uploads): (&Sight, &Uploads),
+) -> Result<(), Error> {
     let mut calls = decision.calls().to_vec();
     let kind = |call: &Call| call.change.action().map(|action| action as u8);
     calls.sort_by_key(kind);
 
     let mut trouble = None;
     for alike in calls.chunk_by(|a, b| kind(a) == kind(b)) {
-        let upload = if trouble.is_none() { upload(group, desired, alike).await } else { Ok(None) };
+        let upload =
+            if trouble.is_none() { upload(group, desired, alike, (sight, uploads)).await } else { Ok(None) };
         for batch in alike.chunks(BATCH) {
             let replies = match &upload {
                 _ if trouble.is_some() => Ok(vec![Reply::NotSent; batch.len()]),
@@ -41,20 +47,30 @@ pub(super) async fn all(group: &Group, desired: &Desired, decision: &mut Decisio
     trouble.map_or(Ok(()), Err)
 }
 
-/// Uploads the files that calls of one kind need, if they need any.
-async fn upload(group: &Group, desired: &Desired, calls: &[Call]) -> Result<Option<Upload>, Error> {
+/// Uploads the files that calls of one kind need, if they need any. A missing group is created first.
+async fn upload(
+    group: &Group,
+    desired: &Desired,
+    calls: &[Call],
+    (sight, uploads): (&Sight, &Uploads),
+) -> Result<Option<Upload>, Error> {
     let (Some(compiled), Some(action @ (Action::Create | Action::Alter))) =
         (&desired.files, calls[0].change.action())
     else {
         return Ok(None);
     };
+    if let Some(name) = &sight.missing_group {
+        group.ensure(name).await?;
+    }
     let names: Vec<&str> = calls.iter().map(|call| call.table.as_str()).collect();
     let files = compiled.upload(&names, desired.owner.file_prefix()).into_iter();
     let files: Vec<NewFile> = files.map(|file| NewFile { name: file.name, text: file.text }).collect();
-    Ok(Some(match action {
-        Action::Create => group.verify(&files).await?,
-        _ => group.compare(&files, &Vec::from_iter(&tables(calls))).await?,
-    }))
+    let upload = match action {
+        Action::Create => group.verify(&files).await,
+        _ => group.compare(&files, &Vec::from_iter(&tables(calls))).await,
+    };
+    uploads.sent(&upload);
+    upload.map(Some)
 }
 
 /// Sends calls of one kind as one request.

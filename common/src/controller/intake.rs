@@ -5,6 +5,7 @@ use std::{collections::HashSet, rc::Rc, time::Instant};
 use super::{Cause, Controller, Lane, State};
 use crate::{
     api_server::wire::Object,
+    cloud::Account,
     event::{Change, Watch},
     filter::Event,
     key::Key,
@@ -149,7 +150,9 @@ impl<S: Strategy> Controller<S> {
         let state = &mut *self.state.borrow_mut();
         let replaced = if S::serves(&spec) {
             state.foreign.remove(key);
-            let lane = if spec.target.is_some() { Lane::Cloud } else { Lane::Local };
+            let account =
+                |target| self.reconciler.account(key).unwrap_or_else(|| Account::presumed(key, target));
+            let lane = spec.target.as_ref().map(account).map_or(Lane::Local, Lane::Cloud);
             state.store.put(key, Stored::new(object), lane)
         } else {
             if state.foreign.insert(key.clone()) {

@@ -239,6 +239,7 @@ impl<S: Strategy> Controller<S> {
             let reason = resource.reason();
             self.metrics.reason_changed(std::mem::replace(&mut entry.reason, reason), reason);
             if entry.stored.uid == resource.stored.uid {
+                entry.lane = self.reconciler.account(key).map_or(entry.lane, Lane::Cloud);
                 entry.config_map_version = config_map_version.map(Into::into);
                 entry.write_through(resource.stored, &resource.versions);
             }

@@ -1,20 +1,21 @@
 //! Who is reconciled next. One reconcile per resource at a time, changes ahead of resyncs, and no timer between
 //! an event and its reconcile. It does no I/O and reads no clock.
 
+mod lines;
+
 use std::{
-    collections::{BTreeSet, HashMap, VecDeque},
+    collections::{BTreeSet, HashMap},
     time::{Duration, Instant},
 };
 
 use tcaplus_sync::Requeue;
 
-use crate::{backoff::Backoff, key::Key};
+use self::lines::Lines;
+use crate::{backoff::Backoff, cloud::Account, key::Key};
 
 const AFTER_ERROR: Backoff = Backoff { first: Duration::from_millis(100), most: Duration::from_secs(30) };
 const AFTER_REFUSAL: Backoff = Backoff { first: Duration::from_secs(1), most: Duration::from_secs(300) };
 const POLLING: Backoff = Backoff { first: Duration::from_millis(200), most: Duration::from_secs(15) };
-/// One reconcile in this many goes to a waiting resync, so that steady changes cannot starve it.
-const RESYNC_SHARE: u32 = 8;
 
 /// Why a reconcile runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,11 +41,11 @@ impl Cause {
     }
 }
 
-/// Resources with a target have workers of their own, so a slow database cannot hold up the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Each account has workers of its own, so a slow one holds up neither another nor the resources without a target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Lane {
     Local,
-    Cloud,
+    Cloud(Account),
 }
 
 /// When a resource wants its next reconcile, if nothing happens before then.
@@ -89,32 +90,17 @@ struct Slot {
     polls: u32,
 }
 
-#[derive(Default)]
-struct Line {
-    changes: VecDeque<Key>,
-    resync: VecDeque<Key>,
-    running: usize,
-    served: u32,
-}
-
 pub(crate) struct Queue {
-    workers_per_lane: usize,
     /// Only resources that are waiting, running or due for a retry.
     slots: HashMap<Key, Slot>,
-    lines: [Line; 2],
+    lines: Lines,
     timers: BTreeSet<(Instant, Key)>,
     depth: usize,
 }
 
 impl Queue {
     pub fn new(workers_per_lane: usize) -> Self {
-        Self {
-            workers_per_lane,
-            slots: HashMap::new(),
-            lines: Default::default(),
-            timers: BTreeSet::new(),
-            depth: 0,
-        }
+        Self { slots: HashMap::new(), lines: Lines::new(workers_per_lane), timers: BTreeSet::new(), depth: 0 }
     }
 
     pub fn push(&mut self, key: &Key, cause: Cause, lane: Lane, now: Instant) {
@@ -135,7 +121,7 @@ impl Queue {
         self.depth += usize::from(earlier.is_none());
         let in_line = earlier.is_some_and(|earlier| place(earlier) == place(ticket));
         if slot.running.is_none() && !in_line {
-            self.join_line(key.clone(), ticket);
+            self.lines.join(key.clone(), ticket);
         }
     }
 
@@ -146,7 +132,14 @@ impl Queue {
                 self.push(&key, Cause::Retry, lane, now);
             }
         }
-        let (key, ticket) = self.pop_from(Lane::Local).or_else(|| self.pop_from(Lane::Cloud))?;
+        let (key, ticket) = self.lines.start(|key, lane| {
+            // A resource that moved up or away leaves its old place behind.
+            let slot = self.slots.get_mut(key).filter(|slot| slot.running.is_none())?;
+            let ticket = slot.waiting.take_if(|ticket| ticket.lane == lane)?;
+            slot.running = Some(lane);
+            Some(ticket)
+        })?;
+        self.depth -= 1;
         self.cancel_retry(&key);
         Some((key, ticket))
     }
@@ -154,7 +147,7 @@ impl Queue {
     pub fn finish(&mut self, key: &Key, next: Next, now: Instant) {
         let Some(slot) = self.slots.get_mut(key) else { return };
         let Some(lane) = slot.running.take() else { return };
-        self.lines[lane as usize].running -= 1;
+        self.lines.finish(lane);
 
         let delay = match next {
             Next::Rest => None,
@@ -172,7 +165,7 @@ impl Queue {
             // The next reconcile must not go by a read older than the one that this reconcile went by.
             ticket.asked_at = now;
             let ticket = *ticket;
-            self.join_line(key.clone(), ticket);
+            self.lines.join(key.clone(), ticket);
         } else if let Some(delay) = delay {
             slot.retry = Some((now + delay, lane));
             self.timers.insert((now + delay, key.clone()));
@@ -201,29 +194,6 @@ impl Queue {
 
     pub fn depth(&self) -> usize {
         self.depth
-    }
-
-    fn join_line(&mut self, key: Key, ticket: Ticket) {
-        let line = &mut self.lines[ticket.lane as usize];
-        if ticket.cause.is_change() { &mut line.changes } else { &mut line.resync }.push_back(key);
-    }
-
-    fn pop_from(&mut self, lane: Lane) -> Option<(Key, Ticket)> {
-        let line = &mut self.lines[lane as usize];
-        while line.running < self.workers_per_lane {
-            let resyncs_turn =
-                line.changes.is_empty() || (line.served >= RESYNC_SHARE - 1 && !line.resync.is_empty());
-            let key = if resyncs_turn { &mut line.resync } else { &mut line.changes }.pop_front()?;
-            // A resource that moved up or away leaves its old place behind.
-            let Some(slot) = self.slots.get_mut(&key).filter(|slot| slot.running.is_none()) else { continue };
-            let Some(ticket) = slot.waiting.take_if(|ticket| ticket.lane == lane) else { continue };
-            slot.running = Some(lane);
-            line.running += 1;
-            line.served = if resyncs_turn || line.resync.is_empty() { 0 } else { line.served + 1 };
-            self.depth -= 1;
-            return Some((key, ticket));
-        }
-        None
     }
 
     fn cancel_retry(&mut self, key: &Key) -> Option<Lane> {

@@ -12,7 +12,7 @@ use anyhow::{Context, bail};
 use clap::{CommandFactory, FromArgMatches};
 use futures::FutureExt;
 use tcaplus_kubeconfig::{Cluster, Overrides};
-use tcaplus_tencent::Tencent;
+use tcaplus_tencent::{Tencent, Tuning};
 use tokio::{
     net::TcpListener,
     task::{LocalSet, spawn_local},
@@ -168,10 +168,14 @@ impl<S: Strategy> Operator<S> {
         let tencent = tcaplus_tencent::Settings {
             endpoint: options.tencent_endpoint.clone(),
             timeout: options.tencent_timeout.unwrap_or(TENCENT_READ_TIMEOUT),
-            calls_per_second: options.tencent_rate.get(),
+            calls_per_second: options.tencent_rate.map_or(u32::MAX, Into::into),
         };
         let write_timeout = options.tencent_timeout.unwrap_or(TENCENT_WRITE_TIMEOUT);
-        let tencent = Tencent::with_write_timeout(write_timeout, tencent, Arc::new(move || fence.is_open()));
+        let mut tuning = Tuning::default();
+        tuning.write_timeout = Some(write_timeout);
+        tuning.calls_per_action = Some(options.tencent_action_rate.get());
+        tuning.meter = Some(metrics.cloud_meter());
+        let tencent = Tencent::tuned(tencent, tuning, Arc::new(move || fence.is_open()));
         let cloud = Cloud::new(tencent, write_timeout);
         let settings = controller::Settings {
             namespaces: options.namespace.clone(),

@@ -36,7 +36,7 @@ pub(super) struct Options {
     #[arg(long, env = "TCAPLUS_LISTEN", value_name = "ADDR", value_parser = address)]
     pub listen: Option<SocketAddr>,
 
-    /// Reconciles at a time; resources with a target get as many again
+    /// Reconciles at a time; each Tencent Cloud account gets as many again
     #[arg(long, env = "TCAPLUS_CONCURRENCY", default_value = "16")]
     pub concurrency: NonZero<usize>,
 
@@ -60,9 +60,13 @@ pub(super) struct Options {
     #[arg(long, env = "TCAPLUS_TENCENT_ENDPOINT", value_name = "URL", default_value_t)]
     pub tencent_endpoint: Endpoint,
 
-    /// Calls a second to that API, per secret id
-    #[arg(long, env = "TCAPLUS_TENCENT_RATE", default_value = "15")]
-    pub tencent_rate: NonZero<u32>,
+    /// Calls a second to each action of that API, per secret id; the service allows 20
+    #[arg(long, env = "TCAPLUS_TENCENT_ACTION_RATE", default_value = "18")]
+    pub tencent_action_rate: NonZero<u32>,
+
+    /// Calls a second to all its actions together, per secret id [default: no limit]
+    #[arg(long, env = "TCAPLUS_TENCENT_RATE")]
+    pub tencent_rate: Option<NonZero<u32>>,
 
     /// Deadline of a call to that API, and how long a write whose reply was lost gets to show itself
     /// [default: 15s for a read, 60s for a write]

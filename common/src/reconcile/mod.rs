@@ -11,7 +11,7 @@ use tcaplus_sync::{Guard, MOST_TABLES, Report, Requeue, describe_version, messag
 
 use crate::{
     api_server::{ApiError, ApiServer},
-    cloud::{Cloud, Tables, secrets},
+    cloud::{Account, Cloud, Tables, secrets},
     conditions,
     key::Key,
     offload::Offload,
@@ -81,6 +81,10 @@ impl<S: Strategy> Reconciler<S> {
 
     pub async fn with_changed_secret(&self, resources: Vec<Key>) -> HashSet<Key> {
         secrets::changed(&self.api, &self.cloud.memories, resources).await
+    }
+
+    pub fn account(&self, resource: &Key) -> Option<Account> {
+        self.cloud.memories.account(resource)
     }
 
     pub fn forget(&self, resource: &Key) {

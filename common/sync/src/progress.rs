@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use tcaplus_api::Action;
 
 use crate::{
     state::{Record, Request, Ticket},
-    work::{ApplicationState, Task, TaskState, Work},
+    work::{ApplicationState, DELETE_STALE_AFTER, Task, TaskState, Work},
 };
 
 /// How long a task of ours may stay queued. The vendor's Terraform provider gives a whole task five minutes.
@@ -85,8 +85,13 @@ fn by_tasks(ids: &[String], waiting: Option<&Request>, work: &Work) -> Option<Pr
     }
 }
 
-/// What to read of the service's work, in this order.
+/// What to read of the service, and of its work in this order.
 impl Record {
+    /// How many tables to expect.
+    pub fn table_count(&self) -> usize {
+        self.tables.len()
+    }
+
     /// The ids of the applications to look up.
     pub fn applications(&self) -> Vec<String> {
         let ids = self.requests().filter_map(|request| match &request.ticket {
@@ -107,6 +112,12 @@ impl Record {
             _ => Vec::new(),
         });
         Vec::from_iter(BTreeSet::from_iter(ids))
+    }
+
+    /// How far back a search must go: to every request that is open, and to every queued task that still counts.
+    pub fn search_since(&self, work: &Work) -> Timestamp {
+        let oldest = self.requests().map(|request| request.at).fold(work.read_at, Timestamp::min);
+        oldest.checked_sub(DELETE_STALE_AFTER).unwrap_or(Timestamp::MIN)
     }
 
     /// Whether to search all the group's work as well, once `work` has those tasks. That finds a request whose

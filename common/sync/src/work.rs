@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use tcaplus_api::Action;
 
 /// The service's times carry no zone. A queued delete is written off only once it is old in every zone.
-const DELETE_STALE_AFTER: SignedDuration = SignedDuration::from_hours(24);
+pub(crate) const DELETE_STALE_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
 /// What the service says about work in the table group. It must be read before the tables are, so that a
 /// task which reads as finished has had its effect on what is listed.
@@ -20,7 +20,8 @@ pub struct Work {
     pub applications: Vec<Application>,
     /// The tasks that the record and those applications name.
     pub tasks: Vec<Task>,
-    /// The two lists also have everyone else's work in the group, which is dear to read.
+    /// The two lists also have everyone else's work in the group, back to
+    /// [`search_since`](crate::Record::search_since), and its deletes of any age.
     pub searched: bool,
 }
 

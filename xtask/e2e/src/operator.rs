@@ -110,6 +110,7 @@ impl Lab {
             // No test may reach the real service, whatever its flags. Nothing serves the API on this port.
             ("TCAPLUS_TENCENT_ENDPOINT", &format!("http://{}", port.addr())),
             ("TCAPLUS_TENCENT_RATE", "1000"),
+            ("TCAPLUS_TENCENT_ACTION_RATE", "1000"),
         ]);
         command.envs(variables.iter().copied());
         let process = Process::spawn(command, &log).unwrap();

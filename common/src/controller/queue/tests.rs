@@ -54,11 +54,54 @@ fn steady_changes_do_not_starve_a_resync() {
 #[test]
 fn a_full_cloud_lane_leaves_the_local_one_free() {
     let (mut queue, now) = (Queue::new(1), Instant::now());
-    queue.push(&key("slow"), Cause::ResourceChanged, Lane::Cloud, now);
-    queue.push(&key("slower"), Cause::ResourceChanged, Lane::Cloud, now);
+    queue.push(&key("slow"), Cause::ResourceChanged, Lane::Cloud(Account(1)), now);
+    queue.push(&key("slower"), Cause::ResourceChanged, Lane::Cloud(Account(1)), now);
     assert_eq!(started(&mut queue, now), ["slow"]);
     queue.push(&key("local"), Cause::ResourceChanged, Lane::Local, now);
     assert_eq!(started(&mut queue, now), ["local"]);
+}
+
+/// Queues `count` resources of one account, named such as `2-0`.
+fn push_account(queue: &mut Queue, account: u64, count: usize, cause: Cause, now: Instant) {
+    (0..count)
+        .for_each(|n| queue.push(&key(&format!("{account}-{n}")), cause, Lane::Cloud(Account(account)), now));
+}
+
+#[test]
+fn an_account_that_never_finishes_leaves_another_all_its_workers() {
+    let (mut queue, now) = (Queue::new(2), Instant::now());
+    push_account(&mut queue, 1, 50, Cause::ResourceChanged, now);
+    assert_eq!(started(&mut queue, now), ["1-0", "1-1"]);
+    push_account(&mut queue, 2, 50, Cause::ResourceChanged, now);
+    assert_eq!(started(&mut queue, now), ["2-0", "2-1"]);
+}
+
+#[test]
+fn the_last_workers_are_kept_for_accounts_that_have_none() {
+    let (mut queue, now) = (Queue::new(2), Instant::now());
+    (1..=4).for_each(|account| push_account(&mut queue, account, 50, Cause::ResourceChanged, now));
+    assert_eq!(started(&mut queue, now), ["1-0", "2-0", "3-0", "4-0", "1-1", "2-1"]);
+    (5..=7).for_each(|account| push_account(&mut queue, account, 50, Cause::ResourceChanged, now));
+    assert_eq!(started(&mut queue, now), ["5-0", "6-0"]);
+
+    queue.push(&key("local"), Cause::Resync, Lane::Local, now);
+    assert_eq!(started(&mut queue, now), ["local"]);
+    queue.finish(&key("3-0"), Next::Rest, now);
+    assert_eq!(started(&mut queue, now), ["7-0"]);
+}
+
+#[test]
+fn a_change_goes_ahead_of_other_accounts_resyncs_and_starves_none() {
+    let (mut queue, now) = (Queue::new(1), Instant::now());
+    (1..=20).for_each(|account| push_account(&mut queue, account, 1, Cause::Resync, now));
+    (21..=40).for_each(|account| push_account(&mut queue, account, 1, Cause::ResourceChanged, now));
+    let order = Vec::from_iter((0..40).map(|_| {
+        let (key, _) = queue.pop(now).unwrap();
+        queue.finish(&key, Next::Rest, now);
+        key.name().to_owned()
+    }));
+    assert_eq!((order[0].as_str(), order[7].as_str()), ("21-0", "1-0"));
+    assert!(queue.lines.is_empty());
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Resources with a target, against the simulator.
 
 mod advice;
+mod calls;
 mod captured;
 mod crashes;
 mod deletion;
 mod drift;
 mod facts;
+mod groups;
 mod load;
 mod ownership;
 mod rebuild;
