@@ -35,6 +35,10 @@ impl Contestant {
 
     /// All run under our operator's ServiceAccount, straight to the API server.
     pub fn start(&self, workload: &Workload) -> Result<Running> {
+        self.start_with(workload, &[])
+    }
+
+    pub fn start_with(&self, workload: &Workload, flags: &[&str]) -> Result<Running> {
         let variant = workload.variant;
         let (program, args) = match self {
             Self::Ours => (binary(variant.operator()), Vec::new()),
@@ -44,6 +48,7 @@ impl Contestant {
         let mut command = Command::new(program);
         command
             .args(args)
+            .args(flags)
             .env("KUBECONFIG", workload.kubeconfig())
             .env("TCAPLUS_BENCH_VARIANT", variant.folder());
         let log = workload.lab.dir().join("operator.log");

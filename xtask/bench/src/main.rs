@@ -4,6 +4,7 @@ mod chart;
 mod contestant;
 mod edits;
 mod figures;
+mod fleet;
 mod plugin;
 mod race;
 mod scale;
@@ -39,11 +40,15 @@ struct Options {
     #[arg(long, default_value_t = 500)]
     edits: usize,
 
+    /// The sizes of the fleet, in realms
+    #[arg(long, value_delimiter = ',', default_values = ["1000", "100"])]
+    realms: Vec<usize>,
+
     /// Run only these parts
-    #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "plugin"])]
+    #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "fleet", "plugin"])]
     only: Vec<Part>,
 
-    /// Run only one variant
+    /// Run only one variant. The fleet runs just one anyway, by default the external
     #[arg(long, value_parser = ["owned", "external"])]
     operator: Option<String>,
 
@@ -61,6 +66,7 @@ struct Options {
 enum Part {
     Race,
     Scale,
+    Fleet,
     Plugin,
 }
 
@@ -74,6 +80,7 @@ fn main() -> Result<()> {
         (2..=options.resources.min(options.unrelated)).contains(&options.edits),
         "--edits must be from 2 to the smaller of --resources and --unrelated"
     );
+    ensure!(options.realms.iter().all(|realms| *realms >= 2), "--realms must be at least 2");
 
     let mut races = Vec::new();
     for variant in Variant::BOTH {
@@ -88,6 +95,11 @@ fn main() -> Result<()> {
         if options.only.contains(&Part::Scale) {
             println!("\n### {} at scale\n\n{}", variant.operator(), scale::run(variant, &options)?);
         }
+    }
+    if options.only.contains(&Part::Fleet) {
+        let variant =
+            if options.operator.as_deref() == Some("owned") { Variant::Owned } else { Variant::External };
+        println!("\n### A fleet under {}\n\n{}", variant.operator(), fleet::run(variant, &options.realms)?);
     }
     if options.only.contains(&Part::Plugin) {
         plugin::run()?;

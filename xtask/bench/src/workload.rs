@@ -34,8 +34,15 @@ pub struct Workload {
 
 impl Workload {
     pub fn with_resources(variant: Variant, resources: usize) -> Result<Self> {
-        let bed = Bed::start(&[]);
-        let mut workload =
+        let mut workload = Self::on(variant, &[])?;
+        workload.grow_to(resources);
+        Ok(workload)
+    }
+
+    /// An empty cluster with these components of `deploy/`.
+    pub fn on(variant: Variant, components: &[&str]) -> Result<Self> {
+        let bed = Bed::start(components);
+        let workload =
             Self { lab: Lab::on(bed.clone()), strangers: Lab::on(bed.clone()), variant, resources: 0 };
         bed.cluster.write_kubeconfig(
             &workload.kubeconfig(),
@@ -43,7 +50,6 @@ impl Workload {
             &variant.namespace(),
             None,
         )?;
-        workload.grow_to(resources);
         Ok(workload)
     }
 

@@ -1,0 +1,186 @@
+//! Realms of 100 tables in one cluster and one account, against the simulator with the service's rate limit.
+
+use std::{
+    collections::BTreeMap,
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+use tcaplus_e2e::{
+    Kind, Variant,
+    proto::{self, Files, digest},
+    target, until,
+};
+use tcaplus_simulator::{Call, DOCUMENTED_LIMIT, SECRET_ID, Simulator};
+
+use crate::{
+    contestant::{Contestant, Running},
+    figures::Figures,
+    statuses::Statuses,
+    workload::{Workload, in_parallel, name},
+};
+
+const TABLES: usize = 100;
+const TASK: Duration = Duration::from_millis(500);
+const OLD_TASKS: usize = 200_000;
+/// The resource of another account, its Secret and its secret id.
+const OTHER: &str = "other";
+const SHARED_CONFIG_MAP: &str = "fleet";
+
+/// One file of tables with ten fields, of which the first table has `added` more.
+fn schema(added: usize) -> Files {
+    let table = |n| proto::table(&format!("t{n:03}"), &proto::fields(if n == 0 { 9 + added } else { 9 }));
+    proto::file((0..TABLES).map(table).collect::<String>())
+}
+
+fn group(realm: usize) -> String {
+    (1001 + realm).to_string()
+}
+
+struct Fleet {
+    workload: Workload,
+    cloud: Simulator,
+    realms: usize,
+}
+
+pub fn run(variant: Variant, sizes: &[usize]) -> Result<Figures> {
+    let mut figures = Figures::default();
+    for &realms in sizes {
+        eprintln!("{}: {realms} realms", variant.operator());
+        let fleet = Fleet::open(variant, realms)?;
+        fleet.measure(&mut |figure, sample| figures.add(figure, &realms.to_string(), sample))?;
+    }
+    Ok(figures)
+}
+
+impl Fleet {
+    /// Has an operator create every group and table, with no rate limit.
+    fn open(variant: Variant, realms: usize) -> Result<Self> {
+        let fleet =
+            Self { workload: Workload::on(variant, &["tencent-cloud"])?, cloud: Simulator::start(), realms };
+        let (lab, cloud, files) = (&fleet.workload.lab, &fleet.cloud, schema(0));
+        cloud.set_drops_replies(true);
+        cloud.set_task_duration(TASK);
+        cloud.add_key(OTHER, "other-key", None);
+        lab.add_credentials();
+        let key = json!({ "TENCENTCLOUD_SECRET_ID": OTHER, "TENCENTCLOUD_SECRET_KEY": "other-key" });
+        lab.create(Kind::Secret, OTHER, json!({ "stringData": key }));
+        let mut other = target("1");
+        other["credentialsSecretRef"]["name"] = OTHER.into();
+        lab.add(variant, OTHER, &proto::version(1), json!({ "target": other }));
+
+        lab.set_config_map(SHARED_CONFIG_MAP, &files);
+        in_parallel(0..realms, |n| {
+            let mut spec = json!({ "target": target(&group(n)) });
+            spec["target"]["tableGroupName"] = format!("realm_{n}").into();
+            spec["target"]["deletionPolicy"] = "Recycle".into();
+            match variant {
+                Variant::Owned => spec["configMapTemplate"] = json!({ "name": name(n), "data": files }),
+                Variant::External => spec["configMapRef"] = json!({ "name": SHARED_CONFIG_MAP }),
+            }
+            lab.create(Kind::Tcaplus, &name(n), json!({ "spec": spec }));
+        });
+        let statuses = Statuses::watch(lab);
+        let operator = fleet.start(&["--tencent-action-rate", "10000"])?;
+        statuses.await_ready(realms, &digest(&files))?;
+        fleet.await_rest(&operator)?;
+        Ok(fleet)
+    }
+
+    fn measure(&self, record: &mut dyn FnMut(&'static str, f64)) -> Result<()> {
+        let per_realm = |calls: usize| calls as f64 / self.realms as f64;
+        self.cloud.set_action_limit(Some(DOCUMENTED_LIMIT));
+        let first = self.cloud.call_count();
+        let operator = self.start(&[])?;
+        operator.await_log("watching");
+        let restart = self.calls_since(first, "a restart", &operator)?;
+        let alone = self.edit_other(2)?;
+
+        let (statuses, before, sent) =
+            (Statuses::watch(&self.workload.lab), self.cloud.call_count(), Instant::now());
+        self.edit(&schema(1));
+        until("the fleet's calls", || self.cloud.call_count() > before + DOCUMENTED_LIMIT.min(self.realms));
+        let meanwhile = self.edit_other(3)?;
+        let took = statuses.await_ready(self.realms, &digest(&schema(1)))? - sent;
+        record("One added field, until all are `Applied` (s)", took.as_secs_f64());
+        record("Calls per realm for that", per_realm(self.calls_since(before, "a field", &operator)?));
+        record("An edit under another account meanwhile (s)", meanwhile.as_secs_f64());
+        record("That edit alone (s)", alone.as_secs_f64());
+
+        // This time the upload replaces one that no other table uses.
+        let before = self.cloud.call_count();
+        self.edit(&schema(2));
+        statuses.await_ready(self.realms, &digest(&schema(2)))?;
+        let calls = self.calls_since(before, "a second field", &operator)?;
+        record("Calls per realm for a second field, which leaves a file to delete", per_realm(calls));
+        let altered = self.cloud.all_tables().into_iter().filter(|table| table.fields.len() == 12).count();
+        ensure!(altered == self.realms, "{altered} tables have both fields");
+        ensure!(self.cloud.files().len() == 2 * self.realms + 1, "unused files are left");
+        record("Calls per realm for a restart", per_realm(restart));
+
+        record("Calls to delete one realm under `Recycle`", self.delete(0, &operator)? as f64);
+        let groups: Vec<String> = (0..self.realms).map(group).collect();
+        self.cloud.add_old_tasks(&Vec::from_iter(groups.iter().map(String::as_str)), OLD_TASKS);
+        record("The same, beside 200,000 old tasks", self.delete(1, &operator)? as f64);
+
+        let is_throttled = |call: &&Call| call.error_code() == Some("RequestLimitExceeded");
+        record(
+            "Throttled calls in all of this",
+            self.cloud.calls_after(first).iter().filter(is_throttled).count() as f64,
+        );
+        record("Peak memory (MiB)", operator.peak_mib()?);
+        Ok(())
+    }
+
+    fn start(&self, flags: &[&str]) -> Result<Running> {
+        Contestant::Ours
+            .start_with(&self.workload, &[&["--tencent-endpoint", &self.cloud.endpoint()], flags].concat())
+    }
+
+    fn edit(&self, files: &Files) {
+        match self.workload.variant {
+            Variant::Owned => in_parallel(0..self.realms, |n| self.workload.edit(n, files)),
+            Variant::External => self.workload.lab.set_config_map(SHARED_CONFIG_MAP, files),
+        }
+    }
+
+    fn edit_other(&self, version: usize) -> Result<Duration> {
+        let (statuses, files, sent) =
+            (Statuses::watch(&self.workload.lab), proto::version(version), Instant::now());
+        self.workload.lab.edit(OTHER, &files);
+        Ok(statuses.await_ready(1, &digest(&files))? - sent)
+    }
+
+    /// Returns how many calls it took.
+    fn delete(&self, realm: usize, operator: &Running) -> Result<usize> {
+        let (lab, before) = (&self.workload.lab, self.cloud.call_count());
+        lab.delete(Kind::Tcaplus, &name(realm));
+        lab.await_gone(Kind::Tcaplus, &name(realm));
+        ensure!(self.cloud.recycled(&group(realm)).len() == TABLES, "not every table is in the bin");
+        self.calls_since(before, "a deletion", operator)
+    }
+
+    /// How many calls the fleet's account has made after the `first`, once it is at rest.
+    fn calls_since(&self, first: usize, what: &str, operator: &Running) -> Result<usize> {
+        self.await_rest(operator)?;
+        let mut by_action = BTreeMap::new();
+        for call in self.cloud.calls_after(first).into_iter().filter(|call| call.secret_id == SECRET_ID) {
+            *by_action.entry(call.action).or_insert(0) += 1;
+        }
+        eprintln!("  {what}: {by_action:?}");
+        Ok(by_action.values().sum())
+    }
+
+    fn await_rest(&self, operator: &Running) -> Result<()> {
+        loop {
+            let before = self.cloud.call_count();
+            operator.await_rest()?;
+            sleep(TASK * 2);
+            if self.cloud.call_count() == before {
+                return Ok(());
+            }
+        }
+    }
+}
