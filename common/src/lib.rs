@@ -18,10 +18,12 @@ mod process;
 mod controller;
 
 mod reconcile;
-mod watch;
+
+mod waves;
 
 mod cloud;
 mod strategy;
+mod watch;
 
 mod conditions;
 mod metrics;

@@ -15,6 +15,7 @@ use prometheus_client::{
     registry::{Metric, Registry},
 };
 use tcaplus_api::Reason;
+use tcaplus_sync::WaitCause;
 use tcaplus_tencent::{ACTIONS, Ending, Usage};
 
 use crate::{api_server::ApiError, event::Watch};
@@ -59,6 +60,7 @@ pub(crate) struct Metrics {
     queue_depth: Gauge,
     running: Gauge,
     resources: Family<Labels<1>, Gauge>,
+    waiting: Family<Labels<1>, Gauge>,
     cloud_calls: Family<Labels<2>, Counter>,
     cloud_waits: Family<Labels<1>, Counter<f64, AtomicU64>>,
     watch_restarts: Family<Labels<2>, Counter>,
@@ -84,6 +86,7 @@ impl Metrics {
             queue_depth: add(r, "queue_depth", "Resources that wait for a reconcile", Gauge::default()),
             running: add(r, "reconciles_running", "Reconciles under way", Gauge::default()),
             resources: add(r, "resources", "Resources served, by Ready reason", Family::default()),
+            waiting: add(r, "rollout_waiting", "Resources that wait for a wave, by cause", Family::default()),
             cloud_calls: add(
                 r,
                 "cloud_calls",
@@ -108,6 +111,7 @@ impl Metrics {
             registry,
         };
         metrics.start_series_at_zero();
+        metrics.set_waiting(&[]);
         metrics
     }
 
@@ -166,6 +170,18 @@ impl Metrics {
         }
     }
 
+    pub fn set_waiting(&self, causes: &[WaitCause]) {
+        let labels = causes.iter().map(|cause| match cause {
+            WaitCause::EarlierWave => "earlier_wave",
+            WaitCause::Soak(_) => "soak",
+            WaitCause::Blocked | WaitCause::Cycle => "blocked",
+        });
+        for cause in ["earlier_wave", "soak", "blocked"] {
+            let count = labels.clone().filter(|label| *label == cause).count();
+            self.waiting.get_or_create(&[("cause", cause)]).set(count as i64);
+        }
+    }
+
     pub fn watch_ended(&self, watch: Watch, end: WatchEnd) {
         self.watch_restarts
             .get_or_create(&[("watch", watch.as_str()), ("cause", WatchEnd::LABELS[end as usize])])
@@ -197,5 +213,12 @@ impl WatchHealth<'_> {
         down.set(down.get() + usize::from(self.up) - usize::from(up));
         self.up = up;
         self.metrics.watch_up.get_or_create(&[("watch", self.watch.as_str())]).set((down.get() == 0).into());
+    }
+}
+
+/// A feed that has ended is not down.
+impl Drop for WatchHealth<'_> {
+    fn drop(&mut self) {
+        self.set(true);
     }
 }

@@ -27,6 +27,18 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.target.tableGroupId
+      name: Group
+      priority: 1
+      type: string
+    - jsonPath: .status.appliedDigest
+      name: Digest
+      priority: 1
+      type: string
+    - jsonPath: .status.history[0].appliedAt
+      name: Applied
+      priority: 1
+      type: date
     name: v1
     schema:
       openAPIV3Schema:
@@ -119,6 +131,77 @@ spec:
                 - null
                 nullable: true
                 type: string
+              rollout:
+                description: The resources that apply each version of the files before this one does.
+                nullable: true
+                properties:
+                  after:
+                    description: >-
+                      Selects other Tcaplus resources in this namespace. No table is changed until
+                      each of them is Ready and has applied the same files.
+                    properties:
+                      matchExpressions:
+                        description: Requirements that a resource must meet.
+                        items:
+                          description: A requirement on one label.
+                          properties:
+                            key:
+                              description: The label's key.
+                              maxLength: 317
+                              pattern: >-
+                                ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: For In and NotIn.
+                              items:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$
+                                type: string
+                              maxItems: 1000
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: In and NotIn need values, and Exists and DoesNotExist take none
+                            rule: >-
+                              (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) >
+                              0)
+                        maxItems: 32
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels that a resource must have.
+                        maxProperties: 32
+                        type: object
+                        x-kubernetes-validations:
+                        - message: keys must be label keys
+                          rule: >-
+                            self.all(key,
+                            key.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$'))
+                    type: object
+                  soak:
+                    description: How long each of them must have had those files, such as 10m or 1h30m.
+                    maxLength: 32
+                    minLength: 2
+                    nullable: true
+                    pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$
+                    type: string
+                required:
+                - after
+                type: object
               suspend:
                 description: Look and report, but write nothing except status.
                 nullable: true
@@ -523,6 +606,14 @@ spec:
                 required:
                 - changes
                 type: object
+              replacedFiles:
+                description: >-
+                  Ids of uploaded files that a change under way replaces, and that are removed
+                  after it.
+                items:
+                  format: int64
+                  type: integer
+                type: array
               retained:
                 description: What the files lack and removalPolicy Keep has kept; at most 50.
                 items:
@@ -544,14 +635,6 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
-              replacedFiles:
-                description: >-
-                  Ids of uploaded files that a change under way replaces, and that are removed
-                  after it.
-                items:
-                  format: int64
-                  type: integer
-                type: array
               schema:
                 description: The schema in force, in the compact form that the guard compares with.
                 nullable: true

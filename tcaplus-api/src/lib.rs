@@ -6,6 +6,7 @@
 
 mod crd;
 mod reason;
+mod rollout;
 mod spec;
 mod status;
 mod table;
@@ -13,6 +14,7 @@ mod target;
 
 pub use crd::{crd, crd_yaml};
 pub use reason::Reason;
+pub use rollout::{LabelOperator, LabelRequirement, LabelSelector, Rollout};
 pub use spec::{ConfigMapRef, ConfigMapTemplate, RemovalPolicy, Tcaplus, TcaplusSpec};
 pub use status::{
     AppliedChange, AppliedChanges, AppliedVersion, Approval, HeldChange, HeldPlan, TableNote, TcaplusStatus,

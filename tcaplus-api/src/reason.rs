@@ -36,6 +36,10 @@ pub enum Reason {
     CloudRejected,
     /// Suspended with work pending.
     Suspended,
+    /// Work is pending until the earlier waves have applied the same files.
+    WaitingForRollout,
+    /// `spec.rollout.after` leads back to the resource.
+    RolloutCycle,
 }
 
 impl Reason {
@@ -57,6 +61,8 @@ impl Reason {
         Self::Drifted,
         Self::CloudRejected,
         Self::Suspended,
+        Self::WaitingForRollout,
+        Self::RolloutCycle,
     ];
 
     /// The reason as it stands in the condition.
@@ -78,6 +84,8 @@ impl Reason {
             Self::Drifted => "Drifted",
             Self::CloudRejected => "CloudRejected",
             Self::Suspended => "Suspended",
+            Self::WaitingForRollout => "WaitingForRollout",
+            Self::RolloutCycle => "RolloutCycle",
         }
     }
 
@@ -95,7 +103,11 @@ impl Reason {
     pub fn is_reconciling(self) -> bool {
         matches!(
             self,
-            Self::ConfigMapNotFound | Self::ChecksumMismatch | Self::Applying | Self::CloudUnavailable
+            Self::ConfigMapNotFound
+                | Self::ChecksumMismatch
+                | Self::Applying
+                | Self::CloudUnavailable
+                | Self::WaitingForRollout
         )
     }
 

@@ -6,7 +6,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Target, TcaplusStatus};
+use crate::{Rollout, Target, TcaplusStatus};
 
 /// Where the table definitions come from, and where the tables live.
 #[derive(CustomResource, KubeSchema, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
@@ -33,7 +33,10 @@ use crate::{Target, TcaplusStatus};
         type_ = "string",
         json_path = r#".status.conditions[?(@.type=="Ready")].reason"#
     ),
-    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Group", type_ = "string", json_path = ".spec.target.tableGroupId", priority = 1),
+    printcolumn(name = "Digest", type_ = "string", json_path = ".status.appliedDigest", priority = 1),
+    printcolumn(name = "Applied", type_ = "date", json_path = ".status.history[0].appliedAt", priority = 1)
 )]
 #[x_kube(
     validation = Rule::new("has(self.configMapTemplate) != has(self.configMapRef)")
@@ -72,6 +75,10 @@ pub struct TcaplusSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 1000), inner(length(max = 253), pattern("^[A-Za-z_][A-Za-z0-9_]*$")))]
     pub rebuild: Vec<String>,
+
+    /// The resources that apply each version of the files before this one does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Rollout>,
 
     /// Look and report, but write nothing except status.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -68,6 +68,8 @@ pub(crate) struct Meta<'a> {
     pub deletion_timestamp: Option<IgnoredAny>,
     pub finalizers: Vec<String>,
     #[serde(borrow)]
+    pub labels: Option<&'a RawValue>,
+    #[serde(borrow)]
     owner_references: Vec<Owner<'a>>,
 }
 

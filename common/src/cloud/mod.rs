@@ -22,7 +22,7 @@ use std::{
 use jiff::Timestamp;
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_schema::Compiled;
-use tcaplus_sync::{Decision, Desired, Guard, Owner, Reply, Report, decide, short_hash, status};
+use tcaplus_sync::{Decision, Desired, Guard, Owner, Pause, Reply, Report, decide, short_hash, status};
 use tcaplus_tencent::{Group, Location, Tencent};
 
 pub(crate) use self::account::Account;
@@ -77,8 +77,12 @@ pub(crate) struct Tables<'a> {
 
 impl Tables<'_> {
     /// Takes the tables one step towards `files`; with none, towards the recycle bin.
-    pub async fn sync(mut self, files: Option<Arc<Compiled>>) -> Result<Report, ApiError> {
-        let desired = Arc::new(self.desired(files));
+    pub async fn sync(
+        mut self,
+        files: Option<Arc<Compiled>>,
+        pause: Option<Pause>,
+    ) -> Result<Report, ApiError> {
+        let desired = Arc::new(self.desired(files, pause));
         self.steps(&desired).await.or_else(|failure| failure.report(self.status))
     }
 
@@ -176,7 +180,7 @@ impl Tables<'_> {
         self.cloud.memories.of(self.resource).unsaved.borrow_mut().remember(recorded, &self.status);
     }
 
-    fn desired(&self, files: Option<Arc<Compiled>>) -> Desired {
+    fn desired(&self, files: Option<Arc<Compiled>>, pause: Option<Pause>) -> Desired {
         let Resource { key, spec, stored, .. } = &*self.resource;
         let target = spec.target.clone().unwrap_or_default();
         let digest = self.status.source_digest.as_deref();
@@ -185,7 +189,7 @@ impl Tables<'_> {
             files,
             target,
             guard: Guard::of(spec),
-            suspended: spec.is_suspended(),
+            pause,
             revision: short_hash(&format!("{} {}", stored.generation, digest.unwrap_or_default())),
             edited: self.resource.differs_from_status(digest),
         }

@@ -37,8 +37,8 @@ impl Tables<'_> {
         if report.reason != Reason::Applied || desired.files.is_none() {
             return Ok(report);
         }
-        if desired.suspended {
-            return Ok(Report::suspended(self.status.clone()));
+        if let Some(pause) = &desired.pause {
+            return Ok(Report::paused(self.status.clone(), pause));
         }
         // This changes nothing, and stops a reconcile that went by a stale spec.
         self.resource.write_status(self.api, self.resource.status.clone()).await?;

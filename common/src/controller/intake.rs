@@ -81,6 +81,14 @@ impl<S: Strategy> Controller<S> {
         self.concerned(&object.metadata.key(), object);
     }
 
+    pub(super) fn on_wave(&self, key: &Key) {
+        let State { store, queue, .. } = &mut *self.state.borrow_mut();
+        if let Some(entry) = store.get(key) {
+            queue.push(key, Cause::WaveChanged, entry.lane, Instant::now());
+            self.wake.notify_one();
+        }
+    }
+
     /// Asks for a reconcile over every resource in view, behind any change.
     pub(super) fn resync(&self, covered: impl Fn(&Key) -> bool) {
         let State { store, foreign, queue, .. } = &mut *self.state.borrow_mut();

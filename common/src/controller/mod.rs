@@ -34,7 +34,8 @@ use crate::{
     reconcile::{Outcome, Reconciler},
     resource::{Resource, Undecodable},
     strategy::{Freshness, Strategy},
-    watch::{Restores, follow},
+    watch::{Feed, Restores, follow},
+    waves::PeerFeed,
 };
 
 /// How often the Secrets of refused resources are looked at. Their own backoff grows to minutes.
@@ -146,28 +147,19 @@ impl<S: Strategy> Controller<S> {
         let mut tasks = JoinSet::new();
         for scope in 0..self.scopes.len() {
             let this = self.clone();
-            tasks.spawn_local(vital(async move {
-                follow(
-                    ResourceFeed(&this, &this.scopes[scope]),
-                    this.api(),
-                    this.watch_timeout,
-                    &this.metrics,
-                    &this.restores,
-                )
-                .await
-            }));
+            tasks.spawn_local(vital(
+                async move { this.follow(ResourceFeed(&this, &this.scopes[scope])).await },
+            ));
             let this = self.clone();
-            tasks.spawn_local(vital(async move {
-                follow(
-                    ConfigMapFeed(&this, &this.scopes[scope]),
-                    this.api(),
-                    this.watch_timeout,
-                    &this.metrics,
-                    &this.restores,
-                )
-                .await
-            }));
+            tasks.spawn_local(vital(
+                async move { this.follow(ConfigMapFeed(&this, &this.scopes[scope])).await },
+            ));
         }
+        let this = self.clone();
+        tasks.spawn_local(vital(async move {
+            let follow = async |feed: PeerFeed<'_>| this.follow(feed).await;
+            this.reconciler.waves.run(this.api(), &this.metrics, follow, |key| this.on_wave(key)).await
+        }));
         let this = self.clone();
         tasks.spawn_local(async move {
             this.reconciler.publish_events(|| this.state.borrow().queue.depth() > 0).await
@@ -183,6 +175,10 @@ impl<S: Strategy> Controller<S> {
             }));
         }
         tasks
+    }
+
+    async fn follow(&self, feed: impl Feed) {
+        follow(feed, self.api(), self.watch_timeout, &self.metrics, &self.restores).await
     }
 
     async fn retry_with_repaired_secrets(self: Rc<Self>) {

@@ -22,6 +22,7 @@ const POLLING: Backoff = Backoff { first: Duration::from_millis(200), most: Dura
 pub(crate) enum Cause {
     ResourceChanged,
     ConfigMapChanged,
+    WaveChanged,
     Retry,
     Resync,
 }
@@ -31,13 +32,14 @@ impl Cause {
         match self {
             Self::ResourceChanged => "the resource changed",
             Self::ConfigMapChanged => "its ConfigMap changed",
+            Self::WaveChanged => "an earlier wave changed",
             Self::Retry => "a retry",
             Self::Resync => "a resync",
         }
     }
 
     fn is_change(self) -> bool {
-        matches!(self, Self::ResourceChanged | Self::ConfigMapChanged)
+        matches!(self, Self::ResourceChanged | Self::ConfigMapChanged | Self::WaveChanged)
     }
 }
 

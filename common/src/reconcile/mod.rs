@@ -7,7 +7,7 @@ mod warnings;
 use std::collections::HashSet;
 
 use tcaplus_api::{DeletionPolicy, Reason, TcaplusStatus};
-use tcaplus_sync::{Guard, MOST_TABLES, Report, Requeue, describe_version, message, status};
+use tcaplus_sync::{Guard, MOST_TABLES, Pause, Report, Requeue, describe_version, message, status};
 
 use crate::{
     api_server::{ApiError, ApiServer},
@@ -18,6 +18,7 @@ use crate::{
     resource::Resource,
     source::Source,
     strategy::{Freshness, Loaded, Strategy},
+    waves::Waves,
 };
 
 pub(crate) struct Outcome {
@@ -35,6 +36,7 @@ impl Outcome {
 pub(crate) struct Reconciler<S> {
     pub strategy: S,
     pub api: ApiServer,
+    pub waves: Waves,
     cloud: Cloud,
     offload: Offload,
     events: events::Events,
@@ -42,7 +44,14 @@ pub(crate) struct Reconciler<S> {
 
 impl<S: Strategy> Reconciler<S> {
     pub fn new(strategy: S, api: ApiServer, cloud: Cloud) -> Self {
-        Self { strategy, api, cloud, offload: Offload::new(), events: events::Events::new() }
+        Self {
+            strategy,
+            api,
+            waves: Waves::default(),
+            cloud,
+            offload: Offload::new(),
+            events: events::Events::new(),
+        }
     }
 
     /// `check_drift` makes it look at the database even if spec and files are unchanged.
@@ -59,6 +68,7 @@ impl<S: Strategy> Reconciler<S> {
         } else {
             self.sync(resource, freshness, check_drift).await
         };
+        self.waves.reconciled(resource);
         self.follow_up_repair(resource, outcome.as_mut().ok());
         if let Some(fields) = outcome.as_ref().err().and_then(ApiError::unknown_fields) {
             return self.report_outdated_crd(resource, fields).await;
@@ -89,6 +99,7 @@ impl<S: Strategy> Reconciler<S> {
 
     pub fn forget(&self, resource: &Key) {
         self.cloud.memories.forget(resource);
+        self.waves.forget(resource);
     }
 
     async fn sync(
@@ -116,7 +127,7 @@ impl<S: Strategy> Reconciler<S> {
         let applied = async {
             let mut report = self.apply(resource, &source, check_drift).await?;
             if config_map_version.is_none() && report.reason.is_ready() {
-                report = Report::suspended(report.status);
+                report = Report::paused(report.status, &Pause::Suspended);
             }
             self.write(resource, report).await
         };
@@ -146,10 +157,11 @@ impl<S: Strategy> Reconciler<S> {
             Err(errors) => return Ok(Report::new(status, Reason::InvalidSchema, errors)),
         };
         if resource.spec.target.is_none() {
-            let (guard, suspended) = (Guard::of(&resource.spec), resource.spec.is_suspended());
+            let (guard, pause) = (Guard::of(&resource.spec), self.pause(resource, source).await?);
             let bytes = source.size().max(status.schema.as_ref().map_or(0, String::len));
-            let accept =
-                move || tcaplus_sync::accept(status, &compiled, &guard, suspended, jiff::Timestamp::now());
+            let accept = move || {
+                tcaplus_sync::accept(status, &compiled, &guard, pause.as_ref(), jiff::Timestamp::now())
+            };
             return Ok(self.offload.run(bytes, accept).await);
         }
 
@@ -167,7 +179,15 @@ impl<S: Strategy> Reconciler<S> {
             return Ok(Report::new(status, Reason::Applied, &ready.message));
         }
         status::start_on_target(&mut status);
-        self.tables(resource, status, source.size()).sync(Some(compiled)).await
+        let pause = self.pause(resource, source).await?;
+        self.tables(resource, status, source.size()).sync(Some(compiled), pause).await
+    }
+
+    async fn pause(&self, resource: &Resource, source: &Source) -> Result<Option<Pause>, ApiError> {
+        if resource.spec.is_suspended() {
+            return Ok(Some(Pause::Suspended));
+        }
+        Ok(self.waves.wait(resource, source.digest()).await?.map(Pause::Wave))
     }
 
     /// A deleted resource's ConfigMap is left to the garbage collector, and its tables stay unless it recycles.
@@ -180,7 +200,8 @@ impl<S: Strategy> Reconciler<S> {
                 tracing::warn!(resource = %resource.key, tables = kept, "not recycling tables that it never owned");
             }
             if status::may_have_tables(&status) && !heirs::exist(&self.api, resource).await? {
-                let report = self.tables(resource, status, 0).sync(None).await?;
+                let pause = resource.spec.is_suspended().then_some(Pause::Suspended);
+                let report = self.tables(resource, status, 0).sync(None, pause).await?;
                 if report.reason != Reason::Applied {
                     return self.write(resource, report.delaying_deletion()).await;
                 }

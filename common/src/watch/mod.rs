@@ -57,6 +57,9 @@ pub(crate) trait Feed {
     ) -> Result<http::Request<Vec<u8>>, kube::core::request::Error>;
 
     fn deliver(&self, change: Change, object: &Object<'_>);
+
+    /// While it is not, what was delivered may be out of date.
+    fn set_connected(&self, _: bool) {}
 }
 
 /// How one feed tells all that the cluster's history was rewritten. The others may have no way to see it.
@@ -72,6 +75,10 @@ pub(crate) async fn follow<F: Feed>(
     restores: &Restores,
 ) {
     let mut health = metrics.watch_health(F::WATCH);
+    let mut set_connected = |is_connected| {
+        health.set(is_connected);
+        feed.set_connected(is_connected);
+    };
     let (mut restored, mut rewritten) = (restores.0.subscribe(), false);
     let mut failures = 0;
     loop {
@@ -79,7 +86,7 @@ pub(crate) async fn follow<F: Feed>(
         let watch = async {
             loop {
                 let started = Instant::now();
-                let (result, progress) = watcher.attempt(|| health.set(true)).await;
+                let (result, progress) = watcher.attempt(|| set_connected(true)).await;
                 // A list that succeeds proves nothing about the watch, so it is not what resets the backoff.
                 let lasted = progress >= Progress::Connected && started.elapsed() > HEALTHY_AFTER;
                 if result.is_ok() || progress >= Progress::Confirmed || lasted {
@@ -90,7 +97,7 @@ pub(crate) async fn follow<F: Feed>(
                     sleep_until(started + MIN_WATCH_PERIOD).await;
                     continue;
                 };
-                health.set(false);
+                set_connected(false);
                 report(F::WATCH, &cause, metrics);
                 failures += 1;
                 sleep(RETRY.delay(failures - 1)).await;
@@ -101,6 +108,7 @@ pub(crate) async fn follow<F: Feed>(
             }
         };
         tokio::select! { biased; _ = restored.changed() => rewritten = true, never = watch => match never {} }
+        set_connected(false);
     }
 }
 
@@ -126,7 +134,7 @@ enum State {
     /// Just listed, or the last watch ran its time and showed that the server is in step.
     InStep(Position),
     /// Out of touch since then. The server may have been restored meanwhile.
-    InDoubt(Position, Instant),
+    Interrupted(Position, Instant),
 }
 
 struct Watcher<'a, F> {
@@ -164,11 +172,11 @@ impl<F: Feed> Watcher<'_, F> {
         }
         self.state = match &result {
             Ok(()) if ran_its_time && progress >= Progress::Confirmed => State::InStep(position),
-            Ok(()) => State::InDoubt(position, Instant::now()),
+            Ok(()) => State::Interrupted(position, Instant::now()),
             Err(Break::Failed(error)) if self.may_resume(error, progress) => {
                 let was_cut = progress > Progress::None && !matches!(error, ApiError::TimedOut(_));
                 let long_ago = started.checked_sub(SHORTEST_OUTAGE).unwrap_or(started);
-                State::InDoubt(position, if was_cut { Instant::now() } else { long_ago })
+                State::Interrupted(position, if was_cut { Instant::now() } else { long_ago })
             }
             Err(_) => State::Unlisted,
         };
@@ -178,7 +186,7 @@ impl<F: Feed> Watcher<'_, F> {
     /// Where the next request starts.
     async fn prepare(&mut self) -> Result<Position, Break> {
         self.api.throttle().wait().await?;
-        if let State::InDoubt(position, since) = &mut self.state {
+        if let State::Interrupted(position, since) = &mut self.state {
             // The server may have dropped an old event, which would cost a relist. So that is asked for only if
             // the server was away for long enough to have been restored.
             if !position.has_recent_event() {
@@ -193,7 +201,7 @@ impl<F: Feed> Watcher<'_, F> {
             }
         }
         match std::mem::replace(&mut self.state, State::Unlisted) {
-            State::InStep(position) | State::InDoubt(position, _) => Ok(position),
+            State::InStep(position) | State::Interrupted(position, _) => Ok(position),
             State::Unlisted => {
                 let version = self.feed.relist(self.rewritten).await?;
                 (self.rewritten, self.strikes) = (false, 0);

@@ -7,6 +7,7 @@ use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_schema::{Compiled, Rule, Schema, compare};
 
 use crate::{
+    desired::Pause,
     guard::{Approvals, Guard},
     history,
     hold::{self, Hold},
@@ -20,7 +21,7 @@ pub fn accept(
     mut status: TcaplusStatus,
     compiled: &Compiled,
     guard: &Guard,
-    suspended: bool,
+    pause: Option<&Pause>,
     now: Timestamp,
 ) -> Report {
     let in_force = match hold::recorded(status.schema.as_deref()) {
@@ -36,10 +37,12 @@ pub fn accept(
         return hold.report(status);
     }
     let changes = ruling.plan.changes();
-    if suspended && (status.applied_digest != status.source_digest || !changes.is_empty()) {
+    let is_new = status.applied_digest != status.source_digest;
+    // Files that change no table do not wait for a wave.
+    if let Some(pause) = pause.filter(|pause| !changes.is_empty() || is_new && **pause == Pause::Suspended) {
         (status.pending, status.pending_omitted) =
             notes(changes.iter().map(|change| (change.table.as_str(), change.message.clone())));
-        return Report::suspended(status);
+        return Report::paused(status, pause);
     }
 
     let kept_tables = ruling.kept.changes().iter().map(|change| (&in_force, change.table.as_str()));

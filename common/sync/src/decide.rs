@@ -8,8 +8,9 @@ use tcaplus_schema::{Schema, compare};
 
 use crate::{
     decision::{Call, Decision, Outlook, Verdict},
-    desired::Desired,
+    desired::{Desired, Pause},
     follow::follow,
+    guard::Ruling,
     hold::{self, Hold},
     in_force,
     judge::Judge,
@@ -44,29 +45,39 @@ pub fn decide(desired: &Desired, record: &Record, observed: &Observed, now: Time
 
     // A deleted resource has no guard.
     let ruling = judge.as_ref().and_then(|judge| judge.judge(&mut rows, &record.approvals));
-    let verdict = match (&judge, &ruling) {
+    let mut verdict = match (&judge, &ruling) {
         (Some(_), None) => Verdict::Blocked,
         (Some(judge), Some(ruling)) if ruling.is_held => Verdict::Held(judge.hold(ruling, &rows)),
-        _ if desired.suspended => Verdict::Suspended,
-        _ => Verdict::Proceed,
+        _ => desired.pause.clone().map_or(Verdict::Proceed, Verdict::Paused),
     };
     if judge.is_some() {
         in_force::record(&rows, ruling.is_some(), (record, &recorded), &mut next);
-    }
-    if let Some(ruling) = &ruling {
-        next.approvals =
-            if matches!(verdict, Verdict::Proceed) { ruling.begun() } else { ruling.idle.clone() };
     }
 
     let (mut calls, mut pending) = (Vec::new(), Vec::new());
     match verdict {
         Verdict::Held(_) => set_aside(&mut rows),
-        Verdict::Suspended => pending = steps::choose(&mut rows, desired, ruling.as_ref(), true),
+        Verdict::Paused(Pause::Suspended) => {
+            pending = steps::choose(&mut rows, desired, ruling.as_ref(), true)
+        }
+        Verdict::Paused(Pause::Wave(_)) => {
+            pending = steps::choose(&mut rows, desired, ruling.as_ref(), true);
+            // A realm is not left without the table that its rebuild has binned.
+            let has_begun = ruling.as_ref().is_some_and(Ruling::has_begun);
+            calls = begin(&mut rows, desired, now, |row| has_begun && row.replaces_binned());
+            if rows.iter().all(|row| row.step == Step::Idle) {
+                verdict = Verdict::Proceed;
+            }
+        }
         Verdict::Proceed => {
             steps::choose(&mut rows, desired, ruling.as_ref(), false);
-            calls = begin(&mut rows, desired, now);
+            calls = begin(&mut rows, desired, now, |_| true);
         }
         _ => {}
+    }
+    if let Some(ruling) = &ruling {
+        next.approvals =
+            if matches!(verdict, Verdict::Proceed) { ruling.begun() } else { ruling.idle.clone() };
     }
     if needs_all_work(&calls, &rows) && !removal::is_verified(observed) {
         return Decision::unchanged(record, Verdict::Unverified, now);
@@ -147,36 +158,43 @@ fn set_aside(rows: &mut Vec<Row<'_>>) {
 /// Picks the changes to send now, and records them.
 ///
 /// Nothing starts while anything runs, so the guard always judges tables at rest. Removals come last, and alone.
-fn begin(rows: &mut [Row<'_>], desired: &Desired, now: Timestamp) -> Vec<Call> {
+fn begin(
+    rows: &mut [Row<'_>],
+    desired: &Desired,
+    now: Timestamp,
+    may: impl Fn(&Row<'_>) -> bool,
+) -> Vec<Call> {
     if rows.iter().any(Row::is_waiting) {
         return Vec::new();
     }
     let only_removals_remain = rows.iter().all(|row| row.is_leaving() || row.step == Step::Idle);
-    let due = rows.iter_mut().filter(|row| row.is_leaving() == only_removals_remain).filter_map(|row| {
-        let Step::Due(change) = row.step.clone() else { return None };
-        if let Change::Resize(to) = change {
-            row.unsettle_capacity(to);
-        }
-        let retries = row.state.failure().cloned();
-        // To record each retry of a refused change would rewrite status for ever. Its failure makes the next
-        // reconcile search for the work instead. A delete is always recorded.
-        let record_first = retries.is_none() || change == Change::Recycle;
-        let request =
-            Request { at: now, revision: desired.revision.clone(), ticket: Ticket::Unanswered, retries };
-        let (sent, unsent) = (row.sending(&change, request), row.state.clone());
-        if let Some(sent) = sent.clone().filter(|_| record_first) {
-            (row.state, row.step) = (sent, Step::Wait(None));
-        }
-        let existing = row.seen.as_ref().filter(|_| !matches!(change, Change::Create { .. }));
-        let id = existing.map(|seen| seen.table.id.clone());
-        Some(Call { table: row.name.into(), id, change, sent, unsent })
-    });
+    let due = rows.iter_mut().filter(|row| may(row) && row.is_leaving() == only_removals_remain).filter_map(
+        |row| {
+            let Step::Due(change) = row.step.clone() else { return None };
+            if let Change::Resize(to) = change {
+                row.unsettle_capacity(to);
+            }
+            let retries = row.state.failure().cloned();
+            // To record each retry of a refused change would rewrite status for ever. Its failure makes the next
+            // reconcile search for the work instead. A delete is always recorded.
+            let record_first = retries.is_none() || change == Change::Recycle;
+            let request =
+                Request { at: now, revision: desired.revision.clone(), ticket: Ticket::Unanswered, retries };
+            let (sent, unsent) = (row.sending(&change, request), row.state.clone());
+            if let Some(sent) = sent.clone().filter(|_| record_first) {
+                (row.state, row.step) = (sent, Step::Wait(None));
+            }
+            let existing = row.seen.as_ref().filter(|_| !matches!(change, Change::Create { .. }));
+            let id = existing.map(|seen| seen.table.id.clone());
+            Some(Call { table: row.name.into(), id, change, sent, unsent })
+        },
+    );
     due.take(if only_removals_remain { MOST_REMOVALS } else { usize::MAX }).collect()
 }
 
 /// A table is described as it is in the service, or else as it is declared, or else as it was.
 fn entry(row: &Row<'_>, desired: &Desired, record: &Record) -> Entry {
-    let existing = row.seen.as_ref().filter(|seen| !(seen.binned && row.is_rebuilt));
+    let existing = row.seen.as_ref().filter(|_| !row.replaces_binned());
     let existing = existing.and_then(|seen| seen.table.part()).map(|(schema, _)| schema);
     let described = [existing, desired.schema()].into_iter().find_map(|schema| schema?.table(row.name));
     let (type_, primary_key) = match (described.map(describe), record.tables.get(row.name)) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::{
+    desired::Pause,
     failure::{Failure, Fault},
     guard::Ruling,
     hold::Hold,
@@ -41,7 +42,7 @@ pub(crate) struct Outlook {
 
 impl Outlook {
     pub fn of(row: &Row<'_>) -> Self {
-        let replaces_binned = row.is_rebuilt && row.seen.as_ref().is_some_and(|seen| seen.binned);
+        let replaces_binned = row.replaces_binned();
         Self { step: row.step.clone(), wanted: row.wanted, is_leaving: row.is_leaving(), replaces_binned }
     }
 }
@@ -49,7 +50,7 @@ impl Outlook {
 #[derive(Clone, Debug)]
 pub(crate) enum Verdict {
     Proceed,
-    Suspended,
+    Paused(Pause),
     Held(Hold),
     /// The guard cannot judge some table.
     Blocked,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tcaplus_api::{DeletionPolicy, Reservation, Target};
 use tcaplus_schema::{Compiled, Schema};
 
-use crate::{guard::Guard, mark::Owner};
+use crate::{guard::Guard, mark::Owner, waves::Wait};
 
 /// What the user asks for.
 #[derive(Clone, Debug)]
@@ -18,15 +18,28 @@ pub struct Desired {
     pub target: Target,
     /// What the spec says about changes that are not safe.
     pub guard: Guard,
-    /// `spec.suspend`.
-    pub suspended: bool,
+    /// What keeps it from changing tables for now.
+    pub pause: Option<Pause>,
     /// Stands for the present spec and files.
     pub revision: String,
     /// Spec or files have changed since status was written.
     pub edited: bool,
 }
 
+/// Why a resource that has passed the guard only looks and reports.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pause {
+    /// `spec.suspend`.
+    Suspended,
+    /// `spec.rollout`.
+    Wave(Wait),
+}
+
 impl Desired {
+    pub(crate) fn is_suspended(&self) -> bool {
+        self.pause == Some(Pause::Suspended)
+    }
+
     pub(crate) fn schema(&self) -> Option<&Schema> {
         self.files.as_ref().map(|files| &files.schema)
     }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Gives a table that is to go its step. The caller has seen the guard release its removal or its rebuild, or
-/// else the resource is being deleted; and it sends nothing while the resource is suspended.
+/// else the resource is being deleted; and it sends nothing while the resource is paused.
 pub(crate) fn choose(row: &mut Row<'_>, desired: &Desired) {
     // Any other state has a request open, an earlier delete among them, or no live table.
     let (State::Live { table, .. } | State::Drifted { table, .. }) = &row.state else { return };

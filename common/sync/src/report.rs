@@ -3,7 +3,7 @@
 use tcaplus_api::{Reason, TableNote, TableStatus, TableType, TcaplusStatus};
 use tcaplus_schema::{Compiled, Schema, Table};
 
-use crate::{guard::Guard, message};
+use crate::{desired::Pause, guard::Guard, message};
 
 const MOST_NOTES: usize = 50;
 
@@ -40,9 +40,14 @@ impl Report {
         Self { status, reason, message: message.into(), requeue: Requeue::No }
     }
 
-    /// Work is pending, and `spec.suspend` keeps it from being done.
-    pub fn suspended(status: TcaplusStatus) -> Self {
-        Self::new(status, Reason::Suspended, "Changes are pending. Unset spec.suspend to apply them.")
+    /// Work is pending, and `pause` keeps it from being done.
+    pub fn paused(status: TcaplusStatus, pause: &Pause) -> Self {
+        match pause {
+            Pause::Suspended => {
+                Self::new(status, Reason::Suspended, "Changes are pending. Unset spec.suspend to apply them.")
+            }
+            Pause::Wave(wait) => Self::new(status, wait.reason(), &wait.message),
+        }
     }
 
     /// The same report with another requeue.

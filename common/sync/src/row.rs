@@ -90,6 +90,11 @@ impl<'a> Row<'a> {
         !self.wanted || self.step == Step::Due(Change::Recycle)
     }
 
+    /// It is being rebuilt, and the old table is in the recycle bin.
+    pub fn replaces_binned(&self) -> bool {
+        self.is_rebuilt && self.seen.as_ref().is_some_and(|seen| seen.binned)
+    }
+
     pub fn set_failure(&mut self, failure: Option<Failure>) {
         self.state = self.state.clone().at_rest(failure);
     }

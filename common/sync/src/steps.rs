@@ -30,12 +30,12 @@ pub(crate) fn choose(
     let altered: BTreeSet<&str> = alterations(plan).map(|change| change.table.as_str()).collect();
     let mut pending = Vec::new();
 
-    rows.retain(|row| row.wanted || desired.suspended || !matches!(row.state, State::Lost { .. }));
+    rows.retain(|row| row.wanted || desired.is_suspended() || !matches!(row.state, State::Lost { .. }));
     for row in rows {
         let is_marked = row.seen.as_ref().is_some_and(|seen| seen.mark == Mark::Ours);
         if let State::Live { table, .. } | State::Drifted { table, .. } = &mut row.state
             && is_marked
-            && !(desired.suspended || desired.is_deleted())
+            && !(desired.is_suspended() || desired.is_deleted())
         {
             table.ownership = Ownership::Owned;
         }
@@ -63,7 +63,7 @@ pub(crate) fn choose(
 fn needs(row: &Row<'_>, desired: &Desired, altered: bool, kept: bool) -> Vec<Result<Change, Failure>> {
     let asked = desired.capacity(row.name);
     let create = || Change::Create { capacity: Capacity::or_default(asked), memo: desired.owner.owned("") };
-    let Some(seen) = row.seen.as_ref().filter(|seen| !(seen.binned && row.is_rebuilt)) else {
+    let Some(seen) = row.seen.as_ref().filter(|_| !row.replaces_binned()) else {
         return Vec::from_iter(row.wanted.then(create).map(Ok));
     };
 

@@ -40,7 +40,7 @@ impl Decision {
                 Reason::Drifted => Requeue::Backoff,
                 _ => Requeue::No,
             }),
-            Verdict::Suspended if is_due && !is_busy => Report::suspended(status),
+            Verdict::Paused(pause) if is_due && !is_busy => Report::paused(status, pause),
             _ => self.progress(status, &kept.unwrap_or_default()),
         }
     }

@@ -41,7 +41,7 @@ spec:
         - alert: TcaplusResourcesStalled
           expr: >-
             max by (job, namespace, reason) (tcaplus_resources{job="operator",
-            reason=~"ConfigMapConflict|CrdOutdated|InvalidSchema|ApprovalRequired|IncompatibleChange|TableConflict|Drifted|CloudRejected"}) > 0
+            reason=~"ConfigMapConflict|CrdOutdated|InvalidSchema|ApprovalRequired|IncompatibleChange|TableConflict|Drifted|CloudRejected|RolloutCycle"}) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
@@ -54,3 +54,17 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: Resources have been reconciling for an hour. Find them with kubectl get tcaplus -A.
+        - alert: TcaplusRolloutBlocked
+          expr: max by (job, namespace) (tcaplus_rollout_waiting{job="operator", cause="blocked"}) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Later waves wait for a resource that needs a person. Find it with kubectl tcaplus status -A.
+        - alert: TcaplusRolloutStuck
+          expr: >-
+            max by (job, namespace) (tcaplus_rollout_waiting{job="operator", cause="earlier_wave"}) > 0
+            unless on (job, namespace) tcaplus_rollout_waiting{cause="soak"} > 0
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: Resources have waited an hour for an earlier wave. Find them with kubectl tcaplus status -A.

@@ -16,8 +16,9 @@ fn rule_file() -> Result<Value> {
 fn the_alerts_name_every_stalled_and_reconciling_reason() -> Result<()> {
     let rules = rule_file()?.to_string();
     for class in [Reason::is_stalled, Reason::is_reconciling] {
-        let names: Vec<_> =
-            Reason::ALL.iter().filter(|&&reason| class(reason)).map(|reason| reason.as_str()).collect();
+        // A soak may rightly last for days, so that wait has alerts of its own.
+        let reasons = Reason::ALL.iter().filter(|&&it| class(it) && it != Reason::WaitingForRollout);
+        let names: Vec<_> = reasons.map(|reason| reason.as_str()).collect();
         assert!(rules.contains(&format!(r#"reason=~\"{}\""#, names.join("|"))), "{names:?}");
     }
     Ok(())
@@ -38,6 +39,9 @@ fn promtool_sees_each_alert_fire_on_its_own_fault_only() -> Result<()> {
         (r#"tcaplus_resources{reason="Applied","#, "9x90"),
         (r#"tcaplus_resources{reason="Drifted","#, "0x90"),
         (r#"tcaplus_resources{reason="Applying","#, "0x90"),
+        (r#"tcaplus_rollout_waiting{cause="blocked","#, "0x90"),
+        (r#"tcaplus_rollout_waiting{cause="earlier_wave","#, "5x90"),
+        (r#"tcaplus_rollout_waiting{cause="soak","#, "2x90"),
     ];
     let faults = [
         ("TcaplusOperatorDown", r#"up{pod="leader","#, "0x90"),
@@ -47,6 +51,8 @@ fn promtool_sees_each_alert_fire_on_its_own_fault_only() -> Result<()> {
         ("TcaplusQueueBacklog", r#"tcaplus_queue_depth{"#, "500x90"),
         ("TcaplusResourcesStalled", r#"tcaplus_resources{reason="Drifted","#, "1x90"),
         ("TcaplusResourcesNotConverging", r#"tcaplus_resources{reason="Applying","#, "1x90"),
+        ("TcaplusRolloutBlocked", r#"tcaplus_rollout_waiting{cause="blocked","#, "1x90"),
+        ("TcaplusRolloutStuck", r#"tcaplus_rollout_waiting{cause="soak","#, "0x90"),
     ];
     let rules = rule_file()?;
     assert_eq!(rules["groups"][0]["rules"].as_array().unwrap().len(), faults.len());

@@ -121,6 +121,11 @@ impl Ruling {
         with_tables(&Plan::default(), &self.kept, |change| change.verdict() == Verdict::NeedsApproval)
     }
 
+    /// Whether work on the approved plan began earlier.
+    pub(crate) fn has_begun(&self) -> bool {
+        self.approval.is_some() && self.approval == self.idle.under_way
+    }
+
     /// The approvals once work on the plan has begun.
     pub(crate) fn begun(&self) -> Approvals {
         let Some(approval) = &self.approval else { return self.idle.clone() };

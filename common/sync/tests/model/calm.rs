@@ -73,6 +73,7 @@ fn remedy(world: &World, slot: usize, resource: &Resource) -> Result<Vec<Step>, 
         }
         Reason::InvalidSchema => vec![User::MendFiles],
         Reason::Suspended => vec![User::Suspend(false)],
+        Reason::WaitingForRollout => vec![User::WaitForWave(false)],
         _ if message.contains("clear spec.approvedPlan first") => vec![User::Withdraw],
         _ if message.contains("set spec.approvedPlan to") => vec![User::Approve],
         Reason::TableConflict if message.contains("was taken over") => vec![User::AdoptFrom(false)],

@@ -57,7 +57,8 @@ impl Reconcile<'_> {
                 return Ok(self.report(Report::new(status, Reason::InvalidSchema, "")));
             } else if !has_target {
                 let (files, guard) = (compiled(self.source.files), Guard::of(&self.resource.spec()));
-                return Ok(self.report(accept(status, &files, &guard, suspend, self.service.now)));
+                let pause = self.resource.pause();
+                return Ok(self.report(accept(status, &files, &guard, pause.as_ref(), self.service.now)));
             }
             status::start_on_target(&mut status);
         }
@@ -98,7 +99,7 @@ impl Reconcile<'_> {
             files: (!self.resource.deleting).then(|| compiled(self.source.files)),
             target: target.clone(),
             guard: Guard::of(&self.resource.spec()),
-            suspended: self.resource.suspend,
+            pause: self.resource.pause(),
             revision: format!("{generation} {:?}", status.source_digest),
             edited: stored.observed_generation != *generation || stored.source_digest != status.source_digest,
         }

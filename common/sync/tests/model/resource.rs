@@ -1,7 +1,7 @@
 //! A resource, as the API server keeps it.
 
 use tcaplus_api::{DeletionPolicy, Reason, RemovalPolicy, Target, TcaplusSpec, TcaplusStatus};
-use tcaplus_sync::Report;
+use tcaplus_sync::{Pause, Report, Wait, WaitCause};
 
 use crate::files::Files;
 
@@ -17,6 +17,7 @@ pub struct Resource {
     pub keeps: bool,
     pub rebuild: Vec<String>,
     pub suspend: bool,
+    pub waits_for_wave: bool,
     pub status: TcaplusStatus,
     pub ready: Option<(Reason, String)>,
 }
@@ -41,6 +42,11 @@ impl Resource {
             rebuild: self.rebuild.clone(),
             ..TcaplusSpec::default()
         }
+    }
+
+    pub fn pause(&self) -> Option<Pause> {
+        let wave = Pause::Wave(Wait { cause: WaitCause::EarlierWave, message: String::new() });
+        self.suspend.then_some(Pause::Suspended).or((self.waits_for_wave && !self.deleting).then_some(wave))
     }
 
     pub fn adopts(&self, memo: &str) -> bool {

@@ -101,6 +101,10 @@ impl Witness {
             if is_so { Err(format!("{:?} of {name} {why}", call.change)) } else { Ok(()) }
         };
         forbid(resource.suspend, "while suspended")?;
+        let ends_a_rebuild = matches!(call.change, Change::Create { .. })
+            && resource.rebuild.contains(&call.table)
+            && resource.status.approval.is_some();
+        forbid(resource.waits_for_wave && !resource.deleting && !ends_a_rebuild, "ahead of its wave")?;
         forbid(
             self.announced.as_ref().is_some_and(|all| !all.contains(&call.table)),
             "which was not pending",

@@ -65,6 +65,7 @@ pub enum User {
     Approve,
     Withdraw,
     Suspend(bool),
+    WaitForWave(bool),
     Policy(DeletionPolicy),
     Adopt(bool),
     /// From the other resource.
@@ -238,7 +239,7 @@ fn user(rng: &mut Rng) -> User {
     let mut figure = |figures: [i64; 2]| rng.bool().then(|| pick(rng, figures));
     let capacity =
         Reservation { volume_gb: figure([1, 5]), read_cu: figure([80, 200]), write_cu: figure([26, 50]) };
-    match rng.u8(..58) {
+    match rng.u8(..61) {
         0..7 => create(rng),
         7..10 => User::Delete,
         10..13 => User::AddTarget,
@@ -254,6 +255,7 @@ fn user(rng: &mut Rng) -> User {
         50..52 => User::AdoptFrom(rng.u8(..4) > 0),
         52..55 => User::Keep(rng.bool()),
         55..58 => User::Rebuild(pick(rng, TABLES), rng.u8(..6) > 0),
+        58..61 => User::WaitForWave(rng.u8(..3) == 0),
         49 if rng.bool() => User::WipeStatus,
         _ => User::Capacity(capacity),
     }

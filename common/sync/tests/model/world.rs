@@ -132,6 +132,7 @@ impl World {
                     keeps: false,
                     rebuild: Vec::new(),
                     suspend,
+                    waits_for_wave: false,
                     status: TcaplusStatus::default(),
                     ready: None,
                 });
@@ -160,6 +161,7 @@ impl World {
                 resource.target.adopt_from = adopts.then(|| format!("game/r{}", 1 - at))
             }
             User::Suspend(suspend) => resource.suspend = suspend,
+            User::WaitForWave(waits) => resource.waits_for_wave = waits,
             User::Policy(policy) => resource.target.deletion_policy = policy,
             User::Adopt(adopt) => resource.target.adopt = adopt,
             User::Capacity(defaults) => {

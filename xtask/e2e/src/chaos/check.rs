@@ -9,12 +9,14 @@ use tcaplus_simulator::{Simulator, State};
 use super::{
     faults::Fleet,
     model::{Content, Model, POISON, READ_CU, STRANGER, Slot, TABLES},
+    waves::Waves,
 };
 use crate::{Kind, Lab, Variant, eventually, proto::digest, until};
 
 /// These hold at every moment.
 pub fn tables_are_safe(model: &Model, cloud: &Simulator) {
-    for table in cloud.all_tables() {
+    Waves::are_in_order(cloud);
+    for table in cloud.all_tables().into_iter().filter(|table| !Waves::has(&table.group)) {
         let slot = model.slots.iter().find(|slot| slot.group.as_ref() == Some(&table.group)).unwrap();
         let has = |field: &str| table.fields.iter().any(|name| name == field);
         assert_ne!(table.state, State::Erased, "a table was erased: {table:?}");

@@ -7,6 +7,7 @@ mod check;
 mod edits;
 mod faults;
 mod model;
+mod waves;
 
 use std::{
     fmt,
@@ -17,7 +18,7 @@ use std::{
 use fastrand::Rng;
 use tcaplus_simulator::Simulator;
 
-use crate::{Bed, Lab};
+use crate::{Bed, Lab, eventually};
 
 const ROUND: Duration = Duration::from_secs(10);
 const EDITS_IN_THE_LAST_GAP: usize = 8;
@@ -66,6 +67,7 @@ pub fn run(bed: Arc<Bed>, seed: u64, duration: Duration) -> Tally {
     cloud.set_as_captured(seed % 2 == 1);
     let mut fleet = faults::Fleet::start(&lab, &cloud);
     let mut model = model::Model::new(&lab);
+    let mut waves = waves::Waves::new(&lab);
     let (mut journal, mut tally) = (Journal { seed, steps: Vec::new() }, Tally::default());
 
     let mut left = duration;
@@ -81,7 +83,10 @@ pub fn run(bed: Arc<Bed>, seed: u64, duration: Duration) -> Tally {
                 fleet.strike(&cloud, with_crashes, &mut choices)
             } else {
                 tally.edits += 1;
-                edits::apply(&mut model, &lab, &mut choices)
+                match choices.u8(..8) {
+                    0 => waves.edit(&lab, &mut choices),
+                    _ => edits::apply(&mut model, &lab, &mut choices),
+                }
             };
             journal.steps.push(format!("{:>6.2?} {step}", started.elapsed()));
             fleet.restart_exited();
@@ -93,12 +98,17 @@ pub fn run(bed: Arc<Bed>, seed: u64, duration: Duration) -> Tally {
         fleet.calm(&cloud);
         // Last of all, so that no later event makes up for one that was missed.
         fleet.in_a_gap(|| {
+            waves::Waves::release_the_canary(&lab);
             for _ in 0..EDITS_IN_THE_LAST_GAP {
                 journal.steps.push(format!("in a gap: {}", edits::apply(&mut model, &lab, &mut rng.fork())));
             }
         });
         tally.edits += EDITS_IN_THE_LAST_GAP;
         tally.deletes_unconfirmed += check::converges(&model, &lab, &cloud, &mut fleet);
+        eventually("the last wave", || {
+            fleet.restart_exited();
+            waves.are_done(&lab, &cloud)
+        });
         check::stays_quiet(&lab, &cloud, &mut fleet);
         check::tables_are_safe(&model, &cloud);
         tally.checks += 1;

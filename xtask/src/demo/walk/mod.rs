@@ -1,5 +1,6 @@
-//! What the demo shows of one operator: its watch pattern, the guard, tables in the simulator, and a tree.
+//! What the demo shows of one operator: its watch pattern, the guard, tables in the simulator, a tree and a fleet.
 
+mod fleet;
 mod guard;
 mod patterns;
 mod tables;
@@ -91,5 +92,10 @@ fn walk(stage: &dyn Stage, operator: Operator) -> Result<()> {
     chapter(&format!("{}: tables", operator.name()));
     tables::run(stage, &game, resource)?;
     chapter(&format!("{}: a tree of files", operator.name()));
-    tree::run(shell, operator, &game)
+    tree::run(stage, operator, &game)?;
+    if operator == Operator::External {
+        chapter(&format!("{}: a fleet in waves", operator.name()));
+        fleet::run(shell)?;
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Tables created and altered in the simulator.
+//! Tables created, altered and recycled in the simulator.
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -42,6 +42,19 @@ pub fn run(stage: &dyn Stage, game: &Game, mut resource: Resource) -> Result<()>
     Ok(())
 }
 
+pub fn recycle(stage: &dyn Stage, game: &Game, mut resource: Resource) -> Result<()> {
+    let shell = stage.shell();
+    say("With Recycle, deleting the resource moves its tables to the recycle bin, and no others.");
+    shell.patch(&resource.object, &json!({ "spec": { "target": { "deletionPolicy": "Recycle" } } }))?;
+    resource.expect("Applied")?;
+    let owned = resource.show("{.status.tables[*].name}")?;
+    shell.kubectl(&format!("delete {} --timeout=60s", resource.object))?;
+    for Table { name, state, .. } in list(stage, game)? {
+        ensure!(owned.split_whitespace().any(|it| it == name) == (state != "live"), "{name} is {state}");
+    }
+    Ok(())
+}
+
 pub fn add_target(shell: &Shell, game: &Game, resource: &mut Resource) -> Result<()> {
     let target = json!({
         "region": REGION,
@@ -53,14 +66,19 @@ pub fn add_target(shell: &Shell, game: &Game, resource: &mut Resource) -> Result
     resource.expect("Applied")
 }
 
-/// Shows the game's tables, and returns the one that the walk edits.
-fn show_tables(stage: &dyn Stage, game: &Game) -> Result<Table> {
+fn list(stage: &dyn Stage, game: &Game) -> Result<Vec<Table>> {
     let mut tables: Vec<Table> = serde_json::from_str(&stage.ask_simulator("/tables")?)?;
     tables.retain(|table| table.group == game.table_group);
     print_output(&format!("(table group {}, in short)", game.table_group));
     for Table { name, id, type_, state, fields, .. } in &tables {
         print_output(&format!("{name:12} {id} {type_:8} {state} {}", fields.join(",")));
     }
+    Ok(tables)
+}
+
+/// Shows the game's tables, and returns the one that the walk edits.
+fn show_tables(stage: &dyn Stage, game: &Game) -> Result<Table> {
+    let tables = list(stage, game)?;
     ensure!(
         tables.len() == 3 && tables.iter().all(|table| table.state == "live"),
         "expected three live tables"

@@ -5,14 +5,16 @@ use test_cluster::{repo_root, stdout_of};
 
 use super::{Game, tables};
 use crate::cargo;
+use crate::demo::Stage;
 use crate::demo::resource::Resource;
-use crate::demo::shell::{self, Shell, say};
+use crate::demo::shell::{self, say};
 use crate::operator::Operator;
 
 const PLUGIN: &str = "kubectl-tcaplus";
 const TREE: &str = "samples/tree/proto";
 
-pub fn run(shell: &Shell, operator: Operator, game: &Game) -> Result<()> {
+pub fn run(stage: &dyn Stage, operator: Operator, game: &Game) -> Result<()> {
+    let shell = stage.shell();
     let programs = cargo::build(&[PLUGIN])?;
     let plugin = |args: &str| {
         let mut command = programs.command(PLUGIN)?;
@@ -46,5 +48,5 @@ pub fn run(shell: &Shell, operator: Operator, game: &Game) -> Result<()> {
     let (in_force, of_tree) =
         (resource.show("{.status.appliedDigest}")?, shell::show(&mut plugin("digest")?)?);
     ensure!(in_force.trim() == of_tree.trim(), "the digests differ");
-    Ok(())
+    tables::recycle(stage, game, resource)
 }

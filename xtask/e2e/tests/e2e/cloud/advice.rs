@@ -51,7 +51,7 @@ fn a_repaired_secret_takes_effect_ahead_of_the_backoff() {
     rig.add("t", &version(1), json!({ "credentialsSecretRef": { "name": "later" } }));
     rig.lab.await_reason("t", CloudRejected);
     // The seventh try is followed by a pause of 48 s or more.
-    rig.operator.await_reconciles(7);
+    until("seven tries", || rig.operator.metric("tcaplus_reconciles_total") >= 7.0);
     rig.lab.add_credentials_named("later");
     rig.lab.await_reason("t", Applied);
     let log = rig.operator.log_text();

@@ -16,6 +16,7 @@ mod rollback;
 mod service;
 mod size;
 mod tables;
+mod waves;
 
 use tcaplus_api::{TableState, TcaplusStatus};
 use tcaplus_simulator::Simulator;

@@ -84,7 +84,7 @@ fn two_resources_that_adopt_from_each_other_do_not_take_a_table_back_and_forth()
     rig.resync();
     rig.lab.await_reason("t", TableConflict);
     rig.restart();
-    rig.operator.await_reconciles(3);
+    rig.operator.settle();
     assert_eq!(rig.count("ModifyTableMemos"), 1);
 
     // As the message says.

@@ -26,7 +26,7 @@ fn a_revert_is_ready_with_the_data_in_place_and_going_forward_again_is_no_change
         assert_eq!((kept, reverted.history.len(), rules(&reverted)), (vec!["guild", "player"], 3, vec![]));
 
         rig.restart();
-        rig.operator.await_reconciles(1);
+        rig.operator.settle();
         assert_eq!(rig.lab.status("t"), reverted);
         let again = rig.lab.submit("t", &two_tables(1, 2), Applied);
         assert_eq!((again.retained, again.plan), (vec![], None));

@@ -1,0 +1,210 @@
+//! Whether the earlier waves let a resource change its tables.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use jiff::{SignedDuration, Timestamp};
+use tcaplus_api::{LabelSelector, Reason, Rollout, TcaplusStatus};
+
+use crate::message::{self, count};
+
+/// What later waves need to know of a resource.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Peer {
+    labels: BTreeMap<String, String>,
+    after: Option<LabelSelector>,
+    /// `None` until status describes its generation.
+    reason: Option<Reason>,
+    /// The digests that it has applied, and when it last came to each.
+    applied: Vec<(String, Timestamp)>,
+}
+
+/// The resources of one namespace, by name.
+#[derive(Debug, Default)]
+pub struct Peers(pub BTreeMap<String, Peer>);
+
+/// A resource that has files to apply after others.
+#[derive(Clone, Debug)]
+pub struct Follower {
+    /// Its name.
+    pub name: String,
+    /// Its `spec.rollout`.
+    pub rollout: Rollout,
+    /// The digest of its files.
+    pub digest: String,
+}
+
+/// Why a resource may not change its tables yet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wait {
+    /// What it waits for.
+    pub cause: WaitCause,
+    /// The same, for a person. It stays as it is while a wave makes progress, or each resource of the next wave
+    /// would be written for each of this one.
+    pub message: String,
+}
+
+/// What a resource waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitCause {
+    /// An earlier wave is at work, or has other files.
+    EarlierWave,
+    /// The end of the soak.
+    Soak(Timestamp),
+    /// A person: an earlier resource is in trouble, or there is none.
+    Blocked,
+    /// Itself.
+    Cycle,
+}
+
+impl Wait {
+    pub(crate) fn reason(&self) -> Reason {
+        if self.cause == WaitCause::Cycle { Reason::RolloutCycle } else { Reason::WaitingForRollout }
+    }
+}
+
+impl Peer {
+    /// `generation` is `metadata.generation`.
+    pub fn new(
+        labels: BTreeMap<String, String>,
+        generation: i64,
+        rollout: Option<Rollout>,
+        status: &TcaplusStatus,
+    ) -> Self {
+        let ready = status.ready().filter(|_| status.observed_generation == generation);
+        let runs = status.history.chunk_by(|a, b| a.digest == b.digest).filter_map(<[_]>::last);
+        let mut applied: Vec<_> =
+            runs.map(|version| (version.digest.clone(), version.applied_at.0)).collect();
+        // What version 0.1 applied has no history. It has been in force at least as long as Ready has been true.
+        applied.extend(status.applied_digest.clone().zip(ready.map(|ready| ready.last_transition_time.0)));
+        let reason = ready.and_then(|ready| Reason::named(&ready.reason));
+        Self { labels, after: rollout.map(|rollout| rollout.after), reason, applied }
+    }
+
+    fn is_ready(&self) -> bool {
+        self.reason.is_some_and(Reason::is_ready)
+    }
+
+    fn trouble(&self) -> Option<Reason> {
+        self.reason
+            .filter(|it| !(it.is_ready() || matches!(it, Reason::Applying | Reason::WaitingForRollout)))
+    }
+
+    fn applied_at(&self, digest: &str) -> Option<Timestamp> {
+        self.applied.iter().find(|(applied, _)| applied == digest).map(|(_, at)| *at)
+    }
+}
+
+impl Peers {
+    /// What each follower waits for, if anything. Those of one wave share the work.
+    pub fn waits<'a>(
+        &self,
+        followers: impl IntoIterator<Item = &'a Follower>,
+        now: Timestamp,
+    ) -> Vec<Option<Wait>> {
+        let mut waves = HashMap::new();
+        let wait = |Follower { name, rollout, digest }: &'a Follower| {
+            let (earlier, wait) = waves
+                .entry((rollout, digest))
+                .or_insert_with(|| (self.earlier("", &rollout.after), self.wait("", rollout, digest, now)));
+            if earlier.contains(name.as_str()) { self.wait(name, rollout, digest, now) } else { wait.clone() }
+        };
+        followers.into_iter().map(wait).collect()
+    }
+
+    fn wait(
+        &self,
+        name: &str,
+        Rollout { after, soak }: &Rollout,
+        digest: &str,
+        now: Timestamp,
+    ) -> Option<Wait> {
+        let wait = |cause, message| Some(Wait { cause, message });
+        let selector = format!("spec.rollout.after ({})", message::fit(&after.to_string(), 256));
+        let (direct, earlier) = (self.selected(name, after), self.earlier(name, after));
+        if direct.is_empty() {
+            let advice = "Label the resources that go first, or remove spec.rollout.";
+            return wait(
+                WaitCause::Blocked,
+                format!("No other resource in this namespace matches {selector}. {advice}"),
+            );
+        }
+        if let Some(own) = self.0.get(name) {
+            let waits_for_it =
+                |other: &&&str| self.0[**other].after.as_ref().is_some_and(|it| it.matcher()(&own.labels));
+            let cycle = names(earlier.iter().filter(waits_for_it).copied());
+            if !cycle.is_empty() {
+                let advice = "Change a selector or a label.";
+                return wait(
+                    WaitCause::Cycle,
+                    format!("Through {selector} it waits for resources that wait for it: {cycle}. {advice}"),
+                );
+            }
+        }
+
+        // A canary that fails stops every later wave, and not just the next.
+        let in_trouble =
+            earlier.iter().filter_map(|name| Some(format!("{name} is {}", self.0[*name].trouble()?)));
+        let in_trouble = names(in_trouble);
+        if !in_trouble.is_empty() {
+            return wait(
+                WaitCause::Blocked,
+                format!("An earlier wave has stopped: {in_trouble}. This goes on once that is mended."),
+            );
+        }
+        let wave = format!("{} of {selector}: {}", count(direct.len(), "resource"), names(direct.iter()));
+        let applied: Option<Vec<Timestamp>> =
+            direct.iter().map(|name| self.0[*name].applied_at(digest)).collect();
+        let Some(applied) = applied.filter(|_| earlier.iter().all(|name| self.0[*name].is_ready())) else {
+            return wait(
+                WaitCause::EarlierWave,
+                format!("Waiting until {digest} is applied and Ready in the {wave}."),
+            );
+        };
+
+        let soak = soak.as_ref()?;
+        // Status keeps whole seconds, so the true time may be a second later.
+        let end = soak.parse::<SignedDuration>().ok().and_then(|soak| {
+            let margin = SignedDuration::from_secs(soak.is_positive().into());
+            applied.into_iter().max()?.checked_add(soak.checked_add(margin)?).ok()
+        });
+        match end {
+            None => {
+                wait(WaitCause::Blocked, "spec.rollout.soak is no duration. Write it as 10m or 1h30m.".into())
+            }
+            Some(end) if now < end => {
+                wait(WaitCause::Soak(end), format!("Soaking until {end} in the {wave}."))
+            }
+            Some(_) => None,
+        }
+    }
+
+    fn selected(&self, by: &str, selector: &LabelSelector) -> Vec<&str> {
+        let matches = selector.matcher();
+        let others = self.0.iter().filter(|(name, peer)| *name != by && matches(&peer.labels));
+        others.map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// Every other resource that `name` waits for, directly or not.
+    fn earlier(&self, name: &str, after: &LabelSelector) -> BTreeSet<&str> {
+        let (mut earlier, mut known, mut open) = (BTreeSet::new(), HashSet::from([after]), vec![after]);
+        while let Some(selector) = open.pop() {
+            for other in self.selected(name, selector) {
+                earlier.insert(other);
+                open.extend(self.0[other].after.as_ref().filter(|after| known.insert(after)));
+            }
+        }
+        earlier
+    }
+}
+
+fn names(all: impl Iterator<Item = impl std::fmt::Display>) -> String {
+    let mut all = all.map(|name| name.to_string());
+    let first = Vec::from_iter(all.by_ref().take(3)).join(", ");
+    match all.count() {
+        0 => first,
+        rest => format!("{first} and {rest} more"),
+    }
+}
+
+#[cfg(test)]
+mod tests;

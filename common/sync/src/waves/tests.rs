@@ -1,0 +1,104 @@
+use serde_json::json;
+
+use super::*;
+
+fn at(minutes: i64) -> Timestamp {
+    Timestamp::from_second(minutes * 60).unwrap()
+}
+
+fn after(wave: &str) -> Rollout {
+    serde_json::from_value(json!({ "after": { "matchLabels": { "wave": wave } }, "soak": "10m" })).unwrap()
+}
+
+/// Its name starts with its wave. `history` has digests and minutes, newest first.
+fn peer(name: &str, follows: Option<&str>, reason: &str, history: &[(&str, i64)]) -> (String, Peer) {
+    let versions =
+        history.iter().map(|(digest, minute)| json!({ "digest": digest, "appliedAt": at(*minute) }));
+    let ready = json!({ "type": "Ready", "status": "", "reason": reason, "message": "", "lastTransitionTime": at(0) });
+    let status = json!({
+        "observedGeneration": if reason == "stale" { 0 } else { 1 }, "conditions": [ready],
+        "history": Vec::from_iter(versions), "appliedDigest": history.first().map_or("old", |it| it.0),
+    });
+    let labels = [("wave".to_owned(), name[..1].to_owned())].into();
+    (name.into(), Peer::new(labels, 1, follows.map(after), &serde_json::from_value(status).unwrap()))
+}
+
+fn wait(peers: &[(String, Peer)], name: &str, digest: &str, minute: i64) -> Option<Wait> {
+    let peers = Peers(peers.iter().cloned().collect());
+    let rollout = Rollout { after: peers.0[name].after.clone().unwrap(), ..after("") };
+    peers.waits([&Follower { name: name.into(), rollout, digest: digest.into() }], at(minute)).remove(0)
+}
+
+fn cause(canaries: &[(String, Peer)], digest: &str, minute: i64) -> Option<WaitCause> {
+    let peers = [canaries, &[peer("2a", Some("1"), "Applied", &[])]].concat();
+    wait(&peers, "2a", digest, minute).map(|wait| wait.cause)
+}
+
+#[test]
+fn a_wave_goes_once_the_last_before_it_has_had_the_files_for_the_soak() {
+    let (first, end) = (peer("1a", None, "Applied", &[("d", 0)]), at(15) + SignedDuration::from_secs(1));
+    let with = |reason, history: &[_], minute| {
+        cause(&[first.clone(), peer("1b", None, reason, history)], "d", minute)
+    };
+    assert_eq!(with("Applied", &[("c", 0)], 99), Some(WaitCause::EarlierWave));
+    assert_eq!(with("stale", &[("d", 5)], 99), Some(WaitCause::EarlierWave));
+    assert_eq!(with("Drifted", &[("d", 5)], 99), Some(WaitCause::Blocked));
+    assert_eq!(with("Applied", &[("d", 5)], 15), Some(WaitCause::Soak(end)));
+    assert_eq!(with("Applied", &[("d", 5)], 16), None);
+}
+
+#[test]
+fn files_in_history_count_from_when_they_last_came_into_force() {
+    let canary = |history: &[_], digest| cause(&[peer("1a", None, "Applied", history)], digest, 30);
+    assert_eq!(canary(&[("e", 29), ("d", 5)], "d"), None);
+    assert_eq!(canary(&[("d", 29), ("d", 5)], "d"), None);
+    assert!(matches!(canary(&[("d", 29), ("e", 10), ("d", 5)], "d"), Some(WaitCause::Soak(_))));
+    assert_eq!(canary(&[], "old"), None);
+}
+
+#[test]
+fn a_canary_in_trouble_stops_a_wave_whose_own_predecessor_is_done() {
+    let peers = [
+        peer("1a", None, "Drifted", &[("d", 0)]),
+        peer("2a", Some("1"), "Applied", &[("d", 11)]),
+        peer("3a", Some("2"), "Applied", &[]),
+    ];
+    assert!(wait(&peers, "3a", "d", 99).unwrap().message.contains("1a is Drifted"));
+}
+
+#[test]
+fn a_selector_never_matches_its_own_resource() {
+    let alone = wait(&[peer("1a", Some("1"), "Applied", &[("d", 0)])], "1a", "d", 99).unwrap();
+    assert!(alone.cause == WaitCause::Blocked && alone.message.contains("(wave=1)"), "{alone:?}");
+    let peers = [peer("1a", Some("1"), "Applied", &[]), peer("1b", None, "Applied", &[("d", 0)])];
+    assert_eq!(wait(&peers, "1a", "d", 99), None);
+}
+
+#[test]
+fn only_those_in_a_cycle_are_told_so() {
+    let waiting = |name, follows| peer(name, Some(follows), "WaitingForRollout", &[]);
+    let peers = [
+        waiting("1a", "3"),
+        waiting("2a", "1"),
+        waiting("3a", "2"),
+        waiting("4a", "3"),
+        waiting("5a", "5"),
+        waiting("5b", "5"),
+    ];
+    let in_cycle =
+        peers.each_ref().map(|(name, _)| wait(&peers, name, "d", 0).unwrap().cause == WaitCause::Cycle);
+    assert_eq!(in_cycle, [true, true, true, false, true, true]);
+}
+
+#[test]
+fn the_message_stays_the_same_while_a_wave_makes_progress() {
+    let message = |reason, history: &[_]| {
+        let peers = [
+            peer("1a", None, reason, history),
+            peer("1b", None, "Applying", &[]),
+            peer("2a", Some("1"), "Applied", &[]),
+        ];
+        wait(&peers, "2a", "d", 0).unwrap().message
+    };
+    assert_eq!(message("Applying", &[]), message("Applied", &[("d", 0)]));
+}

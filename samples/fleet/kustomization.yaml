@@ -1,0 +1,15 @@
+# Five realms in three waves, on one set of files. To open a realm, copy a folder of realms/ and list it here.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - realms/canary
+  - realms/eu-1
+  - realms/us-1
+  - realms/eu-2
+  - realms/us-2
+configMapGenerator:
+  - name: fleet-tables
+    files:
+      - champion.proto
+    options:
+      disableNameSuffixHash: true

@@ -1,0 +1,11 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../realm
+components:
+  - ../../waves/early
+nameSuffix: -us-1
+patches:
+  - target: {kind: Tcaplus}
+    patch: |
+      - {op: replace, path: /spec/target/tableGroupId, value: "13"}
