@@ -110,9 +110,8 @@ impl Desk {
         let operator = self.operator(kubeconfig, "--log-format text", variables);
         assert_eq!(operator.exit().code(), Some(1));
         let log = operator.log_text();
-        for message in [log.split_once('\n').unwrap().1] {
-            assert_has!(message, cause);
-            assert!(message.lines().count() == 1 && !message.contains("hunter2"), "{message}");
-        }
+        let message = log.split_once('\n').unwrap().1;
+        assert_has!(message, cause);
+        assert!(message.lines().count() == 1 && !message.contains("hunter2"), "{message}");
     }
 }
