@@ -95,7 +95,7 @@ impl Group {
     }
 
     /// About the last thousand files that were uploaded to the cluster. One that comes or goes meanwhile can hide
-    /// another, so this is for tidying up only.
+    /// another, so this is for pruning only.
     pub async fn newest_files(&self) -> Result<Vec<StoredFile>, Error> {
         let query = json!({ "ClusterId": self.location.cluster_id });
         let Page { total, items: mut files } = self.page::<StoredFile>(DESCRIBE, query.clone(), 0).await?;

@@ -8,4 +8,5 @@ nameSuffix: -canary
 patches:
   - target: {kind: Tcaplus}
     patch: |
-      - {op: replace, path: /spec/target/tableGroupId, value: "11"}
+      - {op: replace, path: /spec/target/tableGroupId, value: "1011"}
+      - {op: add, path: /spec/target/tableGroupName, value: realm_canary}

@@ -8,4 +8,5 @@ nameSuffix: -eu-1
 patches:
   - target: {kind: Tcaplus}
     patch: |
-      - {op: replace, path: /spec/target/tableGroupId, value: "12"}
+      - {op: replace, path: /spec/target/tableGroupId, value: "1012"}
+      - {op: add, path: /spec/target/tableGroupName, value: realm_eu_1}

@@ -8,4 +8,5 @@ nameSuffix: -eu-2
 patches:
   - target: {kind: Tcaplus}
     patch: |
-      - {op: replace, path: /spec/target/tableGroupId, value: "14"}
+      - {op: replace, path: /spec/target/tableGroupId, value: "1014"}
+      - {op: add, path: /spec/target/tableGroupName, value: realm_eu_2}

@@ -8,4 +8,5 @@ nameSuffix: -us-1
 patches:
   - target: {kind: Tcaplus}
     patch: |
-      - {op: replace, path: /spec/target/tableGroupId, value: "13"}
+      - {op: replace, path: /spec/target/tableGroupId, value: "1013"}
+      - {op: add, path: /spec/target/tableGroupName, value: realm_us_1}

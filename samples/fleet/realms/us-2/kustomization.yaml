@@ -8,4 +8,5 @@ nameSuffix: -us-2
 patches:
   - target: {kind: Tcaplus}
     patch: |
-      - {op: replace, path: /spec/target/tableGroupId, value: "15"}
+      - {op: replace, path: /spec/target/tableGroupId, value: "1015"}
+      - {op: add, path: /spec/target/tableGroupName, value: realm_us_2}
