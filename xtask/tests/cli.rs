@@ -6,8 +6,8 @@ use std::process::Command;
 
 use test_cluster::stdout_of;
 
-/// Only prints its arguments.
-const CARGO: &str = r#"echo "cargo $*""#;
+/// Names a target folder, and otherwise only prints its arguments.
+const CARGO: &str = r#"[ "$1" = metadata ] && echo "{\"target_directory\": \"$PATH\"}" || echo "cargo $*""#;
 const DOCKER_WITHOUT_REGISTRY: &str =
     r#"[ "$1" = version ] || { echo 'no route to the registry' >&2; exit 1; }"#;
 const DOCKER_WITHOUT_DAEMON: &str = "echo 'the daemon is not running' >&2; exit 1";
@@ -68,5 +68,5 @@ fn arguments_reach_cargo_as_typed() {
 #[test]
 fn failing_tests_fail_the_command() {
     assert!(xtask("test", CARGO, None).succeeded);
-    assert!(!xtask("test", r#"[ "$1" != test ]"#, None).succeeded);
+    assert!(!xtask("test", &format!(r#"{CARGO}; [ "$1" != test ]"#), None).succeeded);
 }

@@ -76,6 +76,7 @@ impl<S: Strategy> Reconciler<S> {
         let outcome = outcome?;
         let applied =
             resource.status.history.first().filter(|version| Some(*version) != last_version.as_ref());
+        let applied = applied.filter(|it| it.changes.change_count > 0 || !resource.status.tables.is_empty());
         if let Some(change) = applied.map(describe_version) {
             tracing::info!(resource = %resource.key, change, "applied");
             self.events.announce(resource, Some(change));

@@ -78,6 +78,13 @@ pub fn decide(desired: &Desired, record: &Record, observed: &Observed, now: Time
     if let Some(ruling) = &ruling {
         next.approvals =
             if matches!(verdict, Verdict::Proceed) { ruling.begun() } else { ruling.idle.clone() };
+        // The files have taken a table back, but its delete may still arrive, so that plan is not over yet.
+        if rows
+            .iter()
+            .any(|row| row.wanted && !row.is_rebuilt && matches!(row.state, State::Recycling { .. }))
+        {
+            next.approvals.under_way = next.approvals.under_way.or(record.approvals.under_way.clone());
+        }
     }
     if needs_all_work(&calls, &rows) && !removal::is_verified(observed) {
         return Decision::unchanged(record, Verdict::Unverified, now);

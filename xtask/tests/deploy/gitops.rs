@@ -37,7 +37,9 @@ fn argo_cd_gives_each_reason_its_health() {
     for &reason in Reason::ALL {
         let health = match reason {
             Accepted | NoTables | Applied => "Healthy",
-            ConfigMapNotFound | ChecksumMismatch | Applying | CloudUnavailable => "Progressing",
+            ConfigMapNotFound | ChecksumMismatch | Applying | CloudUnavailable | WaitingForRollout => {
+                "Progressing"
+            }
             Suspended => "Suspended",
             _ => "Degraded",
         };

@@ -69,7 +69,7 @@ fn a_rebuild_has_an_id_for_each_direction_and_it_never_changes() {
     let [number, text] = ["int32 gold = 2;", "string gold = 2;"].map(|fields| schema(&table(fields)));
     let id = |old, new| compare(old, new).rebuilding(&["t".to_owned()].into()).id().unwrap();
     assert_ne!(id(&number, &text), id(&text, &number));
-    assert_eq!(id(&number, &text), "PINNED");
+    assert_eq!(id(&number, &text), "plan-a781db005de2282d");
 }
 
 #[test]

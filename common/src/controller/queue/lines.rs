@@ -17,7 +17,7 @@ struct Line {
     resync: VecDeque<Key>,
     running: usize,
     share: Share,
-    /// When it was last served, or else first joined.
+    /// When one of its reconciles last began or ended, or else when it first joined.
     turn: u64,
 }
 
@@ -102,7 +102,8 @@ impl Lines {
     }
 
     pub fn finish(&mut self, lane: Lane) {
-        self.change(lane, |line| line.running -= 1);
+        let turn = self.turns;
+        self.change(lane, |line| (line.running, line.turn) = (line.running - 1, turn));
     }
 
     #[cfg(test)]

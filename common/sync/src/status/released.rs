@@ -124,6 +124,7 @@ fn as_released(status: &TcaplusStatus) -> TcaplusStatus {
         approval: None,
         used_approvals: None,
         unmanaged_tables: None,
+        replaced_files: Vec::new(),
         pending: Vec::new(),
         pending_omitted: None,
         ..status.clone()

@@ -55,7 +55,7 @@ fn a_repaired_secret_takes_effect_ahead_of_the_backoff() {
     rig.lab.add_credentials_named("later");
     rig.lab.await_reason("t", Applied);
     let log = rig.operator.log_text();
-    let first_call = log.lines().find(|line| line.contains("ready=Applying")).unwrap();
+    let first_call = log.lines().find(|line| line.contains("Applying")).unwrap();
     assert!(first_call.contains("a resync"), "{first_call}");
 }
 

@@ -53,8 +53,10 @@ fn it_says_to_apply_the_crd_and_acts_on_no_record_that_was_not_stored() {
             lab.status(name).condition("Stalled").is_some_and(|it| it.reason == "CrdOutdated")
         });
     }
-    until("the events", || {
-        lab.list(Event).iter().filter(|event| event["reason"] == "CrdOutdated").count() == 3
+    eventually("one event for each", || {
+        let mut events = lab.list(Event);
+        events.retain(|event| event["reason"] == "CrdOutdated");
+        if events.len() == 3 { Ok(()) } else { Err(format!("{events:?}")) }
     });
     operator.stop();
     let operator = operator.twin().ready();
