@@ -38,6 +38,7 @@ mod backoff;
 mod event;
 mod key;
 mod offload;
+mod packed;
 
 pub use api_server::{Accept, ApiError, ApiServer, config_maps, resources};
 pub use event::{Change, Watch};

@@ -6,10 +6,12 @@ use kube::api::Patch;
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 use tcaplus_api::{RECYCLE_FINALIZER, Reason, TcaplusSpec, TcaplusStatus};
+use tcaplus_sync::short_hash;
 
 use crate::{
     api_server::{Accept, ApiError, ApiServer, resources, wire::Object},
     key::Key,
+    packed::Packed,
 };
 
 /// Why an object cannot be read as a Tcaplus. Only a CRD other than ours lets one in.
@@ -26,8 +28,11 @@ pub(crate) enum Undecodable {
 }
 
 pub(crate) fn decode_spec(raw: Option<&RawValue>) -> Result<TcaplusSpec, Undecodable> {
-    let spec: TcaplusSpec =
-        serde_json::from_str(raw.ok_or(Undecodable::NoSpec)?.get()).map_err(Undecodable::Spec)?;
+    checked(raw.map(|raw| serde_json::from_str(raw.get())))
+}
+
+fn checked(spec: Option<serde_json::Result<TcaplusSpec>>) -> Result<TcaplusSpec, Undecodable> {
+    let spec = spec.ok_or(Undecodable::NoSpec)?.map_err(Undecodable::Spec)?;
     if spec.config_map_template.is_some() == spec.config_map_ref.is_some() {
         return Err(Undecodable::Variant);
     }
@@ -44,8 +49,8 @@ pub(crate) struct Stored {
     /// Deleted with `--cascade=orphan`.
     pub orphaning: bool,
     finalizers: Rc<[String]>,
-    spec: Option<Rc<RawValue>>,
-    status: Option<Rc<RawValue>>,
+    spec: Option<Packed>,
+    status: Option<Packed>,
 }
 
 impl Stored {
@@ -59,13 +64,13 @@ impl Stored {
             deleting,
             orphaning: deleting && meta.finalizers.iter().any(|finalizer| finalizer == "orphan"),
             finalizers: meta.finalizers.as_slice().into(),
-            spec: object.spec.map(|raw| raw.to_owned().into()),
-            status: object.status.map(|raw| raw.to_owned().into()),
+            spec: object.spec.map(|raw| Packed::new(raw.get())),
+            status: object.status.map(|raw| Packed::new(raw.get())),
         }
     }
 
     pub fn spec_bytes(&self) -> usize {
-        self.spec.as_ref().map_or(0, |raw| raw.get().len())
+        self.spec.as_ref().map_or(0, |spec| spec.size)
     }
 
     /// Whether status describes this generation.
@@ -75,7 +80,7 @@ impl Stored {
         struct Observed {
             observed_generation: i64,
         }
-        let observed = self.status.as_ref().and_then(|raw| serde_json::from_str::<Observed>(raw.get()).ok());
+        let observed = self.status.as_ref().and_then(|status| status.decode::<Observed>().ok());
         observed.is_some_and(|status| status.observed_generation == self.generation)
     }
 }
@@ -96,8 +101,8 @@ pub struct Resource {
 
 impl Resource {
     pub(crate) fn decode(key: Key, stored: Stored) -> Result<Self, Undecodable> {
-        let spec = decode_spec(stored.spec.as_deref())?;
-        let status = stored.status.as_ref().map(|raw| serde_json::from_str(raw.get()));
+        let spec = checked(stored.spec.as_ref().map(Packed::decode))?;
+        let status = stored.status.as_ref().map(Packed::decode);
         let status = status.transpose().map_err(Undecodable::Status)?.unwrap_or_default();
         Ok(Self { key, spec, status, versions: vec![stored.version.clone()], stored })
     }
@@ -126,6 +131,27 @@ impl Resource {
         Reason::named(&self.status.ready()?.reason)
     }
 
+    /// Whether only a change to its spec or its ConfigMap could give a reconcile anything to do.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        let is_ready = !self.is_edited() && self.reason().is_some_and(Reason::is_ready);
+        is_ready && self.spec.target.is_none() && !self.has_finalizer()
+    }
+
+    /// Whether this release wrote its status, as it is now, from that resourceVersion of its ConfigMap.
+    pub(crate) fn was_ready_on(&self, config_map_version: &str) -> bool {
+        let status = TcaplusStatus { fingerprint: None, ..self.status.clone() };
+        self.status
+            .fingerprint
+            .as_ref()
+            .is_some_and(|it| *it == self.fingerprint(&status, config_map_version))
+    }
+
+    /// Another release may judge the same files otherwise, and another cluster counts resourceVersions anew.
+    pub(crate) fn fingerprint(&self, status: &TcaplusStatus, config_map_version: &str) -> String {
+        let status = serde_json::to_string(status).expect("a status is plain data");
+        short_hash(&[env!("CARGO_PKG_VERSION"), self.uid(), config_map_version, &status].join(" "))
+    }
+
     pub(crate) fn has_finalizer(&self) -> bool {
         self.stored.finalizers.iter().any(|finalizer| finalizer == RECYCLE_FINALIZER)
     }
@@ -151,7 +177,7 @@ impl Resource {
         let request = request.patch_subresource("status", self.key.name(), &params, &patch);
         let version = api.write(request.map(|request| request.map(|_| operations.into_bytes()))).await?;
         self.status = status;
-        self.stored.status = Some(raw.into());
+        self.stored.status = Some(Packed::new(raw.get()));
         self.advance(version);
         Ok(())
     }

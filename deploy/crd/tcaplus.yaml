@@ -453,6 +453,10 @@ spec:
                 description: Name of the ConfigMap that the files last came from, or were expected in.
                 nullable: true
                 type: string
+              fingerprint:
+                description: "Without a target: stands for this status and the ConfigMap's resourceVersion that it was written from. While it matches, a restart does not read the ConfigMap."
+                nullable: true
+                type: string
               history:
                 description: The last 10 applied versions, newest first.
                 items:
@@ -548,7 +552,7 @@ spec:
                     type: array
                 type: object
               pending:
-                description: "While suspended: each create, alter, resize, mark and delete that would follow; at most 50."
+                description: "While suspended or waiting for a wave: each create, alter, resize, mark and delete that would follow; at most 50."
                 items:
                   description: What is kept of one table, or what would be done to it.
                   properties:

@@ -93,9 +93,10 @@ impl Repair<'_> {
         };
         let (disputes, key) = (&mut *self.disputes.borrow_mut(), &self.resource.key);
         Some(match (disputes.wait(key, &self.revision(), Instant::now(), complaint)?, existing) {
-            (Wait::Undone(_), Some(existing)) if drift.spares_the_files() => {
+            (Wait::Undone(_), Some(_)) if drift.spares_the_files() => {
                 disputes.leave_unrepaired(key);
-                self.files(existing)
+                // No version of it is known to be in order, so no resync passes over it.
+                Loaded::Files { source: self.source.clone(), version: String::new() }
             }
             (Wait::Undone(message) | Wait::Altered(message), _) => conflict(message, true),
         })

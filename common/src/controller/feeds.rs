@@ -42,7 +42,7 @@ impl<S: Strategy> Feed for ResourceFeed<'_, S> {
     /// half-filled one. What the list did not have was deleted in the gap.
     async fn relist(&self, rewritten: bool) -> Result<String, ApiError> {
         let Self(controller, scope) = self;
-        let mut unlisted: HashSet<Key> = controller.known(|key| scope.covers(key));
+        let mut unlisted: HashSet<Key> = controller.known(|key| scope.covers(key)).into_iter().collect();
         let resync_follows = !scope.resources_listed.initialized();
         let requests = resources(scope.namespace.as_deref());
         let visit = |object: &Object<'_>| {
@@ -87,10 +87,10 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
     const WATCH: Watch = Watch::ConfigMaps;
     const PAUSE: Duration = S::CONFIG_MAP_PAUSE;
 
-    /// The cluster's ConfigMaps are never listed. A list of one gives a resourceVersion; a resync then reads every
+    /// The cluster's ConfigMaps are never listed. A list of one gives a resourceVersion; a resync then looks at every
     /// ConfigMap that matters. In that order nothing falls between the two: the resync sees what came before
     /// the resourceVersion, and the watch what came after.
-    async fn relist(&self, _: bool) -> Result<String, ApiError> {
+    async fn relist(&self, rewritten: bool) -> Result<String, ApiError> {
         let Self(controller, scope) = self;
         let requests = config_maps(scope.namespace.as_deref());
         let resource_version = self.latest_version().await?;
@@ -101,7 +101,11 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
             let visit = |object: &Object<'_>| controller.on_recalled_config_map(object);
             list(controller.api(), S::RECALL, |params| requests.list_metadata(params), visit).await?;
         }
-        controller.resync(|key| scope.covers(key));
+        if rewritten {
+            controller.resync(|key| scope.covers(key));
+        } else {
+            controller.resync_changed(|key| scope.covers(key));
+        }
         scope.resynced.set(()).ok();
         Ok(resource_version)
     }

@@ -1,6 +1,6 @@
 //! From an event to the queue: update the store, tell the strategy, then filter.
 
-use std::{collections::HashSet, rc::Rc, time::Instant};
+use std::{rc::Rc, time::Instant};
 
 use super::{Cause, Controller, Lane, State};
 use crate::{
@@ -89,20 +89,8 @@ impl<S: Strategy> Controller<S> {
         }
     }
 
-    /// Asks for a reconcile over every resource in view, behind any change.
-    pub(super) fn resync(&self, covered: impl Fn(&Key) -> bool) {
-        let State { store, foreign, queue, .. } = &mut *self.state.borrow_mut();
-        let served = store.iter().map(|(key, entry)| (key, entry.lane));
-        let held =
-            foreign.iter().filter(|key| self.reconciler.strategy.holds(key)).map(|key| (key, Lane::Local));
-        let now = Instant::now();
-        for (key, lane) in served.chain(held).filter(|(key, _)| covered(key)) {
-            queue.push(key, Cause::Resync, lane, now);
-        }
-        self.wake.notify_one();
-    }
-
-    pub(super) fn known(&self, covered: impl Fn(&Key) -> bool) -> HashSet<Key> {
+    /// The served ones come first, by name.
+    pub(super) fn known(&self, covered: impl Fn(&Key) -> bool) -> Vec<Key> {
         let state = self.state.borrow();
         state
             .store
@@ -139,7 +127,7 @@ impl<S: Strategy> Controller<S> {
         }
     }
 
-    fn concerned(&self, config_map: &Key, object: &Object<'_>) -> Vec<Key> {
+    pub(super) fn concerned(&self, config_map: &Key, object: &Object<'_>) -> Vec<Key> {
         let controller = object.metadata.controlling_resource();
         self.reconciler.strategy.on_config_map(&ConfigMapEvent { config_map, controller })
     }

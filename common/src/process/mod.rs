@@ -1,5 +1,6 @@
 //! An operator's life: read the flags, check the cluster, win the lease, reconcile, drain.
 
+mod heap;
 mod lease;
 mod logging;
 mod options;
@@ -100,6 +101,7 @@ impl<S: Strategy> Operator<S> {
     async fn serve(self, options: &Options, metrics: Rc<Metrics>) -> anyhow::Result<()> {
         let stop = stop_signal()?.shared();
         let ready = Rc::new(Cell::new(false));
+        spawn_local(heap::trim());
         if let Some(address) = options.listen {
             let listener =
                 TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;

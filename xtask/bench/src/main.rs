@@ -10,6 +10,7 @@ mod race;
 mod scale;
 mod start;
 mod statuses;
+mod templates;
 mod workload;
 
 use std::path::PathBuf;
@@ -28,9 +29,13 @@ struct Options {
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
 
-    /// How many resources; the scale part has ten times as many
+    /// How many resources
     #[arg(long, default_value_t = 2000)]
     resources: usize,
+
+    /// How many resources the scale part grows to
+    #[arg(long, default_value_t = 20_000)]
+    scale: usize,
 
     /// How many unrelated ConfigMaps of 20 KiB
     #[arg(long, default_value_t = 10_000)]
@@ -45,7 +50,7 @@ struct Options {
     realms: Vec<usize>,
 
     /// Run only these parts
-    #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "fleet", "plugin"])]
+    #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "templates", "fleet", "plugin"])]
     only: Vec<Part>,
 
     /// Run only one variant. The fleet runs just one anyway, by default the external
@@ -66,6 +71,7 @@ struct Options {
 enum Part {
     Race,
     Scale,
+    Templates,
     Fleet,
     Plugin,
 }
@@ -80,6 +86,7 @@ fn main() -> Result<()> {
         (2..=options.resources.min(options.unrelated)).contains(&options.edits),
         "--edits must be from 2 to the smaller of --resources and --unrelated"
     );
+    ensure!(options.scale > options.resources, "--scale must be above --resources");
     ensure!(options.realms.iter().all(|realms| *realms >= 2), "--realms must be at least 2");
 
     let mut races = Vec::new();
@@ -95,6 +102,9 @@ fn main() -> Result<()> {
         if options.only.contains(&Part::Scale) {
             println!("\n### {} at scale\n\n{}", variant.operator(), scale::run(variant, &options)?);
         }
+    }
+    if options.only.contains(&Part::Templates) {
+        println!("\n### 120 templates of 900 KiB\n\n{}", templates::run()?);
     }
     if options.only.contains(&Part::Fleet) {
         let variant =

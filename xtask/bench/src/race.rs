@@ -83,8 +83,12 @@ fn round(
         let writes = workload.writes();
         running.await_rest()?;
         drop(running);
+        let (requests, cpu) = (workload.reads() + workload.writes(), workload.api_server_cpu_seconds());
         contestant.start(workload)?.await_rest()?;
-        figures.add("Writes at rest and on a restart", &contestant.name(), workload.writes() - writes);
+        let name = contestant.name();
+        figures.add("API server CPU in a restart (s)", &name, workload.api_server_cpu_seconds() - cpu);
+        figures.add("Requests in a restart", &name, workload.reads() + workload.writes() - requests);
+        figures.add("Writes at rest and on a restart", &name, workload.writes() - writes);
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Our operator alone: ten times the resources, an edit during a resync, and one ConfigMap for many.
+//! Our operator alone: far more resources, an edit during a resync, and one ConfigMap for many.
 
 use std::time::Instant;
 
@@ -19,7 +19,7 @@ use crate::{
 const SHARERS: usize = 1000;
 
 pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
-    let (few, many) = (options.resources, options.resources * 10);
+    let (few, many) = (options.resources, options.scale);
     let mut workload = Workload::with_resources(variant, few)?;
     let mut measured = Vec::new();
     for resources in [few, many] {
@@ -52,7 +52,9 @@ pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
         column,
         milliseconds(statuses.await_ready(1, &digest(&edited(0)))? - sent),
     );
-    figures.add("Resources resynced by then", column, running.logged("a resync") as f64);
+    running.await_log("listed the ConfigMaps");
+    figures.add("That resync (s)", column, sent.elapsed().as_secs_f64());
+    figures.add("Peak memory in that restart (MiB)", column, running.peak_mib()?);
     running.await_rest()?;
 
     if variant == Variant::External {

@@ -22,7 +22,7 @@ pub fn edited(n: usize) -> Files {
 }
 
 pub fn name(n: usize) -> String {
-    format!("r{n:05}")
+    format!("r{n:06}")
 }
 
 pub struct Workload {
@@ -116,6 +116,10 @@ impl Workload {
 
     pub fn api_server_cpu_seconds(&self) -> f64 {
         self.metric("process_cpu_seconds_total", |_| true)
+    }
+
+    pub fn reads(&self) -> f64 {
+        self.requests(&["GET", "LIST"], &["tcaplus", "configmaps"])
     }
 
     pub fn writes(&self) -> f64 {

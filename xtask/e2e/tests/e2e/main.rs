@@ -38,6 +38,7 @@ mod owned;
 mod ownership;
 mod plugin;
 mod process;
+mod resync;
 mod samples;
 mod status;
 mod trees;

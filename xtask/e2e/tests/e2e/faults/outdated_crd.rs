@@ -53,11 +53,10 @@ fn it_says_to_apply_the_crd_and_acts_on_no_record_that_was_not_stored() {
             lab.status(name).condition("Stalled").is_some_and(|it| it.reason == "CrdOutdated")
         });
     }
-    eventually("one event for each", || {
-        let mut events = lab.list(Event);
-        events.retain(|event| event["reason"] == "CrdOutdated");
-        if events.len() == 3 { Ok(()) } else { Err(format!("{events:?}")) }
-    });
+    for name in ["new", "old", "deleted"] {
+        let tells = |event: &Value| event["reason"] == "CrdOutdated" && event["regarding"]["name"] == name;
+        until("an event", || lab.list(Event).iter().any(tells));
+    }
     operator.stop();
     let operator = operator.twin().ready();
     operator.await_idle();

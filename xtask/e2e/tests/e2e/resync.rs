@@ -1,0 +1,87 @@
+//! A resync of many resources lists their ConfigMaps' metadata, and reads only those that have changed.
+
+use std::collections::BTreeSet;
+
+use crate::prelude::*;
+
+for_both!(
+    a_restart_reads_only_what_changed_while_it_was_down,
+    a_list_that_fails_or_would_be_mostly_of_strangers_gives_way_to_reads,
+);
+
+const MANY: usize = 16;
+
+/// `r0` and so on, all at rest, and their operator, stopped.
+fn stopped_with_many(variant: Variant) -> (Lab, Operator) {
+    let lab = Lab::shared();
+    let operator = lab.start(variant, "");
+    (0..MANY).for_each(|n| lab.add(variant, &format!("r{n}"), &version(1), json!({})));
+    (0..MANY).for_each(|n| drop(lab.await_verdict(&format!("r{n}"), &version(1), Accepted)));
+    operator.stop();
+    (lab, operator)
+}
+
+fn await_all_counted(operator: &Operator, count: usize) {
+    until("the resync", || operator.metric("tcaplus_resources") == count as f64);
+    operator.await_idle();
+}
+
+fn read_config_maps(operator: &Operator) -> BTreeSet<String> {
+    let reads = operator.proxy.requests().into_iter().filter(|seen| !seen.is_write());
+    reads.filter_map(|seen| Some(seen.path.split_once("/configmaps/")?.1.to_owned())).collect()
+}
+
+fn a_restart_reads_only_what_changed_while_it_was_down(variant: Variant) {
+    let (lab, first) = stopped_with_many(variant);
+    let second = first.twin().ready();
+    await_all_counted(&second, MANY);
+    assert_eq!((read_config_maps(&second), second.writes()), ([].into(), vec![]));
+    second.stop();
+
+    lab.set_config_map("r0", &version(2));
+    lab.delete(ConfigMap, "r1");
+    lab.delete(ConfigMap, "r2");
+    lab.set_config_map("r2", &version(2));
+    lab.patch(Tcaplus, "r3/status", json!({ "status": { "tableCount": 7 } }));
+    lab.patch_spec("r4", json!({ "checksum": "sha256:0" }));
+    let third = second.twin().ready();
+    if variant == Owned {
+        for name in ["r0", "r1"] {
+            until("the repair", || {
+                lab.find(ConfigMap, name).is_some_and(|it| it["data"] == json!(version(1)))
+            });
+        }
+        lab.await_reason("r2", ConfigMapConflict);
+    } else {
+        lab.await_verdict("r0", &version(2), Accepted);
+        lab.await_reason("r1", ConfigMapNotFound);
+        lab.await_verdict("r2", &version(2), Accepted);
+    }
+    lab.await_status("r3", |status| status.table_count == Some(1));
+    lab.await_reason("r4", ChecksumMismatch);
+    await_all_counted(&third, MANY);
+    assert_eq!(read_config_maps(&third), (0..5).map(|n| format!("r{n}")).collect());
+
+    lab.edit("r9", &version(2));
+    lab.await_verdict("r9", &version(2), Accepted);
+}
+
+fn a_list_that_fails_or_would_be_mostly_of_strangers_gives_way_to_reads(variant: Variant) {
+    let (lab, first) = stopped_with_many(variant);
+    let is_page = |seen: &Seen| {
+        seen.path.ends_with("/configmaps")
+            && seen.query.contains("limit=8")
+            && !seen.query.contains("labelSelector")
+    };
+    first.proxy.inject(is_page, Fault::Status(500), usize::MAX);
+    let second = lab.spawn_behind(first.proxy.clone(), variant, &format!("-n {}", lab.namespace)).ready();
+    await_all_counted(&second, MANY);
+    assert_eq!(second.causes("r0"), ["a resync"]);
+    second.stop();
+
+    (0..4 * MANY).for_each(|n| lab.set_config_map(&format!("stranger{n}"), &version(1)));
+    let third = first.twin().ready();
+    await_all_counted(&third, MANY);
+    assert_eq!(read_config_maps(&third).len(), MANY);
+    assert!(!third.proxy.requests().iter().any(is_page));
+}
