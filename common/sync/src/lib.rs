@@ -48,7 +48,7 @@ pub use failure::Fault;
 pub use guard::{Approvals, Guard, Ruling};
 pub use hash::short_hash;
 pub use history::{describe_version, stored_time};
-pub use mark::Owner;
+pub use mark::{Owner, marked_owner, without_file_prefix};
 pub use observed::{File, Health, Observed, Table};
 pub use report::{Report, Requeue};
 pub use row::Change;

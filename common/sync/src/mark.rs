@@ -102,10 +102,20 @@ impl Owner {
     }
 }
 
+/// The `NAMESPACE/NAME` that a table's memo marks as its owner.
+pub fn marked_owner(memo: &str) -> Option<&str> {
+    find(memo, OWNED)
+}
+
+/// The name that a stored file had in its ConfigMap, if some resource uploaded it.
+pub fn without_file_prefix(name: &str) -> Option<&str> {
+    let (hash, rest) = name.strip_prefix("k8s")?.split_once('_')?;
+    (hash.len() == 10 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(rest)
+}
+
 /// Whether some resource, this one or another, uploaded the file of this name.
 pub(crate) fn has_file_prefix(name: &str) -> bool {
-    let hash = name.strip_prefix("k8s").and_then(|rest| rest.split_once('_')).map(|(hash, _)| hash);
-    hash.is_some_and(|hash| hash.len() == 10 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    without_file_prefix(name).is_some()
 }
 
 /// People may use the same words, but not after a bracket or before a resource's name.
