@@ -120,6 +120,15 @@ impl Handle {
         self.cloud().store(name, text);
     }
 
+    /// Gives a stored file another name, as if it had been uploaded under that.
+    #[track_caller]
+    pub fn rename_file(&self, id: i64, name: &str) {
+        self.by_hand(|cloud| {
+            cloud.files.get_mut(&id).ok_or("there is no such file")?.name = name.to_owned();
+            Ok(())
+        });
+    }
+
     /// Uploads `proto` and creates every table in it, with this memo. An empty memo leaves them unmarked.
     #[track_caller]
     pub fn create_tables(&self, group: &str, proto: &str, memo: &str) {
