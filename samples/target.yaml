@@ -7,6 +7,8 @@ kind: Tcaplus
 metadata:
   name: guilds
 spec:
+  # A revert leaves the fields and tables that it takes out in place, with their data.
+  removalPolicy: Keep
   target:
     region: ap-shanghai
     clusterId: "1234567890"

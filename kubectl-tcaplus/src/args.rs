@@ -3,8 +3,9 @@
 use std::{ffi::OsString, path::PathBuf};
 
 use clap::{Parser, Subcommand, ValueHint};
+use tcaplus_tencent::Endpoint;
 
-use crate::output::Format;
+use crate::output::{Format, View};
 
 /// Checks, plans and approves TcaplusDB schema changes.
 #[derive(Parser)]
@@ -62,8 +63,22 @@ pub enum Command {
         /// The Tcaplus resource
         name: String,
     },
+    /// Show what changed in a resource's tables, when, and under which approval
+    History {
+        /// The Tcaplus resource
+        name: String,
+        /// How to print the result
+        #[arg(short, long, value_enum, default_value_t)]
+        output: View,
+    },
     /// Show a resource's held plan, ask, and approve it
     Approve(Approve),
+    /// Write the files of a live table group, and print a suspended resource that adopts its tables
+    #[command(
+        after_help = "It only reads, with TENCENTCLOUD_SECRET_ID, TENCENTCLOUD_SECRET_KEY and, for a temporary \
+                            key, TENCENTCLOUD_SECURITY_TOKEN. It needs no cluster."
+    )]
+    Export(Export),
     /// Print a completion script
     Completions {
         /// The shell to print it for
@@ -125,9 +140,34 @@ pub struct Approve {
     /// Do not ask
     #[arg(short, long)]
     pub yes: bool,
-    /// Refuse unless the held plan has this id
+    /// Refuse unless the plan has this id; needed to remove what removalPolicy Keep has kept
     #[arg(long, value_name = "ID")]
     pub plan: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// The folder for the .proto files
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub folder: PathBuf,
+    /// The Tencent Cloud region, such as ap-shanghai
+    #[arg(long)]
+    pub region: String,
+    /// The id of the TcaplusDB cluster, which is not its access id
+    #[arg(long, value_name = "ID")]
+    pub cluster_id: String,
+    /// The id of the table group in that cluster
+    #[arg(long, value_name = "ID")]
+    pub table_group_id: String,
+    /// The TcaplusDB management API
+    #[arg(long, env = "TCAPLUS_TENCENT_ENDPOINT", value_name = "URL", default_value_t)]
+    pub tencent_endpoint: Endpoint,
+    /// The name of the resource and its ConfigMap [default: group-ID]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Print a resource that holds the files and owns the ConfigMap
+    #[arg(long)]
+    pub template: bool,
 }
 
 #[derive(clap::Args)]

@@ -7,6 +7,7 @@ use std::{
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::outcome::Outcome;
 
@@ -34,6 +35,10 @@ pub fn note(message: impl Display) {
     anstream::eprintln!("{HELD}note{HELD:#}: {message}");
 }
 
+pub fn warn(message: impl Display) {
+    anstream::eprintln!("{HELD}warning{HELD:#}: {message}");
+}
+
 pub fn complain(message: impl Display) {
     anstream::eprintln!("{BAD}error{BAD:#}: {message}");
 }
@@ -41,6 +46,15 @@ pub fn complain(message: impl Display) {
 pub fn refuse(message: impl Display) -> Outcome {
     complain(message);
     Outcome::Refused
+}
+
+/// A bar on standard error, drawn only if that is a terminal. It leaves nothing behind.
+pub fn progress(action: &'static str, total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}");
+    ProgressBar::new(total as u64)
+        .with_style(style.expect("the template is valid").progress_chars("=> "))
+        .with_prefix(action)
+        .with_finish(ProgressFinish::AndClear)
 }
 
 pub fn count(count: usize, noun: &str) -> String {

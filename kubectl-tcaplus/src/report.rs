@@ -7,6 +7,9 @@ use crate::{
     outcome::Outcome,
 };
 
+/// In place of a rule, for a change that `removalPolicy: Keep` leaves undone.
+pub const KEPT: &str = "kept";
+
 pub struct Report<'a> {
     pub command: Command,
     pub sections: Vec<Section<'a>>,
@@ -30,10 +33,13 @@ pub struct Section<'a> {
     pub tables: &'a [Table],
     pub findings: Vec<Finding>,
     pub changes: Vec<Change>,
+    /// The id of the plan that would remove what is kept, if nothing else needs approval.
+    pub removal: Option<String>,
     pub subjects: Vec<Subject<'a>>,
 }
 
 /// A folder, resource or ConfigMap, with what concerns it alone.
+#[derive(Clone)]
 pub struct Subject<'a> {
     /// Among all subjects of the report.
     pub position: usize,
@@ -67,9 +73,23 @@ pub enum Comparison {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Approval {
     pub id: String,
-    pub is_given: bool,
+    pub standing: Standing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Standing {
+    Given,
+    Wanted,
     /// The resource is being deleted, so only its old version can hold the approval.
-    pub is_for_deletion: bool,
+    WantedBeforeDeletion,
+    /// It was given before, and has been used or may have been.
+    Spent,
+}
+
+impl Approval {
+    pub fn is_given(&self) -> bool {
+        self.standing == Standing::Given
+    }
 }
 
 /// A subject's last word.
@@ -89,6 +109,10 @@ pub enum Conclusion<'r> {
     Approved(&'r Approval),
     Safe {
         changes: usize,
+    },
+    /// Safe, since what the files lack is kept.
+    Kept {
+        removal: Option<&'r str>,
     },
 }
 
@@ -115,11 +139,14 @@ impl<'a> Report<'a> {
             (Comparison::NotMade, ..) => Conclusion::NotCompared,
             (Comparison::Impossible(reason), ..) => Conclusion::CannotTell(reason),
             (Comparison::Made(Verdict::Incompatible, _), ..) => Conclusion::Incompatible,
-            (Comparison::Made(Verdict::NeedsApproval, Some(approval)), ..) if approval.is_given => {
+            (Comparison::Made(Verdict::NeedsApproval, Some(approval)), ..) if approval.is_given() => {
                 Conclusion::Approved(approval)
             }
             (Comparison::Made(Verdict::NeedsApproval, approval), ..) => {
                 Conclusion::NeedsApproval(approval.as_ref())
+            }
+            _ if section.changes.last().is_some_and(|change| change.rule == KEPT) => {
+                Conclusion::Kept { removal: section.removal.as_deref() }
             }
             (Comparison::Made(Verdict::Safe, _), ..) => {
                 Conclusion::Safe { changes: section.changes.len() + subject.changes.len() }

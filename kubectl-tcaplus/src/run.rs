@@ -8,7 +8,7 @@ use crate::{
     args::{Args, Command, Connection, Reporting, Tree},
     cluster::{self, Session},
     compile::Compiler,
-    complete, console,
+    complete, console, export,
     finding::shown,
     input::{self, Options, Origin, Versions},
     judge::{self, Old},
@@ -33,12 +33,19 @@ pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
             };
             let schemas = Compiler::default().all(input::read_whole(paths, options(&tree, &connection))?);
             let name = name.to_str().context("the resource's name is not text")?;
-            print(judge::against(&Session::open(&connection)?.get(name)?, &schemas)?, &reporting)
+            print(judge::against(&[Session::open(&connection)?.get(name)?], &schemas, false)?, &reporting)
         }
         Command::Digest { paths, tree } => digest(&paths, options(&tree, &connection)),
         Command::Pack(args) => pack::pack(&args, options(&args.tree, &connection)),
         Command::Status { name } => cluster::status(&Session::open(&connection)?.get(&name)?),
-        Command::Approve(approve) => cluster::approve(&Session::open(&connection)?, &approve),
+        Command::History { name, output } => {
+            cluster::history(&Session::open(&connection)?.get(&name)?, output)
+        }
+        Command::Approve(approve) => {
+            let session = Session::open(&connection)?;
+            cluster::approve(&session, &[session.get(&approve.name)?], &approve)
+        }
+        Command::Export(args) => export::export(&args, connection.namespace.as_deref()),
         Command::Completions { shell } => complete::script(shell).map(|()| Outcome::Fine),
         Command::Complete { words } => complete::for_kubectl(words).map(|()| Outcome::Fine),
     }

@@ -1,7 +1,10 @@
 //! The commands that talk to a cluster.
 
 mod approve;
+mod history;
+mod record;
 mod session;
+mod state;
 mod status;
 
-pub use self::{approve::approve, session::Session, status::status};
+pub use self::{approve::approve, history::history, session::Session, status::status};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use kube::{
-    Api, Client, Config,
+    Api, Client, Config, ResourceExt,
     api::{Patch, PatchParams},
     config::{KubeConfigOptions, Kubeconfig},
 };
@@ -14,7 +14,13 @@ use tokio::runtime::{Builder, Runtime};
 
 use crate::args::Connection;
 
+pub(super) const FIELD_MANAGER: &str = "kubectl-tcaplus";
 const PATIENCE: Duration = Duration::from_secs(30);
+
+/// A write named a version that is no longer the latest.
+#[derive(Debug, thiserror::Error)]
+#[error("it changed in the meantime; run the command again")]
+pub(super) struct Conflict;
 
 /// The `Tcaplus` resources of one namespace. Calls block, so offline commands need no runtime.
 pub struct Session {
@@ -40,18 +46,17 @@ impl Session {
         self.call(self.api.get(name)).with_context(|| format!("cannot get Tcaplus {}/{name}", self.namespace))
     }
 
-    pub(super) fn patch(&self, name: &str, patch: Value) -> Result<Tcaplus> {
-        let params =
-            PatchParams { field_manager: Some("kubectl-tcaplus".to_owned()), ..PatchParams::default() };
-        self.call(self.api.patch(name, &params, &Patch::Merge(patch)))
+    /// Fails with [`Conflict`] unless `resource` is still the latest version.
+    pub(super) fn patch(&self, resource: &Tcaplus, mut patch: Value) -> Result<Tcaplus> {
+        patch["metadata"]["resourceVersion"] = resource.resource_version().into();
+        let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
+        self.call(self.api.patch(&resource.name_any(), &params, &Patch::Merge(patch)))
     }
 
     fn call<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
         let reply = self.runtime.block_on(async { tokio::time::timeout(PATIENCE, request).await });
         reply.context("the API server did not answer in time")?.map_err(|error| match error {
-            kube::Error::Api(status) if status.code == 409 => {
-                anyhow!("it changed in the meantime; run the command again")
-            }
+            kube::Error::Api(status) if status.code == 409 => Conflict.into(),
             kube::Error::Api(status) => anyhow!("{}", status.message.trim()),
             other => other.into(),
         })
@@ -67,12 +72,4 @@ async fn client(Connection { context, kubeconfig, .. }: &Connection) -> Result<C
         (None, None) => Config::infer().await?,
     };
     Ok(Client::try_from(config)?)
-}
-
-/// Whether an operator has seen the resource's latest spec.
-pub(super) fn is_current(resource: &Tcaplus) -> bool {
-    resource
-        .status
-        .as_ref()
-        .is_some_and(|status| Some(status.observed_generation) >= resource.metadata.generation)
 }

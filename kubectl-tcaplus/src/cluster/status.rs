@@ -4,10 +4,10 @@ use std::fmt::{self, Formatter};
 
 use anyhow::Result;
 use kube::ResourceExt;
-use tcaplus_api::{HeldPlan, Reason, TableStatus, Tcaplus, TcaplusStatus};
+use tcaplus_api::{HeldPlan, Reason, TableNote, TableStatus, Tcaplus, TcaplusStatus};
 use tcaplus_schema::{Printable, Rule, Verdict};
 
-use super::session::is_current;
+use super::state::{self, Approval, Plan, is_current};
 use crate::{
     console::{self, BAD, GOOD, HELD, STRONG},
     outcome::Outcome,
@@ -42,6 +42,8 @@ fn describe(f: &mut Formatter<'_>, resource: &Tcaplus, status: &TcaplusStatus) -
         ("ConfigMap", &status.config_map),
         ("Source", &status.source_digest),
         ("In force", &status.applied_digest),
+        ("Approval", &approval(resource)),
+        ("Unmanaged", &status.unmanaged_tables.map(unmanaged)),
     ];
     let rows = sources.into_iter().filter_map(|(label, value)| Some([format!("{label}:"), value.clone()?]));
     text::columns(f, &rows.collect::<Vec<_>>())?;
@@ -50,11 +52,47 @@ fn describe(f: &mut Formatter<'_>, resource: &Tcaplus, status: &TcaplusStatus) -
         writeln!(f, "\n{STRONG}Tables{STRONG:#}")?;
         text::columns(f, &status.tables.iter().map(row).collect::<Vec<_>>())?;
     }
-    if let Some(plan) = &status.plan {
-        writeln!(f, "\n{STRONG}Held changes{STRONG:#}")?;
-        held_changes(f, plan)?;
+    notes(f, "Retained", &status.retained, status.retained_omitted)?;
+    notes(f, "Pending", &status.pending, status.pending_omitted)?;
+    match state::plan(resource) {
+        Some(Plan::Held(plan)) => {
+            writeln!(f, "\n{STRONG}Held changes{STRONG:#}")?;
+            held_changes(f, plan)?;
+        }
+        Some(Plan::Kept(HeldPlan { id: Some(id), .. })) => {
+            let (name, namespace) = (resource.name_any(), resource.namespace().unwrap_or_default());
+            let command = format!("kubectl tcaplus approve {name} -n {namespace} --plan {}", Printable(id));
+            writeln!(f, "\nTo remove what is retained, with its data: {command}")?;
+        }
+        _ => {}
     }
     writeln!(f, "\n{STRONG}Next:{STRONG:#} {}", Printable(&next_step(resource, status)))
+}
+
+fn approval(resource: &Tcaplus) -> Option<String> {
+    let (id, standing) = state::approval(resource)?;
+    let words = match standing {
+        Approval::Unseen => "set",
+        Approval::Unused => "set and unused; it releases that plan whenever it comes up",
+        Approval::UnderWay => "being carried out",
+        Approval::Spent => "spent; it releases nothing more, and can be cleared",
+    };
+    Some(format!("{id:.80}, {words}"))
+}
+
+fn unmanaged(tables: i64) -> String {
+    format!("{} in the group that no resource manages", console::count(tables as usize, "table"))
+}
+
+fn notes(f: &mut Formatter<'_>, title: &str, notes: &[TableNote], omitted: Option<i64>) -> fmt::Result {
+    if !notes.is_empty() {
+        writeln!(f, "\n{STRONG}{title}{STRONG:#}")?;
+        text::columns(
+            f,
+            &Vec::from_iter(notes.iter().map(|note| [note.table.clone(), note.message.clone()])),
+        )?;
+    }
+    omitted.map_or(Ok(()), |omitted| writeln!(f, "  and {omitted} more"))
 }
 
 fn row(table: &TableStatus) -> [String; 6] {
@@ -90,14 +128,21 @@ fn next_step(resource: &Tcaplus, status: &TcaplusStatus) -> String {
             "wait for {operator}-operator to see the latest spec; if it does not, check that it is running"
         );
     };
-    if let Some(id) = status.plan.as_ref().and_then(|plan| plan.id.as_ref())
-        && resource.spec.approved_plan.as_ref() != Some(id)
-    {
-        return format!(
-            "revert the change, set spec.approvedPlan: {id}, or run kubectl tcaplus approve {name} -n {namespace}"
-        );
+    let reason = Reason::named(&ready.reason);
+    if let Some(Plan::Held(HeldPlan { id: Some(id), .. })) = state::plan(resource) {
+        // What keeps the data comes before what drops it.
+        let keep = match reason {
+            Some(Reason::Drifted) => "bring the files and the tables together, as the message says",
+            _ => "revert the change",
+        };
+        let command = format!("run kubectl tcaplus approve {name} -n {namespace}");
+        return match (state::deployer(resource), state::is_spent(resource, id)) {
+            (None, false) => format!("{keep}, set spec.approvedPlan: {id}, or {command}"),
+            (None, true) => format!("{keep}, or {command}"),
+            (Some(_), is_spent) => format!("{keep}, or {}", state::approval_in_git(id, is_spent)),
+        };
     }
-    let step = match Reason::named(&ready.reason) {
+    let step = match reason {
         Some(Reason::Accepted | Reason::Applied) => "nothing to do",
         Some(Reason::NoTables) => "declare a table with option (tcaplusservice.tcaplus_primary_key)",
         Some(Reason::ConfigMapNotFound) => "create the ConfigMap",
@@ -106,7 +151,9 @@ fn next_step(resource: &Tcaplus, status: &TcaplusStatus) -> String {
         }
         Some(Reason::Applying | Reason::CloudUnavailable) => "wait; the operator goes on by itself",
         Some(Reason::InvalidSchema) => "mend the files; kubectl tcaplus check shows every error",
-        Some(Reason::IncompatibleChange) => "revert the change; no approval releases it",
+        Some(Reason::IncompatibleChange) => {
+            "revert the change, or list the table in spec.rebuild if its records may go"
+        }
         Some(Reason::Suspended) => "unset spec.suspend",
         _ => "do what the message above says",
     };

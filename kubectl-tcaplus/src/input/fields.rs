@@ -58,6 +58,34 @@ pub fn of_config_map(object: Node<'_>, path: &Rc<Path>) -> Vec<Finding> {
     check.findings
 }
 
+/// What the CRD's patterns and rules ask of a text that breaks them.
+fn form(field: &str, text: &str) -> Option<&'static str> {
+    let is_name = |name| object_name::fault(name).is_none();
+    let (is_right, form) = match field.split('[').next()? {
+        "spec.target.adoptFrom" => (
+            text.split_once('/').is_some_and(|(namespace, name)| {
+                is_name(namespace) && !namespace.contains('.') && is_name(name)
+            }),
+            "NAMESPACE/NAME",
+        ),
+        "spec.rebuild" => (
+            text.len() <= 253
+                && text.starts_with(|c: char| !c.is_ascii_digit())
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+            "a table's name, without its package",
+        ),
+        "spec.target.tableGroupName" => (
+            (1..=32).contains(&text.chars().count())
+                && text
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '\u{4e00}'..='\u{9fff}')),
+            "1 to 32 letters, digits, Chinese characters, '_' and '-'",
+        ),
+        _ => return None,
+    };
+    (!is_right).then_some(form)
+}
+
 struct Check<'p> {
     path: &'p Rc<Path>,
     findings: Vec<Finding>,
@@ -93,10 +121,11 @@ impl Check<'_> {
             (Some("string"), Some(Scalar::Text(text))) => {
                 let allowed =
                     Vec::from_iter(schema.enum_.iter().flatten().filter_map(|json| json.0.as_str()));
-                if allowed.is_empty() || allowed.contains(&text) {
-                    return;
+                match form(field, text) {
+                    Some(form) => form.to_owned(),
+                    None if allowed.is_empty() || allowed.contains(&text) => return,
+                    None => allowed.join(" or "),
                 }
-                allowed.join(" or ")
             }
             (Some("integer"), Some(Scalar::Number(number))) if number.fract() == 0.0 => {
                 let Some(least) = schema.minimum.filter(|&least| number < least) else { return };

@@ -8,8 +8,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use kubectl_tcaplus::manifest::{self, Content, Found, Name, Object, Owner};
+use kubectl_tcaplus::manifest::{self, Content, Found, Name, Node, Object, Owner};
+use tcaplus_api::{RemovalPolicy, TcaplusSpec};
 use tcaplus_schema::Files;
+use tcaplus_sync::Guard;
 
 use super::{
     fields,
@@ -75,7 +77,17 @@ impl<'a> Objects<'a> {
         };
         let line = Line { path: Rc::clone(path), number: node.line() };
         let reference = sources.as_ref().err().map(|name| name.name.clone());
-        let origin = Origin::Object(Declared { owner, line, reference, pin, approved_plan, target });
+        let of_spec = |name| node.get("spec")?.get(name);
+        let rebuild = of_spec("rebuild").and_then(Node::items).into_iter().flatten();
+        let guard = Guard::of(&TcaplusSpec {
+            approved_plan,
+            removal_policy: (of_spec("removalPolicy").and_then(Node::text) == Some("Keep"))
+                .then_some(RemovalPolicy::Keep),
+            rebuild: rebuild.filter_map(Node::text).map(Into::into).collect(),
+            ..TcaplusSpec::default()
+        });
+        let rebuild_line = of_spec("rebuild").unwrap_or(node).line();
+        let origin = Origin::Object(Declared { owner, line, reference, pin, guard, rebuild_line, target });
         self.inputs.push(Input { title, origin, sources, findings, scope: Scope::Named });
     }
 

@@ -8,6 +8,7 @@ use std::{
 
 use kubectl_tcaplus::manifest::{Name, Owner, Span};
 use tcaplus_schema::{Files, Location};
+use tcaplus_sync::Guard;
 
 use super::target::Target;
 use crate::{
@@ -46,7 +47,9 @@ pub struct Declared {
     /// The ConfigMap that a resource follows.
     pub reference: Option<String>,
     pub pin: Option<String>,
-    pub approved_plan: Option<String>,
+    pub guard: Guard,
+    /// The line of `spec.rebuild`.
+    pub rebuild_line: usize,
     pub target: Option<Box<Target>>,
 }
 
@@ -77,6 +80,25 @@ impl Input {
 
     pub fn target(&self) -> Option<&Target> {
         self.declared()?.target.as_deref()
+    }
+
+    /// Whether its `adoptFrom` may name that other resource of its table group. It surely does, unless that one names
+    /// no namespace.
+    pub fn adopts_from(&self, other: &Self) -> bool {
+        let (Some(own), Some(theirs)) = (self.target(), other.target()) else { return false };
+        let owner = |input| Self::resource(input).map(|resource| &resource.owner);
+        let (Some((namespace, name)), Some(Owner::Tcaplus(named))) = (own.predecessor(), owner(other)) else {
+            return false;
+        };
+        named.name == name
+            && named.namespace.as_ref().is_none_or(|named| named == namespace)
+            && own.group == theirs.group
+            && owner(self) != owner(other)
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        let (Owner::Tcaplus(name) | Owner::ConfigMap(name)) = &self.declared()?.owner;
+        name.namespace.as_deref()
     }
 
     /// The name of the ConfigMap that a resource follows, without the hash of a generated one.

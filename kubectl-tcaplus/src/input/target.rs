@@ -12,6 +12,8 @@ pub struct Target {
     pub group: [String; 3],
     pub deletion_policy: DeletionPolicy,
     pub capacity: Capacity,
+    pub adopt_from: Option<String>,
+    pub group_name: Option<String>,
     pub lines: Lines,
 }
 
@@ -21,6 +23,8 @@ pub struct Lines {
     pub group: [usize; 3],
     pub deletion_policy: usize,
     pub capacity: usize,
+    pub adopt_from: usize,
+    pub group_name: usize,
 }
 
 impl Target {
@@ -33,12 +37,21 @@ impl Target {
             group: GROUP_FIELDS.map(|name| text(name).to_owned()),
             deletion_policy: if recycles { DeletionPolicy::Recycle } else { DeletionPolicy::Retain },
             capacity: target.get("capacity").map(capacity).unwrap_or_default(),
+            adopt_from: target.get("adoptFrom").and_then(Node::text).map(Into::into),
+            group_name: target.get("tableGroupName").and_then(Node::text).map(Into::into),
             lines: Lines {
+                group_name: line("tableGroupName"),
                 group: GROUP_FIELDS.map(line),
                 deletion_policy: line("deletionPolicy"),
                 capacity: line("capacity"),
+                adopt_from: line("adoptFrom"),
             },
         }
+    }
+
+    /// The namespace and name in `adoptFrom`.
+    pub fn predecessor(&self) -> Option<(&str, &str)> {
+        self.adopt_from.as_ref()?.split_once('/')
     }
 
     pub fn recycles(&self) -> bool {
@@ -52,6 +65,8 @@ impl From<&tcaplus_api::Target> for Target {
             group: [&target.region, &target.cluster_id, &target.table_group_id].map(String::clone),
             deletion_policy: target.deletion_policy,
             capacity: target.capacity.clone().unwrap_or_default(),
+            adopt_from: target.adopt_from.clone(),
+            group_name: target.table_group_name.clone(),
             lines: Lines::default(),
         }
     }

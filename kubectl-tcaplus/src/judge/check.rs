@@ -2,9 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use kubectl_tcaplus::manifest::Owner;
+
 use super::sections::{Identity, Sections, section_of, subject_of};
 use crate::{
     compile::Checked,
+    console::list,
     finding::{Finding, Line, Place},
     input::Target,
     report::{Command, Report, Subject},
@@ -13,7 +16,7 @@ use crate::{
 pub fn check(schemas: &[Checked]) -> Report<'_> {
     let mut sections = Sections::default();
     for (checked, subject) in schemas.iter().zip(subjects(schemas)) {
-        let section = sections.find((Identity::of(checked), None), || section_of(checked));
+        let section = sections.find((Identity::of(checked), None, 0), || section_of(checked));
         sections.add(section, subject);
     }
     sections.finish(Command::Check)
@@ -32,7 +35,9 @@ pub fn subjects(schemas: &[Checked]) -> impl Iterator<Item = Subject<'_>> {
                 .or_insert_with(|| Group { first: (checked, files), owners: HashMap::new() });
             findings.extend(group.conflict(checked, files, target));
             findings.extend(capacity_of_nothing(checked, target));
+            findings.extend(own_heir(checked, target));
         }
+        findings.extend(rebuild_of_nothing(checked, files));
         findings.shrink_to_fit();
         Subject { findings, ..subject_of(checked) }
     })
@@ -73,11 +78,21 @@ impl<'a> Group<'a> {
             let owner = *self.owners.entry(table).or_insert(checked);
             (name(owner) != name(checked)).then_some((table, owner))
         })?;
+        let place = field(checked, target.lines.group[2]);
+        for (heir, old) in [(&checked.input, &other.input), (&other.input, &checked.input)] {
+            if heir.adopts_from(old) && !old.adopts_from(heir) {
+                let message = format!(
+                    "{} adopts the tables of {}, which gets TableConflict; delete that one",
+                    heir.title, old.title
+                );
+                return Some(Finding::warning(message).at(place));
+            }
+        }
         let message = format!(
             "{} and {} both declare table {table} in table group {}; one of them would get TableConflict",
             other.input.title, checked.input.title, target.group[2]
         );
-        Some(Finding::error(message).at(field(checked, target.lines.group[2])))
+        Some(Finding::error(message).at(place))
     }
 }
 
@@ -86,6 +101,23 @@ fn capacity_of_nothing(checked: &Checked, target: &Target) -> Option<Finding> {
     let table = target.capacity.tables.keys().find(|table| !checked.declares(table))?;
     let message = format!("spec.target.capacity.tables names {table:.80}, which is no table of these files");
     Some(Finding::warning(message).at(field(checked, target.lines.capacity)))
+}
+
+fn rebuild_of_nothing(checked: &Checked, files: &Checked) -> Option<Finding> {
+    let resource = files.compiled().and(checked.input.resource())?;
+    let unknown = list(resource.guard.rebuild.iter().filter(|table| !files.declares(table)));
+    let message = format!("spec.rebuild names what is no table of these files: {unknown:.400}");
+    (!unknown.is_empty()).then(|| Finding::warning(message).at(field(checked, resource.rebuild_line)))
+}
+
+fn own_heir(checked: &Checked, target: &Target) -> Option<Finding> {
+    let ((namespace, name), Owner::Tcaplus(own)) = (target.predecessor()?, &checked.input.resource()?.owner)
+    else {
+        return None;
+    };
+    let message = "spec.target.adoptFrom names this resource itself, and has no effect";
+    (own.name == name && own.namespace.as_deref() == Some(namespace))
+        .then(|| Finding::warning(message).at(field(checked, target.lines.adopt_from)))
 }
 
 /// A line of a resource's manifest.

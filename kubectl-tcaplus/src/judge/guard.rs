@@ -1,56 +1,59 @@
 //! From the guard's plan to the lines of a report.
 
 use tcaplus_schema::{Plan, Verdict};
+use tcaplus_sync::{Approvals, Guard};
 
 use crate::{
     compile::Checked,
-    report::{Approval, Change, Comparison},
+    report::{Approval, Change, Comparison, KEPT, Section, Standing},
 };
 
-/// Each change is put in the first of `versions` that has its table.
-pub fn changes(plan: &Plan, versions: &[&Checked]) -> Vec<Change> {
-    let located = |change: &tcaplus_schema::Change| {
+/// Adds the operators' ruling on a plan to `section`. Each change is put in the first of `versions` that has its table.
+pub fn rule(
+    plan: Plan,
+    guard: &Guard,
+    approvals: &Approvals,
+    versions: &[&Checked],
+    section: &mut Section<'_>,
+) -> Comparison {
+    let ruling = guard.rule(plan, approvals);
+    let located = |change: &tcaplus_schema::Change, rule, verdict, message| {
         let place = versions
             .iter()
             .find_map(|version| version.sources()?.place(&version.compiled()?.locate(change)?));
-        Change {
-            rule: change.rule.id(),
-            verdict: change.verdict(),
-            table: Some(change.table.clone()),
-            message: change.message.clone(),
-            place: place.unwrap_or_else(|| versions[0].input.place()),
-        }
+        let place = place.unwrap_or_else(|| versions[0].input.place());
+        Change { rule, verdict, table: Some(change.table.clone()), message, place }
     };
-    plan.changes().iter().map(located).collect()
-}
-
-/// The verdict and id of a plan, worked out once for all who share it.
-#[derive(Clone)]
-pub struct Ruling(Verdict, Option<String>);
-
-impl Ruling {
-    pub fn of(plan: &Plan) -> Self {
-        Self(plan.verdict(), plan.id())
-    }
-
-    pub fn given(&self, approved: Option<&str>, is_for_deletion: bool) -> Comparison {
-        let approval = |id: &String| Approval {
-            id: id.clone(),
-            is_given: approved.map(str::trim) == Some(id),
-            is_for_deletion,
+    for change in ruling.plan.changes() {
+        let message = match change.lacking().filter(|_| guard.keeps && ruling.is_held) {
+            Some(line) => {
+                format!("{}; its table also changes otherwise, so to keep it put back {line}", change.message)
+            }
+            None => change.message.clone(),
         };
-        Comparison::Made(self.0, self.1.as_ref().map(approval))
+        section.changes.push(located(change, change.rule.id(), change.verdict(), message));
     }
+    for change in ruling.kept.changes() {
+        let message = format!(
+            "table {} is kept, although the files lack {}",
+            change.table,
+            change.lacking().unwrap_or("it")
+        );
+        section.changes.push(located(change, KEPT, Verdict::Safe, message));
+    }
+    section.removal = ruling.removable().id().filter(|_| ruling.plan.verdict() == Verdict::Safe);
+
+    let approval = ruling.plan.id().map(|id| match &guard.approved {
+        // What remains of a plan that is under way has another id.
+        Some(approved) if !ruling.is_held => Approval { id: approved.clone(), standing: Standing::Given },
+        Some(_) if approvals.used.contains(&id) => Approval { id, standing: Standing::Spent },
+        _ => Approval { id, standing: Standing::Wanted },
+    });
+    Comparison::Made(ruling.plan.verdict(), approval)
 }
 
 /// A resource's own changes are safe or incompatible, so they leave its approval alone or make it moot.
 pub fn with_own(comparison: Comparison, own: &[Change]) -> Comparison {
     let is_refused = own.iter().any(|change| change.verdict == Verdict::Incompatible);
     if is_refused { Comparison::Made(Verdict::Incompatible, None) } else { comparison }
-}
-
-pub fn plan_of<'c>(changes: impl Iterator<Item = &'c tcaplus_schema::Change>) -> Plan {
-    let mut plan = Plan::default();
-    changes.for_each(|change| plan.push(change.clone()));
-    plan
 }

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use tcaplus_schema::{Plan, Schema, Verdict, compare};
+use tcaplus_sync::{Approvals, Guard};
 
 use super::{
-    guard::{self, Ruling},
+    guard,
     sections::{Sections, section_of, subject_of},
 };
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
     finding::Finding,
     input::Target,
     pair::{Departure, Leftover},
-    report::{Change, Comparison, Section, Subject},
+    report::{Approval, Change, Comparison, Section, Standing, Subject},
 };
 
 const GONE: &str = "it is only in the old version";
@@ -26,7 +27,7 @@ pub fn report<'a>(sections: &mut Sections<'a>, leftovers: &[Leftover<'a>], new: 
     let mut digests = HashSet::new();
     let distinct = new.iter().filter(|new| digests.insert(new.input.digest()));
     let still_declared: HashSet<&str> = distinct.flat_map(Checked::table_names).collect();
-    let mut rulings = HashMap::new();
+    let mut ids = HashMap::new();
 
     for Leftover { old, tables, departure } in leftovers {
         let subject = match departure {
@@ -38,7 +39,7 @@ pub fn report<'a>(sections: &mut Sections<'a>, leftovers: &[Leftover<'a>], new: 
             }
             Departure::PassedOver => warned(old, format!("{GONE}, and none of the new files are its own")),
             Departure::Dropped if old.input.target().is_some_and(Target::recycles) => {
-                recycled(old, rulings.entry(old.input.digest()).or_insert_with(|| Ruling::of(&removal(old))))
+                recycled(old, ids.entry(old.input.digest()).or_insert_with(|| removal(old).id()).clone())
             }
             Departure::Dropped if old.input.resource().is_some() => retained(old),
             Departure::Dropped if old.input.declared().is_some() => {
@@ -72,28 +73,33 @@ fn files<'a>(sections: &mut Sections<'a>, old: &'a Checked, tables: &[&str]) {
         return sections.add_alone(section_of(old), Subject { findings, ..subject_of(old) });
     }
     let all = removal(old);
-    let plan =
-        guard::plan_of(all.changes().iter().filter(|change| tables.binary_search(&&*change.table).is_ok()));
+    let plan = Plan::from_iter(
+        all.changes().iter().filter(|change| tables.binary_search(&&*change.table).is_ok()).cloned(),
+    );
     if !plan.changes().is_empty() {
-        let (changes, comparison) = (guard::changes(&plan, &[old]), Ruling::of(&plan).given(None, false));
-        sections.add_alone(Section::default(), Subject { changes, comparison, ..subject_of(old) });
+        let mut section = Section::default();
+        let comparison = guard::rule(plan, &Guard::default(), &Approvals::default(), &[old], &mut section);
+        sections.add_alone(section, Subject { comparison, ..subject_of(old) });
     }
 }
 
 /// The operator asks nobody when its resource is deleted, so this is the only place where that is held.
-fn recycled<'a>(old: &'a Checked, ruling: &Ruling) -> Subject<'a> {
-    let approved = old.input.declared().and_then(|declared| declared.approved_plan.as_deref());
-    let (tables, comparison) = match old.compiled() {
+fn recycled<'a>(old: &'a Checked, id: Option<String>) -> Subject<'a> {
+    let is_approved = old.input.declared().is_some_and(|declared| declared.guard.approved == id);
+    let standing = if is_approved { Standing::Given } else { Standing::WantedBeforeDeletion };
+    let comparison = Comparison::Made(Verdict::NeedsApproval, id.map(|id| Approval { id, standing }));
+    let tables = match old.compiled() {
         Some(_) if old.tables().is_empty() => return warned(old, format!("{GONE}; it has no table")),
-        Some(_) => (format!("its tables ({})", list(old.table_names())), ruling.given(approved, true)),
-        None => ("its tables".to_owned(), Comparison::Made(Verdict::NeedsApproval, None)),
+        Some(_) => format!("its tables ({})", list(old.table_names())),
+        None => "its tables".to_owned(),
     };
     let change = Change {
         rule: "resource-removed",
         verdict: Verdict::NeedsApproval,
         table: (old.tables().len() == 1).then(|| old.table_names().collect()),
         message: format!(
-            "{} is only in the old version and has deletionPolicy Recycle, so a prune moves {tables} to the recycle bin",
+            "{} is only in the old version and has deletionPolicy Recycle, so a prune moves {tables} to the recycle bin, \
+             unless another resource names it in spec.target.adoptFrom",
             old.input.title
         ),
         place: old.input.place(),
@@ -104,7 +110,7 @@ fn recycled<'a>(old: &'a Checked, ruling: &Ruling) -> Subject<'a> {
 fn retained(old: &Checked) -> Subject<'_> {
     let fate = match old.input.target() {
         Some(_) => {
-            "under Retain its tables stay live and marked as its own, so no other resource can take them"
+            "under Retain its tables stay live and marked as its own, so no other resource can take them without spec.target.adoptFrom"
         }
         None => "it has no target, so no table is deleted",
     };

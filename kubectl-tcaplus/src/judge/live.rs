@@ -1,14 +1,15 @@
-//! Judges files against what is in force for a resource in a cluster.
+//! Judges files against what is in force for resources in a cluster.
 
 use anyhow::{Context, Result, bail};
 use kubectl_tcaplus::manifest::{Name, Owner};
 use tcaplus_api::{TableState, Tcaplus};
 use tcaplus_schema::{Plan, Rule, Schema, compare};
+use tcaplus_sync::{Approvals, Guard};
 
 use super::{
-    check::subjects,
-    guard::{self, Ruling},
-    sections::{Sections, section_of},
+    check::{stand_in, subjects},
+    guard,
+    sections::{Identity, Sections, gist, section_of},
     target,
 };
 use crate::{
@@ -16,47 +17,73 @@ use crate::{
     console::list,
     finding::Finding,
     input::Target,
-    report::{Command, Report, Section},
+    report::{Command, Report},
 };
 
-pub fn against<'a>(resource: &Tcaplus, schemas: &'a [Checked]) -> Result<Report<'a>> {
-    let name = resource.metadata.name.as_deref().unwrap_or_default();
-    let mut candidates = schemas.iter().zip(subjects(schemas));
-    let mut own =
-        candidates.by_ref().filter(|(checked, _)| schemas.len() == 1 || belongs_to(checked, resource));
-    let (Some((new, mut subject)), None) = (own.next(), own.next()) else {
-        bail!("the paths hold several schemas, and not exactly one of them belongs to {name}");
-    };
-    if let Err(config_map) = &new.input.sources {
-        bail!("ConfigMap {config_map} is not in the manifests");
-    }
+/// With `is_fleet`, the report goes by the resources' names and not by the paths.
+pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: bool) -> Result<Report<'a>> {
+    let (subjects, stand_in) = (Vec::from_iter(subjects(schemas)), stand_in(schemas));
+    let (mut sections, mut without_schema) = (Sections::default(), Vec::new());
+    for resource in resources {
+        let name = resource.metadata.name.as_deref().unwrap_or_default();
+        let mut own = schemas
+            .iter()
+            .zip(&subjects)
+            .filter(|(checked, _)| schemas.len() == 1 || belongs_to(checked, resource));
+        let (Some((new, subject)), None) = (own.next(), own.next()) else {
+            bail!("the paths hold several schemas, and not exactly one of them belongs to {name}");
+        };
+        let files = match (&new.input.sources, stand_in) {
+            (Ok(_), _) => new,
+            (Err(_), Some(files)) => files,
+            (Err(config_map), None) => bail!("ConfigMap {config_map} is not in the manifests"),
+        };
 
-    let mut sections = Sections::default();
-    let recorded = resource.status.as_ref().and_then(|status| status.schema.as_deref());
-    if recorded.is_none() {
-        sections.note(format!("{name} has no schema in force yet, so every table counts as new"));
-    }
-    let in_force =
-        recorded.map(Schema::decode).transpose().with_context(|| format!("cannot plan against {name}"))?;
-    let in_force = in_force.unwrap_or_default();
-    let mut section = section_of(new);
-    if let Some(compiled) = new.compiled() {
-        let plan = compare(&in_force, &compiled.schema);
-        // A resource in the manifests replaces the cluster's, and its approval with it.
-        let approved =
-            new.input.resource().map_or(&resource.spec.approved_plan, |declared| &declared.approved_plan);
-        if new.input.resource().is_some() && belongs_to(new, resource) {
-            let live = resource.spec.target.as_ref().map(Target::from);
-            subject.changes = target::changes(live.as_ref(), new, |table| in_force.table(table).is_some());
-        } else if new.input.resource().is_some() {
-            subject.findings.push(Finding::warning(format!("it is another resource than {name}")));
+        let recorded = resource.status.as_ref().and_then(|status| status.schema.as_deref());
+        without_schema.extend(recorded.is_none().then_some(name));
+        let in_force = recorded
+            .map(Schema::decode)
+            .transpose()
+            .with_context(|| format!("cannot plan against {name}"))?;
+        let in_force = in_force.unwrap_or_default();
+        let (mut section, mut subject) = (section_of(files), subject.clone());
+        // A resource in the manifests replaces the cluster's, and its guard with it.
+        let declared = new.input.resource().filter(|_| belongs_to(new, resource));
+        if declared.is_none() {
+            section.findings.append(&mut subject.findings);
+            let doubt = if is_fleet {
+                "it is another resource"
+            } else {
+                &format!("it is another resource than {name}")
+            };
+            section.findings.extend(new.input.resource().map(|_| Finding::warning(doubt)));
         }
-        subject.findings.extend(blind_spots(resource, &plan).into_iter().map(Finding::warning));
-        subject.comparison =
-            guard::with_own(Ruling::of(&plan).given(approved.as_deref(), false), &subject.changes);
-        section = Section { changes: guard::changes(&plan, &[new]), ..section };
+        if let Some(compiled) = files.compiled() {
+            let plan = compare(&in_force, &compiled.schema);
+            if declared.is_some() {
+                let live = resource.spec.target.as_ref().map(Target::from);
+                subject.changes =
+                    target::changes(live.as_ref(), new, |table| in_force.table(table).is_some());
+                subject.findings.extend(target::renamed_group(live.as_ref(), new));
+                subject.findings.extend(target::unseen_adoption(live.as_ref(), new));
+            }
+            section.findings.extend(blind_spots(resource, &plan).into_iter().map(Finding::warning));
+            let guard = declared.map_or_else(|| Guard::of(&resource.spec), |declared| declared.guard.clone());
+            let approvals = resource.status.as_ref().map(Approvals::of).unwrap_or_default();
+            let comparison = guard::rule(plan, &guard, &approvals, &[files], &mut section);
+            subject.comparison = guard::with_own(comparison, &subject.changes);
+        }
+        section.findings.sort_by_key(|finding| finding.severity);
+        subject.title = if is_fleet { name } else { subject.title };
+        let section = sections.find((Identity::of(files), None, gist(&section)), || section);
+        sections.add(section, subject);
     }
-    sections.add_alone(section, subject);
+    match &without_schema[..] {
+        [] => {}
+        [name] => sections.note(format!("{name} has no schema in force yet, so every table counts as new")),
+        names => sections
+            .note(format!("{} have no schema in force yet, so every table counts as new", list(names))),
+    }
     Ok(sections.finish(Command::Plan))
 }
 

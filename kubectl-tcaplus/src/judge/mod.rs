@@ -5,6 +5,7 @@ mod guard;
 mod leftovers;
 mod live;
 mod plan;
+mod policy;
 mod sections;
 mod target;
 

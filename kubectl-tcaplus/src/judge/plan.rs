@@ -9,9 +9,9 @@ use tcaplus_schema::{Change, Plan, Rule, Schema, Verdict, compare};
 
 use super::{
     check::{stand_in, subjects, wrong_pin},
-    guard::{self, Ruling},
-    leftovers,
-    sections::{Identity, Sections, section_of, subject_of},
+    guard, leftovers,
+    policy::{self, Policy},
+    sections::{Identity, Sections, gist, section_of, subject_of},
     target,
 };
 use crate::{
@@ -35,8 +35,26 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
     let has_plain_files = new.iter().any(|new| new.input.declared().is_none());
     let has_stand_in = stand_in(new).is_some();
     let has_tables = new.iter().any(|new| !new.tables().is_empty());
-    let for_plain_files = common_approval(new);
+    let for_plain_files = Policy::for_plain_files(&pairing.pairs);
     let (mut sections, mut rulings) = (Sections::default(), HashMap::new());
+    let mut judge = |sections: &mut Sections<'a>, pair: &Pair<'a>, is_possible: bool| {
+        let policy = Policy::of(pair).unwrap_or_else(|| for_plain_files.clone());
+        let (files, compared) =
+            (Identity::of(pair.new), is_possible.then(|| olds(pair).map(Identity::of).collect()));
+        let ruling = rulings.entry((files, compared.clone(), policy.key())).or_insert_with(|| {
+            // Its files are judged as the folder that they are, so only its own changes are left.
+            let is_stood_in_for = has_stand_in && pair.new.sources().is_none();
+            let mut section = if is_stood_in_for { Section::default() } else { section_of(pair.new) };
+            let versions = Vec::from_iter([pair.new].into_iter().chain(olds(pair)));
+            let comparison = is_possible
+                .then(|| plan(pair))
+                .flatten()
+                .map(|plan| guard::rule(plan, &policy.guard, &policy.approvals(), &versions, &mut section));
+            (sections.find((files, compared, gist(&section)), || section), comparison)
+        });
+        ruling.clone()
+    };
+    let mut of_stand_in = Comparison::NotMade;
     for (pair, mut subject) in pairing.pairs.iter().zip(subjects(new)) {
         if let Some(old) = pair
             .predecessor()
@@ -49,30 +67,23 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
             }
         }
         let obstacle = obstacle(pair, has_plain_files).or_else(|| only_types(pair).filter(|_| !has_tables));
-        // Its files are judged as the folder that they are, so only its own changes are left.
+        let (section, ruled) = judge(&mut sections, pair, obstacle.is_none());
         let is_stood_in_for = has_stand_in && pair.new.sources().is_none();
-        let compared = obstacle.is_none().then(|| olds(pair).map(Identity::of).collect());
-        let mut ruling = None;
-        let make = || {
-            let plan = if obstacle.is_none() { plan(pair) } else { None };
-            ruling = Some(plan.as_ref().map(Ruling::of));
-            let versions = Vec::from_iter([pair.new].into_iter().chain(olds(pair)));
-            let changes = plan.map(|plan| guard::changes(&plan, &versions)).unwrap_or_default();
-            if is_stood_in_for { Section::default() } else { Section { changes, ..section_of(pair.new) } }
-        };
-        let section = sections.find((Identity::of(pair.new), compared), make);
-        rulings.extend(ruling.map(|ruling| (section, ruling)));
-
-        let approved =
-            pair.new.input.declared().map_or(for_plain_files, |declared| declared.approved_plan.as_deref());
-        let comparison = match (obstacle, &rulings[&section]) {
+        let comparison = match (obstacle, ruled) {
             (Some(reason), _) => Comparison::Impossible(reason),
-            (None, Some(ruling)) => ruling.given(approved, false),
+            (None, Some(comparison)) => comparison,
             (None, None) if is_stood_in_for && pair.predecessor().is_some() => {
                 Comparison::Made(Verdict::Safe, None)
             }
             (None, None) => Comparison::NotMade,
         };
+        // Plain files come before manifests.
+        if pair.new.input.declared().is_none() {
+            of_stand_in = comparison.clone();
+        }
+        subject
+            .findings
+            .extend(policy::blind_spot(pair, if is_stood_in_for { &of_stand_in } else { &comparison }));
         add_own(&mut subject, pair, from);
         subject.comparison = guard::with_own(comparison, &subject.changes);
         sections.add(section, subject);
@@ -94,13 +105,6 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
     sections.finish(Command::Plan)
 }
 
-/// A folder holds no approval. It has that of the resources beside it, if each of them would go ahead.
-fn common_approval(new: &[Checked]) -> Option<&str> {
-    let resources = new.iter().filter(|new| new.sources().is_none()).filter_map(|new| new.input.declared());
-    let mut approvals = resources.map(|resource| resource.approved_plan.as_deref().map(str::trim));
-    approvals.next()?.filter(|first| approvals.all(|other| other == Some(first)))
-}
-
 fn olds<'a>(pair: &Pair<'a>) -> impl Iterator<Item = &'a Checked> {
     pair.predecessor().into_iter().chain(pair.donors.iter().copied())
 }
@@ -117,6 +121,12 @@ fn obstacle(pair: &Pair<'_>, has_plain_files: bool) -> Option<String> {
     {
         return Some(format!(
             "in another namespace it would replace {}, and recycle its tables; give -n",
+            old.input.title
+        ));
+    }
+    if let Some(old) = olds(pair).find(|old| pair.adopts(old) && old.input.namespace().is_none()) {
+        return Some(format!(
+            "{} names no namespace, so spec.target.adoptFrom may not mean it; give -n",
             old.input.title
         ));
     }
@@ -157,11 +167,17 @@ fn plan(pair: &Pair<'_>) -> Option<Plan> {
     };
     for donor in &pair.donors {
         let since = new.changes_since(donor.compiled()?);
-        let is_taken_over = |table: &str| pair.gains(table) && donor.declares(table);
+        let is_taken_over = |table: &str| {
+            let is_inherited =
+                pair.adopts(donor) && !pair.predecessor().is_some_and(|old| old.declares(table));
+            donor.declares(table) && (pair.gains(table) || is_inherited)
+        };
         let is_arrival = |change: &&Change| change.rule == Rule::TableAdded && is_taken_over(&change.table);
         let kept = plan.changes().iter().filter(|change| !is_arrival(change));
-        plan =
-            guard::plan_of(kept.chain(since.changes().iter().filter(|change| is_taken_over(&change.table))));
+        plan = kept
+            .chain(since.changes().iter().filter(|change| is_taken_over(&change.table)))
+            .cloned()
+            .collect();
     }
     Some(plan)
 }
@@ -176,12 +192,23 @@ fn add_own(subject: &mut Subject<'_>, pair: &Pair<'_>, from: &Old<'_>) {
         Before::Same(old) if new.input.resource().is_some() => {
             subject.changes = target::changes(old.input.target(), new, |table| old.declares(table));
         }
+        Before::Renamed(old) if pair.adopts(old) => {
+            subject.changes = target::changes(old.input.target(), new, |table| old.declares(table));
+        }
         Before::Nothing if pair.donors.is_empty() && new.compiled().is_some() && is_unknown_path() => {
             let message =
                 format!("{} is not in {}, so its tables count as new", shown(new.input.path()), from.name);
             subject.findings.push(Finding::warning(message));
         }
         _ => {}
+    }
+    subject
+        .changes
+        .extend(olds(pair).find(|old| pair.adopts(old)).and_then(|old| target::adoption(old, new)));
+    let earlier = pair.predecessor().and_then(|old| old.input.target());
+    subject.findings.extend(target::renamed_group(earlier, new));
+    if !olds(pair).any(|old| new.input.adopts_from(&old.input)) {
+        subject.findings.extend(target::unseen_adoption(earlier, new));
     }
     if let Some(fault) = pair.predecessor().and_then(|old| wrong_pin(old, old)) {
         subject

@@ -1,6 +1,10 @@
 //! Builds a report in which resources that share their files share one section.
 
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    collections::HashMap,
+    hash::{DefaultHasher, Hash, Hasher},
+    rc::Rc,
+};
 
 use kubectl_tcaplus::manifest::Name;
 use tcaplus_schema::Diagnostic;
@@ -32,8 +36,16 @@ impl<'a> Identity<'a> {
     }
 }
 
-/// The new files and, if they are compared, the old ones.
-type Key<'a> = (Identity<'a>, Option<Vec<Identity<'a>>>);
+/// The new files and, if they are compared, the old ones; and the [`gist`] of what the guard makes of them.
+type Key<'a> = (Identity<'a>, Option<Vec<Identity<'a>>>, u64);
+
+/// Equal for sections that say the same.
+pub fn gist(section: &Section<'_>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    section.changes.iter().for_each(|change| (change.rule, &change.message).hash(&mut hasher));
+    section.findings.iter().for_each(|finding| finding.message.hash(&mut hasher));
+    hasher.finish()
+}
 
 #[derive(Default)]
 pub struct Sections<'a> {

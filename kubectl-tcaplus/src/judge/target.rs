@@ -9,6 +9,7 @@ use super::check::field;
 use crate::{
     compile::Checked,
     console::list,
+    finding::Finding,
     input::{GROUP_FIELDS, Target},
     report::Change,
 };
@@ -73,6 +74,41 @@ pub fn changes(old: Option<&Target>, new: &Checked, had: impl Fn(&str) -> bool) 
         }
     }
     changes
+}
+
+/// The operator never renames a group, and stalls on one of another name.
+pub fn renamed_group(old: Option<&Target>, new: &Checked) -> Option<Finding> {
+    let target = new.input.target()?;
+    let (from, to) = (old?.group_name.as_ref()?, target.group_name.as_ref()?);
+    let message = format!(
+        "spec.target.tableGroupName changes from {from:.40} to {to:.40}; no table changes until the group has that \
+         name, so rename it in the console too"
+    );
+    (from != to).then(|| Finding::warning(message).at(field(new, target.lines.group_name)))
+}
+
+/// For an `adoptFrom` whose resource is not in sight.
+pub fn unseen_adoption(old: Option<&Target>, new: &Checked) -> Option<Finding> {
+    let target = new.input.target()?;
+    let named = target
+        .adopt_from
+        .as_ref()
+        .filter(|&named| old.is_none_or(|old| old.adopt_from.as_ref() != Some(named)))?;
+    let message = format!(
+        "cannot know which tables {named:.320} has in this table group; the operator compares the files with them, \
+         and may refuse"
+    );
+    Some(Finding::warning(message).at(field(new, target.lines.adopt_from)))
+}
+
+pub fn adoption(old: &Checked, new: &Checked) -> Option<Change> {
+    Some(Change {
+        rule: "tables-adopted",
+        verdict: Verdict::Safe,
+        table: None,
+        message: format!("{} takes over the tables of {}", new.input.title, old.input.title),
+        place: field(new, new.input.target()?.lines.adopt_from),
+    })
 }
 
 /// The tables, by what happens to their figures. Without the files, none stands for all.

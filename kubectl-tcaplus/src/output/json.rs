@@ -49,7 +49,7 @@ impl Serialize for Whole<'_> {
         } else {
             let approvals = || each.iter().filter_map(One::approval);
             let is_approved =
-                approvals().any(|approval| approval.is_given) && report.outcome() == Outcome::Fine;
+                approvals().any(|approval| approval.is_given()) && report.outcome() == Outcome::Fine;
             let is_open =
                 report.conclusions().any(|conclusion| matches!(conclusion, Conclusion::CannotTell(_)));
             let worst =
@@ -57,6 +57,10 @@ impl Serialize for Whole<'_> {
             map.serialize_entry("verdict", &worst.map(verdict))?;
             map.serialize_entry("id", &only(approvals().map(|approval| &approval.id)))?;
             map.serialize_entry("approved", &is_approved)?;
+            map.serialize_entry(
+                "removalId",
+                &only(sections().filter_map(|section| section.removal.as_ref())),
+            )?;
             let changes = || sections().flat_map(Section::all_changes).map(|(_, changed)| change(changed));
             map.serialize_entry("changes", &List(changes))?;
         }
@@ -81,7 +85,8 @@ impl Serialize for One<'_> {
         } else {
             map.serialize_entry("verdict", &self.verdict().map(verdict))?;
             map.serialize_entry("id", &self.approval().map(|approval| &approval.id))?;
-            map.serialize_entry("approved", &self.approval().is_some_and(|approval| approval.is_given))?;
+            map.serialize_entry("approved", &self.approval().is_some_and(Approval::is_given))?;
+            map.serialize_entry("removalId", &section.removal)?;
             map.serialize_entry(
                 "changes",
                 &List(|| section.changes.iter().chain(&subject.changes).map(change)),

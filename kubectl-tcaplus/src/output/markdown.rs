@@ -12,7 +12,7 @@ use crate::{
     console::count,
     finding::Place,
     outcome::Outcome,
-    report::{Command, Conclusion, Report, Subject},
+    report::{Command, Conclusion, Report, Standing, Subject},
 };
 
 /// GitHub takes 65,536 characters. Bytes are counted here, and some are left for the job to add its own.
@@ -37,7 +37,7 @@ pub fn comment(report: &Report<'_>) -> String {
     if report.fails_for_warnings() {
         _ = writeln!(tail, "- {}", code(STRICT));
     }
-    let is_held = |ending: &Ending<'_>| matches!(ending.conclusion, Conclusion::NeedsApproval(Some(approval)) if !approval.is_for_deletion);
+    let is_held = |ending: &Ending<'_>| matches!(ending.conclusion, Conclusion::NeedsApproval(Some(approval)) if approval.standing == Standing::Wanted);
     if endings.iter().any(is_held) {
         tail.push_str(
             "\nTo approve, commit that id as `spec.approvedPlan` of the `Tcaplus` resource in this pull request. \

@@ -29,6 +29,16 @@ pub enum Format {
     Markdown,
 }
 
+/// For what a cluster holds.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum View {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON object
+    Json,
+}
+
 impl Format {
     pub fn print(self, report: &Report<'_>) -> Result<()> {
         match self {
@@ -41,7 +51,7 @@ impl Format {
     }
 }
 
-fn print_json(value: &impl serde::Serialize) -> Result<()> {
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     console::stream(|mut stdout| {
         serde_json::to_writer_pretty(&mut stdout, value)?;
         stdout.write_all(b"\n")

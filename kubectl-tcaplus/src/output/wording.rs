@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     console::{count, list},
-    report::{Approval, Conclusion, Report, Section, Subject},
+    report::{Approval, Conclusion, Report, Section, Standing, Subject},
 };
 
 pub const STRICT: &str = "with --strict, a warning fails the command";
@@ -50,6 +50,10 @@ impl Ending<'_> {
                 ("needs approval", format!("; {}", how_to_approve(approval)))
             }
             Conclusion::Approved(Approval { id, .. }) => ("approved", format!(" by spec.approvedPlan: {id}")),
+            Conclusion::Kept { removal } => {
+                let removal = removal.map(|id| format!("; to remove it, set spec.approvedPlan: {id}"));
+                ("safe", format!("; what the files lack is kept{}", removal.unwrap_or_default()))
+            }
             Conclusion::Safe { changes: 0 } => ("no changes", String::new()),
             Conclusion::Safe { changes } => return (count(changes, "safe change"), String::new()),
         };
@@ -64,7 +68,10 @@ impl Ending<'_> {
 
 fn how_to_approve(approval: Option<&Approval>) -> String {
     match approval {
-        Some(Approval { id, is_for_deletion: false, .. }) => format!("set spec.approvedPlan: {id}"),
+        Some(Approval { id, standing: Standing::Wanted }) => format!("set spec.approvedPlan: {id}"),
+        Some(Approval { id, standing: Standing::Spent }) => format!(
+            "{id} was approved before, and an approval is used once; clear spec.approvedPlan, deploy that, and set it again"
+        ),
         Some(Approval { id, .. }) => format!(
             "keep it for one more change, and in that one set deletionPolicy: Retain or spec.approvedPlan: {id}"
         ),

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use tcaplus_schema::Files;
 
-use crate::{finding::Finding, input::Sources, object_name};
+use crate::{finding::Finding, object_name};
 
 /// As the CRD has it.
 const TEMPLATE_FILES: usize = 2000;
@@ -20,9 +20,8 @@ pub enum Shape<'a> {
 }
 
 /// What a template cannot hold, though a ConfigMap can.
-pub fn faults(sources: &Sources, shape: Shape<'_>) -> Vec<Finding> {
+pub fn faults(files: &Files, shape: Shape<'_>) -> Vec<Finding> {
     let Shape::Template { .. } = shape else { return Vec::new() };
-    let files = &sources.files;
     let not_text = files.iter().filter(|(_, bytes)| as_text(bytes).is_none());
     let mut faults = Vec::from_iter(not_text.map(|(key, _)| {
         Finding::error(format!("{key} is not UTF-8 text, and a template holds nothing else; save the file as UTF-8, with no control characters"))
@@ -86,7 +85,7 @@ fn as_text(bytes: &[u8]) -> Option<&str> {
 }
 
 /// In quotes if YAML 1.1 might take it for a number or a truth value.
-fn name(name: &str) -> String {
+pub fn name(name: &str) -> String {
     let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && !["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&name);
     if is_word { name.to_owned() } else { quoted(name) }
@@ -108,7 +107,7 @@ fn block(text: &str, indent: &str) -> Option<String> {
     Some(format!("|{depth}{ending}{}", String::from_iter(lines)))
 }
 
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {
         '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
         _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),

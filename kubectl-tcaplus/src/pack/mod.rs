@@ -1,7 +1,7 @@
 //! `pack`: from a tree to what a cluster takes.
 
 mod folder;
-mod manifest;
+pub mod manifest;
 
 use std::fmt;
 
@@ -34,7 +34,7 @@ pub fn pack(args: &Pack, options: Options<'_>) -> Result<Outcome> {
             let config_map =
                 if args.hash { object_name::with_hash(name, &sources.digest) } else { name.clone() };
             let shape = if args.template { Shape::Template { resource: name } } else { Shape::ConfigMap };
-            findings.extend(manifest::faults(sources, shape));
+            findings.extend(manifest::faults(&sources.files, shape));
             findings.sort_by_key(|finding| finding.severity);
             Some(manifest::write(&sources.files, shape, &config_map, options.namespace)?)
         }

@@ -16,6 +16,7 @@ use crate::compile::Checked;
 pub fn pair<'a>(old: &'a [Checked], new: &'a [Checked], is_elsewhere: bool) -> Pairing<'a> {
     let mut pairs = Pairs::new(old, new);
     names::by_object_name(&mut pairs);
+    names::by_adoption(&mut pairs);
     names::by_taken_name(&mut pairs);
     names::by_config_map(&mut pairs);
     if is_elsewhere {

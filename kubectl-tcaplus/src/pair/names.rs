@@ -50,6 +50,25 @@ pub fn by_object_name<'a>(pairs: &mut Pairs<'a>) {
     }
 }
 
+/// `adoptFrom` takes over all tables of the resource that it names, so a prune of that one recycles nothing.
+pub fn by_adoption(pairs: &mut Pairs<'_>) {
+    let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, old) in pairs.old.iter().enumerate() {
+        if let (Some(resource), Some(target)) = (old.input.resource(), old.input.target()) {
+            by_name.entry((lasting_name(&resource.owner).2, &target.group)).or_default().push(index);
+        }
+    }
+    for index in 0..pairs.pairs.len() {
+        let new = &pairs.pairs[index].new.input;
+        let named = new.target().and_then(|target| by_name.get(&(target.predecessor()?.1, &target.group)));
+        for &old in named.into_iter().flatten() {
+            if new.adopts_from(&pairs.old[old].input) {
+                pairs.adopt(old, index);
+            }
+        }
+    }
+}
+
 /// A second object of an old name may be meant for another cluster, or may overwrite the first.
 pub fn by_taken_name(pairs: &mut Pairs<'_>) {
     let mut namesakes: HashMap<&Owner, Vec<usize>> = HashMap::new();

@@ -36,6 +36,12 @@ impl<'a> Pair<'a> {
         if let Before::Same(old) | Before::Renamed(old) = self.before { Some(old) } else { None }
     }
 
+    /// Whether it takes over that resource's tables with this change, and not with an earlier one.
+    pub fn adopts(&self, old: &Checked) -> bool {
+        self.new.input.adopts_from(&old.input)
+            && !self.predecessor().is_some_and(|before| before.input.adopts_from(&old.input))
+    }
+
     /// Whether it declares a table that its predecessor does not.
     pub fn gains(&self, table: &str) -> bool {
         self.new.declares(table) && !self.predecessor().is_some_and(|old| old.declares(table))
@@ -105,6 +111,16 @@ impl<'a> Pairs<'a> {
         self.fates[old].is_claimed = true;
         // Plain files say nothing about resources, so they do not drop one.
         self.fates[old].lives_on |= self.pairs[new].new.input.declared().is_none();
+    }
+
+    pub fn adopt(&mut self, old: usize, new: usize) {
+        let (pair, adopted) = (&mut self.pairs[new], &self.old[old]);
+        match pair.before {
+            Before::Nothing => pair.before = Before::Renamed(adopted),
+            _ if pair.adopts(adopted) => pair.donors.push(adopted),
+            _ => {}
+        }
+        (self.fates[old].is_claimed, self.fates[old].lives_on) = (true, true);
     }
 
     pub fn unclear(&mut self, olds: &[usize], new: usize) {

@@ -18,10 +18,11 @@ fn documented(file: &str) -> String {
     page.split_once(&format!("```yaml\n# {file}\n")).unwrap().1.split_once("```").unwrap().0.to_owned()
 }
 
-/// A repository with the nested sample in it.
+/// A repository with the nested sample in it, set to hold a removal.
 fn studio() -> Project {
     let project = Project::new();
-    project.sh(&format!("cp -r '{}'/samples/tree/* .", checkout().display())).commit();
+    project.sh(&format!("cp -r '{}'/samples/tree/* .", checkout().display()));
+    project.sh("sed -i 's/Policy: Keep/Policy: Hold/' deploy/tcaplus.yaml").commit();
     project
 }
 

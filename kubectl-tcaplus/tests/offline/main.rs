@@ -8,6 +8,7 @@ mod history;
 mod manifests;
 mod pack;
 mod plan;
+mod policies;
 mod reports;
 mod resources;
 mod support;

@@ -6,5 +6,7 @@ kind: Tcaplus
 metadata:
   name: world
 spec:
+  # A revert leaves the fields and tables that it takes out in place, with their data.
+  removalPolicy: Keep
   configMapRef:
     name: world-tables

@@ -41,6 +41,7 @@ mod process;
 mod resync;
 mod samples;
 mod status;
+mod terminal;
 mod trees;
 mod upgrade;
 

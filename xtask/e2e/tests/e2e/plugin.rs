@@ -56,8 +56,9 @@ fn a_tree_its_config_map_and_the_operator_have_one_digest_and_one_verdict(varian
     let apply = |reason: Reason| {
         let flags = if variant == Owned { "--name world --template" } else { "--name world-tables" };
         apply(&lab, &said(&lab.plugin(&format!("pack -R proto {flags}"), "")));
-        if variant == External {
+        if variant == External && lab.find(Tcaplus, "world").is_none() {
             lab.kubectl("apply -f samples/tree/deploy");
+            lab.patch_spec("world", json!({ "removalPolicy": "Hold" }));
         }
         let digest = Some(said(&lab.plugin("digest -R proto", "")).trim().to_owned());
         lab.await_status("world", |status| {

@@ -3,11 +3,14 @@
 mod fleet;
 mod guard;
 mod patterns;
+mod plugin;
+mod rollback;
 mod tables;
 mod tree;
 
 use anyhow::{Result, ensure};
 
+use self::plugin::Plugin;
 use super::Stage;
 use super::shell::{chapter, say};
 use crate::operator::Operator;
@@ -88,9 +91,12 @@ fn walk(stage: &dyn Stage, operator: Operator) -> Result<()> {
         Operator::External => patterns::external(shell)?,
     }
     chapter(&format!("{}: the guard", operator.name()));
-    let resource = guard::run(shell, &game)?;
+    let mut resource = guard::run(shell, &game)?;
     chapter(&format!("{}: tables", operator.name()));
-    tables::run(stage, &game, resource)?;
+    tables::run(stage, &game, &mut resource)?;
+    chapter(&format!("{}: a rollback", operator.name()));
+    let plugin = Plugin::build(shell)?;
+    rollback::run(stage, &plugin, &game, resource)?;
     chapter(&format!("{}: a tree of files", operator.name()));
     tree::run(stage, operator, &game)?;
     if operator == Operator::External {

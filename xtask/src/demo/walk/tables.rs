@@ -17,21 +17,21 @@ const CREDENTIALS: &str = "--from-literal=TENCENTCLOUD_SECRET_ID=simulator-secre
 
 /// A table as the simulator lists it.
 #[derive(Deserialize)]
-struct Table {
+pub struct Table {
     group: String,
     name: String,
     id: String,
     #[serde(rename = "type")]
     type_: String,
     state: String,
-    fields: Vec<String>,
+    pub fields: Vec<String>,
 }
 
-pub fn run(stage: &dyn Stage, game: &Game, mut resource: Resource) -> Result<()> {
+pub fn run(stage: &dyn Stage, game: &Game, resource: &mut Resource) -> Result<()> {
     let shell = stage.shell();
     say("Give the resource a target, and its tables are created.");
     shell.kubectl(&format!("create secret generic tencent-cloud {CREDENTIALS}"))?;
-    add_target(shell, game, &mut resource)?;
+    add_target(shell, game, resource)?;
     let created = show_tables(stage, game)?;
 
     say("Add a field, and that table is altered in place.");
@@ -77,7 +77,7 @@ fn list(stage: &dyn Stage, game: &Game) -> Result<Vec<Table>> {
 }
 
 /// Shows the game's tables, and returns the one that the walk edits.
-fn show_tables(stage: &dyn Stage, game: &Game) -> Result<Table> {
+pub fn show_tables(stage: &dyn Stage, game: &Game) -> Result<Table> {
     let tables = list(stage, game)?;
     ensure!(
         tables.len() == 3 && tables.iter().all(|table| table.state == "live"),

@@ -1,0 +1,79 @@
+//! What a resource's spec and status say together.
+
+use kube::ResourceExt;
+use serde::Serialize;
+use tcaplus_api::{HeldPlan, Reason, Tcaplus};
+
+/// `status.plan`, which has two meanings.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Plan<'a> {
+    /// Nothing goes on until it is approved or reverted.
+    Held(&'a HeldPlan),
+    /// Nothing waits for it. It would remove what `Keep` has kept.
+    Kept(&'a HeldPlan),
+}
+
+/// What has become of `spec.approvedPlan`.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Approval {
+    /// No operator that keeps track has seen it.
+    Unseen,
+    Unused,
+    UnderWay,
+    Spent,
+}
+
+pub fn title(resource: &Tcaplus) -> String {
+    format!("{}/{}", resource.namespace().unwrap_or_default(), resource.name_any())
+}
+
+/// Whether an operator has seen the resource's latest spec.
+pub fn is_current(resource: &Tcaplus) -> bool {
+    resource
+        .status
+        .as_ref()
+        .is_some_and(|status| Some(status.observed_generation) >= resource.metadata.generation)
+}
+
+pub fn plan(resource: &Tcaplus) -> Option<Plan<'_>> {
+    let status = resource.status.as_ref()?;
+    let reason = status.ready().and_then(|ready| Reason::named(&ready.reason));
+    let is_held = status.retained.is_empty()
+        || matches!(reason, Some(Reason::ApprovalRequired | Reason::IncompatibleChange | Reason::Drifted));
+    status.plan.as_ref().map(if is_held { Plan::Held } else { Plan::Kept })
+}
+
+pub fn approval(resource: &Tcaplus) -> Option<(&str, Approval)> {
+    let id = resource.spec.approval()?;
+    let status =
+        resource.status.as_ref().filter(|status| is_current(resource) && status.used_approvals.is_some());
+    let standing = match status {
+        None => Approval::Unseen,
+        Some(status) if status.approval.as_ref().is_some_and(|it| it.plan == id) => Approval::UnderWay,
+        Some(_) if is_spent(resource, id) => Approval::Spent,
+        Some(_) => Approval::Unused,
+    };
+    Some((id, standing))
+}
+
+pub fn is_spent(resource: &Tcaplus, id: &str) -> bool {
+    resource.status.iter().flat_map(|status| status.used_approvals.iter().flatten()).any(|used| used == id)
+}
+
+/// The field manager that sets `spec.approvedPlan` with each deploy, if that is Helm or a server-side apply.
+pub fn deployer(resource: &Tcaplus) -> Option<&str> {
+    resource.managed_fields().iter().find_map(|entry| {
+        let manager = entry.manager.as_deref()?;
+        let owns = entry.fields_v1.as_ref()?.0["f:spec"].get("f:approvedPlan").is_some();
+        let deploys = entry.operation.as_deref() == Some("Apply") || manager.starts_with("helm");
+        (owns && deploys).then_some(manager)
+    })
+}
+
+pub fn approval_in_git(id: &str, is_spent: bool) -> String {
+    match is_spent {
+        false => format!("approve in Git: set spec.approvedPlan: {id}"),
+        true => format!("approve in Git: clear spec.approvedPlan, deploy that, and then set it to {id}"),
+    }
+}

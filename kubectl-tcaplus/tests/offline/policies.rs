@@ -1,0 +1,132 @@
+//! `removalPolicy`, `rebuild`, `adoptFrom` and approvals that are spent, between two versions.
+
+use crate::support::{GOLD, Project, RETYPED, Run, config_map, player, resource, table, target};
+
+const KEEP: &str = "removalPolicy: Keep";
+const RECYCLE: &str = "deletionPolicy: Recycle";
+
+fn realm(name: &str, more: &str) -> String {
+    resource(&format!("{name}, namespace: prod"), &format!("configMapRef: {{name: c}}, {more}"))
+}
+
+fn files(fields: &str) -> String {
+    config_map("c", &player(fields))
+}
+
+fn plan(old: &str, new: &str, flags: &str) -> Run {
+    Project::new()
+        .write("old.yaml", old)
+        .write("new.yaml", new)
+        .run(&format!("plan --from old.yaml new.yaml{flags}"))
+}
+
+fn id(old: &str, new: &str, member: &str) -> String {
+    plan(old, new, " -o json").json()[member].as_str().unwrap().into()
+}
+
+#[test]
+fn keep_passes_a_revert_and_holds_a_table_that_also_gains() {
+    let (old, new) =
+        (files(GOLD) + &realm("a", KEEP), |fields, spec: &str| files(fields) + &realm("a", spec));
+    plan(&old, &new("", KEEP), " --strict").expect(0, "the files lack `int64 gold = 2;`");
+    plan(&old, &new("int64 gems = 3;", KEEP), "").expect(3, "put back `int64 gold = 2;`");
+    plan(&old, &new(RETYPED, KEEP), "").expect(1, "field-retyped");
+    plan(&old, &new("", ""), "").expect(3, "no longer Keep");
+
+    let removal = id(&old, &new("", KEEP), "removalId");
+    assert_eq!(removal, id(&old, &new("", ""), "id"));
+    let approving = format!("{KEEP}, approvedPlan: {removal}");
+    plan(&old, &new("", &approving), "").expect(0, "[field-removed]").lacks("warning");
+    plan(&new("", KEEP), &new("", &approving), "").expect(0, "may remove what was kept earlier");
+}
+
+#[test]
+fn resources_that_share_files_each_have_their_own_policy() {
+    let both = |fields| files(fields) + &realm("a", KEEP) + &realm("b", "");
+    plan(&both(GOLD), &both(""), "").expect(3, "prod/a: safe").expect(3, "prod/b: needs approval");
+}
+
+#[test]
+fn a_folder_is_kept_only_if_every_resource_on_it_keeps() {
+    for (second, code) in [(KEEP, 0), ("", 3)] {
+        let project = Project::new();
+        project
+            .write("tables/game.proto", player(GOLD))
+            .write("deploy/r.yaml", realm("a", KEEP) + &realm("b", second));
+        project.commit().write("tables/game.proto", player(""));
+        project.run("plan --from HEAD tables deploy").expect(code, "gold");
+        project.run("plan --from HEAD tables").expect(3, "field-removed");
+    }
+}
+
+#[test]
+fn a_listed_table_is_rebuilt_once_that_is_approved() {
+    let (old, new) = (files(GOLD) + &realm("a", ""), |spec: &str| files(RETYPED) + &realm("a", spec));
+    plan(&old, &new("rebuild: [player]"), "").expect(3, "records are lost");
+    plan(&old, &new("rebuild: [playr]"), "").expect(1, "no table of these files: playr");
+    let id = id(&old, &new("rebuild: [player]"), "id");
+    plan(&old, &new(&format!("rebuild: [player], approvedPlan: {id}")), "").expect(0, "approved");
+    plan(&old, &new(&format!("approvedPlan: {id}")), "").expect(1, "field-retyped");
+}
+
+#[test]
+fn an_approval_that_the_old_version_has_too_may_be_spent() {
+    let id = id(&files(GOLD), &files(""), "id");
+    let approving = realm("a", &format!("approvedPlan: {id}"));
+    plan(&(files(GOLD) + &realm("a", "")), &(files("") + &approving), "").expect(0, "approved");
+    plan(&(files(GOLD) + &approving), &(files("") + &approving), "").expect(3, "used once");
+}
+
+#[test]
+fn adopt_from_answers_a_prune_only_for_that_resource_in_that_group() {
+    let old = files(GOLD) + &realm("a", &target(1, RECYCLE));
+    let heir = |group, from: &str| realm("b", &target(group, &format!("{RECYCLE}, adoptFrom: {from}")));
+    plan(&old, &(files(GOLD) + &heir(1, "prod/a")), " --strict").expect(0, "[tables-adopted]");
+    plan(&old, &(files(GOLD) + &heir(1, "prod/a")).replace("namespace: prod", "namespace: live"), "")
+        .expect(0, "adopted");
+    for (group, from) in [(2, "prod/a"), (1, "dev/a"), (1, "prod/c")] {
+        plan(&old, &(files(GOLD) + &heir(group, from)), "")
+            .expect(3, "recycle bin")
+            .expect(3, "cannot know which tables");
+    }
+    plan(&old.replace(", namespace: prod", ""), &(files(GOLD) + &heir(1, "prod/a")), "").expect(2, "give -n");
+
+    plan(&old, &(files(RETYPED) + &heir(1, "prod/a")), "").expect(1, "field-retyped");
+    plan(&old, &(config_map("c", &table("guild", "")) + &heir(1, "prod/a")), "").expect(3, "table-removed");
+    let both = old.clone() + &heir(1, "prod/a");
+    plan(&old, &both, "").expect(0, "delete that one");
+    plan(&both, &(files(GOLD) + &heir(1, "prod/a")), " --strict").expect(0, "no changes");
+}
+
+#[test]
+fn a_resource_that_has_tables_of_its_own_is_judged_on_those_that_it_adopts_too() {
+    let other = |tables: &str, more: &str| {
+        config_map("d", tables) + &realm("b", &target(1, more)).replace("name: c", "name: d")
+    };
+    let old = files(GOLD) + &realm("a", &target(1, RECYCLE)) + &other(&table("guild", ""), "");
+    plan(&old, &other(&table("guild", ""), "adoptFrom: prod/a"), "").expect(3, "table player is removed");
+    let merged = table("guild", "") + player(GOLD).splitn(3, '\n').last().unwrap();
+    plan(&old, &other(&merged, "adoptFrom: prod/a"), "").expect(0, "adopted");
+}
+
+#[test]
+fn a_bad_value_of_these_fields_is_named() {
+    for (spec, code, message) in [
+        (
+            format!("{KEEP}, rebuild: [player], {}", target(1, "adoptFrom: x/y, tableGroupName: 一区_1")),
+            0,
+            "1 table",
+        ),
+        ("removalPolicy: keep".into(), 1, "must be Hold or Keep"),
+        ("rebuild: player".into(), 1, "must be a list"),
+        ("rebuild: [game.player]".into(), 1, "without its package"),
+        ("rebuild: [guild]".into(), 1, "no table of these files: guild"),
+        (target(1, "adoptFrom: b"), 1, "must be NAMESPACE/NAME"),
+        (target(1, "adoptFrom: prod/a"), 1, "names this resource itself"),
+        (target(1, "tableGroupName: realm one"), 1, "tableGroupName must be 1 to 32"),
+    ] {
+        Project::new().pipe(files(GOLD) + &realm("a", &spec), "check - --strict").expect(code, message);
+    }
+    let named = |name| files(GOLD) + &realm("a", &target(1, &format!("tableGroupName: {name}")));
+    plan(&named("east"), &named("west"), "").expect(0, "rename it in the console too");
+}
