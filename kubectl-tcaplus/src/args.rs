@@ -1,8 +1,8 @@
 //! The command line.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 
-use clap::{Parser, Subcommand, ValueHint};
+use clap::{ArgGroup, Parser, Subcommand, ValueHint, builder::NonEmptyStringValueParser};
 use tcaplus_tencent::Endpoint;
 
 use crate::output::{Format, View};
@@ -35,12 +35,16 @@ pub enum Command {
     },
     /// Judge a change, against earlier files or against what is in force in a cluster
     #[command(override_usage = "kubectl-tcaplus plan [OPTIONS] --from <OLD> <PATH>...\n       \
-                                kubectl-tcaplus plan [OPTIONS] <NAME> <PATH>...")]
+                                kubectl-tcaplus plan [OPTIONS] <NAME> <PATH>...\n       \
+                                kubectl-tcaplus plan [OPTIONS] -l <SELECTOR> <PATH>...")]
     Plan {
         /// The earlier files: a path, a git revision, or REVISION:PATH
         #[arg(long, value_name = "OLD", overrides_with = "from")]
         from: Option<PathBuf>,
-        /// The new files, as for check; without --from, the resource's name comes first
+        /// Plan for each resource with these labels, such as wave=canary
+        #[arg(short = 'l', long, value_parser = NonEmptyStringValueParser::new(), conflicts_with = "from")]
+        selector: Option<String>,
+        /// The new files, as for check; without --from or -l, the resource's name comes first
         #[arg(required = true, value_name = "PATH")]
         operands: Vec<PathBuf>,
         #[command(flatten)]
@@ -58,11 +62,22 @@ pub enum Command {
     },
     /// Print a ConfigMap with the files that declare tables, and what they import
     Pack(Pack),
-    /// Show a resource's tables, its held changes and the next step
+    /// Show a resource's tables, its held changes and the next step; or a row for each of many
     Status {
-        /// The Tcaplus resource
-        name: String,
+        #[command(flatten)]
+        selection: Selection,
+        /// Look in every namespace
+        #[arg(short = 'A', long, conflicts_with = "name")]
+        all_namespaces: bool,
+        /// How to print the result
+        #[arg(short, long, value_enum, default_value_t)]
+        output: View,
     },
+    /// Wait until resources have applied what their ConfigMaps hold now
+    #[command(
+        after_help = "Exit status: 0 applied, 1 stalled, 2 timed out, nothing selected or cannot tell."
+    )]
+    Wait(Wait),
     /// Show what changed in a resource's tables, when, and under which approval
     History {
         /// The Tcaplus resource
@@ -134,9 +149,37 @@ pub struct Pack {
 }
 
 #[derive(clap::Args)]
-pub struct Approve {
+#[group(skip)]
+pub struct Selection {
     /// The Tcaplus resource
-    pub name: String,
+    pub name: Option<String>,
+    /// In place of a name, the resources with these labels, such as wave=canary
+    // An empty one, as from an unset variable, would select everything.
+    #[arg(short = 'l', long, value_parser = NonEmptyStringValueParser::new(), conflicts_with = "name")]
+    pub selector: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("which").args(["name", "selector", "all"]).required(true))]
+pub struct Wait {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Every resource in the namespace
+    #[arg(long)]
+    pub all: bool,
+    /// Look in every namespace
+    #[arg(short = 'A', long, conflicts_with = "name")]
+    pub all_namespaces: bool,
+    /// How long to wait; 0 looks once
+    #[arg(long, default_value = "10m", value_name = "DURATION", value_parser = humantime::parse_duration)]
+    pub timeout: Duration,
+}
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("which").args(["name", "selector"]).required(true))]
+pub struct Approve {
+    #[command(flatten)]
+    pub selection: Selection,
     /// Do not ask
     #[arg(short, long)]
     pub yes: bool,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::{
-    args::{Args, Command, Connection, Reporting, Tree},
+    args::{Args, Command, Connection, Reporting, Selection, Tree},
     cluster::{self, Session},
     compile::Compiler,
     complete, console, export,
@@ -13,7 +13,7 @@ use crate::{
     input::{self, Options, Origin, Versions},
     judge::{self, Old},
     outcome::Outcome,
-    output::Format,
+    output::{Format, View},
     pack, pair,
     report::{Conclusion, Report},
 };
@@ -24,12 +24,17 @@ pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
             let schemas = Compiler::default().all(input::read_to_check(&paths, options(&tree, &connection))?);
             print(judge::check(&schemas), &reporting)
         }
-        Command::Plan { from: Some(from), operands, tree, reporting } => {
+        Command::Plan { from: Some(from), operands, tree, reporting, .. } => {
             plan_from(&from, &operands, options(&tree, &connection), &reporting)
         }
-        Command::Plan { from: None, operands, tree, reporting } => {
+        Command::Plan { selector: selector @ Some(_), operands, tree, reporting, .. } => {
+            let schemas = Compiler::default().all(input::read_whole(&operands, options(&tree, &connection))?);
+            let resources = Session::open(&connection)?.select_some(&Selection { name: None, selector })?;
+            print(judge::against(&resources, &schemas, true)?, &reporting)
+        }
+        Command::Plan { from: None, selector: None, operands, tree, reporting } => {
             let Some((name, paths)) = operands.split_first().filter(|(_, paths)| !paths.is_empty()) else {
-                bail!("give --from OLD NEW, or the NAME of a resource and a PATH");
+                bail!("give --from OLD NEW, or the NAME of a resource or -l SELECTOR, and a PATH");
             };
             let schemas = Compiler::default().all(input::read_whole(paths, options(&tree, &connection))?);
             let name = name.to_str().context("the resource's name is not text")?;
@@ -37,13 +42,21 @@ pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
         }
         Command::Digest { paths, tree } => digest(&paths, options(&tree, &connection)),
         Command::Pack(args) => pack::pack(&args, options(&args.tree, &connection)),
-        Command::Status { name } => cluster::status(&Session::open(&connection)?.get(&name)?),
+        Command::Status { selection: Selection { name: Some(name), .. }, output: View::Text, .. } => {
+            cluster::status(&Session::open(&connection)?.get(&name)?)
+        }
+        Command::Status { selection, all_namespaces, output } => {
+            cluster::fleet(&Session::open(&connection)?.everywhere(all_namespaces), &selection, output)
+        }
+        Command::Wait(wait) => {
+            cluster::wait(&Session::open(&connection)?.everywhere(wait.all_namespaces), &wait)
+        }
         Command::History { name, output } => {
             cluster::history(&Session::open(&connection)?.get(&name)?, output)
         }
         Command::Approve(approve) => {
             let session = Session::open(&connection)?;
-            cluster::approve(&session, &[session.get(&approve.name)?], &approve)
+            cluster::approve(&session, &session.select_some(&approve.selection)?, &approve)
         }
         Command::Export(args) => export::export(&args, connection.namespace.as_deref()),
         Command::Completions { shell } => complete::script(shell).map(|()| Outcome::Fine),

@@ -1,8 +1,11 @@
 //! What a resource's spec and status say together.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::ResourceExt;
 use serde::Serialize;
 use tcaplus_api::{HeldPlan, Reason, Tcaplus};
+
+pub const OUT_OF_DATE: &str = "OutOfDate";
 
 /// `status.plan`, which has two meanings.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +37,31 @@ pub fn is_current(resource: &Tcaplus) -> bool {
         .status
         .as_ref()
         .is_some_and(|status| Some(status.observed_generation) >= resource.metadata.generation)
+}
+
+/// The `Stalled` condition, if it is about the latest spec. Under an outdated CRD, `Ready` may stay true beside it.
+pub fn stall(resource: &Tcaplus) -> Option<&Condition> {
+    let stalled = resource.status.as_ref()?.condition("Stalled")?;
+    (stalled.status == "True" && stalled.observed_generation >= resource.metadata.generation)
+        .then_some(stalled)
+}
+
+/// For the latest spec. The ConfigMap may have changed since.
+pub fn is_ready(resource: &Tcaplus) -> bool {
+    let ready = resource.status.as_ref().and_then(|status| status.ready());
+    is_current(resource) && stall(resource).is_none() && ready.is_some_and(|ready| ready.status == "True")
+}
+
+/// Its reason and message. For a resource that no operator has caught up with, they are this command's own.
+pub fn condition(resource: &Tcaplus) -> (&str, &str) {
+    let ready = resource.status.as_ref().and_then(|status| status.ready()).filter(|_| is_current(resource));
+    match stall(resource).or(ready) {
+        Some(condition) => (&condition.reason, &condition.message),
+        None if resource.spec.config_map_ref.is_some() => {
+            (OUT_OF_DATE, "external-operator has not seen the latest spec.")
+        }
+        None => (OUT_OF_DATE, "owned-operator has not seen the latest spec."),
+    }
 }
 
 pub fn plan(resource: &Tcaplus) -> Option<Plan<'_>> {

@@ -150,6 +150,7 @@ fn next_step(resource: &Tcaplus, status: &TcaplusStatus) -> String {
             "apply the pinned files, or set spec.checksum to the source's digest"
         }
         Some(Reason::Applying | Reason::CloudUnavailable) => "wait; the operator goes on by itself",
+        Some(Reason::WaitingForRollout) => "see to what it waits for; it goes on by itself after that",
         Some(Reason::InvalidSchema) => "mend the files; kubectl tcaplus check shows every error",
         Some(Reason::IncompatibleChange) => {
             "revert the change, or list the table in spec.rebuild if its records may go"

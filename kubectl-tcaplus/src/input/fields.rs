@@ -8,6 +8,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
 use kubectl_tcaplus::manifest::{Node, Scalar};
 use tcaplus_schema::Files;
 
+use super::forms;
 use crate::{
     finding::{Finding, Line, Place},
     object_name,
@@ -58,34 +59,6 @@ pub fn of_config_map(object: Node<'_>, path: &Rc<Path>) -> Vec<Finding> {
     check.findings
 }
 
-/// What the CRD's patterns and rules ask of a text that breaks them.
-fn form(field: &str, text: &str) -> Option<&'static str> {
-    let is_name = |name| object_name::fault(name).is_none();
-    let (is_right, form) = match field.split('[').next()? {
-        "spec.target.adoptFrom" => (
-            text.split_once('/').is_some_and(|(namespace, name)| {
-                is_name(namespace) && !namespace.contains('.') && is_name(name)
-            }),
-            "NAMESPACE/NAME",
-        ),
-        "spec.rebuild" => (
-            text.len() <= 253
-                && text.starts_with(|c: char| !c.is_ascii_digit())
-                && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
-            "a table's name, without its package",
-        ),
-        "spec.target.tableGroupName" => (
-            (1..=32).contains(&text.chars().count())
-                && text
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '\u{4e00}'..='\u{9fff}')),
-            "1 to 32 letters, digits, Chinese characters, '_' and '-'",
-        ),
-        _ => return None,
-    };
-    (!is_right).then_some(form)
-}
-
 struct Check<'p> {
     path: &'p Rc<Path>,
     findings: Vec<Finding>,
@@ -121,7 +94,7 @@ impl Check<'_> {
             (Some("string"), Some(Scalar::Text(text))) => {
                 let allowed =
                     Vec::from_iter(schema.enum_.iter().flatten().filter_map(|json| json.0.as_str()));
-                match form(field, text) {
+                match forms::broken(field, text, schema) {
                     Some(form) => form.to_owned(),
                     None if allowed.is_empty() || allowed.contains(&text) => return,
                     None => allowed.join(" or "),
@@ -146,6 +119,9 @@ impl Check<'_> {
     fn map(&mut self, node: Node<'_>, field: &str, schema: &Schema) {
         if let Some(known) = &schema.properties {
             self.names(node, &format!("{field}."), &Vec::from_iter(known.keys().map(String::as_str)));
+        }
+        if let Some((at, fault)) = forms::of_selector(field, node) {
+            self.add(at, Finding::error(format!("{field}: {fault}")));
         }
         for name in schema.required.iter().flatten().filter(|name| node.get(name).is_none()) {
             self.add(node, Finding::warning(format!("{field}.{name} is missing, and the CRD requires it")));

@@ -2,6 +2,7 @@
 
 mod departed;
 mod fields;
+mod forms;
 mod history;
 mod kustomization;
 mod manifests;

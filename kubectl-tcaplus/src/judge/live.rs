@@ -51,11 +51,8 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
         let declared = new.input.resource().filter(|_| belongs_to(new, resource));
         if declared.is_none() {
             section.findings.append(&mut subject.findings);
-            let doubt = if is_fleet {
-                "it is another resource"
-            } else {
-                &format!("it is another resource than {name}")
-            };
+            let other = if is_fleet { "these" } else { name };
+            let doubt = format!("{} is another resource than {other}", new.input.title);
             section.findings.extend(new.input.resource().map(|_| Finding::warning(doubt)));
         }
         if let Some(compiled) = files.compiled() {
@@ -77,6 +74,13 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
         subject.title = if is_fleet { name } else { subject.title };
         let section = sections.find((Identity::of(files), None, gist(&section)), || section);
         sections.add(section, subject);
+    }
+    let is_selected = |checked: &&Checked| resources.iter().any(|resource| belongs_to(checked, resource));
+    let declared =
+        schemas.iter().filter(|checked| is_fleet && schemas.len() > 1 && checked.input.declared().is_some());
+    let others = list(declared.filter(|checked| !is_selected(checked)).map(|checked| &checked.input.title));
+    if !others.is_empty() {
+        sections.note(format!("not selected in the cluster, and so not compared: {others}"));
     }
     match &without_schema[..] {
         [] => {}

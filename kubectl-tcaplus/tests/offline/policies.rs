@@ -1,4 +1,4 @@
-//! `removalPolicy`, `rebuild`, `adoptFrom` and approvals that are spent, between two versions.
+//! `removalPolicy`, `rebuild`, `adoptFrom`, `rollout` and approvals that are spent, in manifests.
 
 use crate::support::{GOLD, Project, RETYPED, Run, config_map, player, resource, table, target};
 
@@ -129,4 +129,31 @@ fn a_bad_value_of_these_fields_is_named() {
     }
     let named = |name| files(GOLD) + &realm("a", &target(1, &format!("tableGroupName: {name}")));
     plan(&named("east"), &named("west"), "").expect(0, "rename it in the console too");
+}
+
+#[test]
+fn a_malformed_selector_or_soak_is_named() {
+    let expression = |fields: &str| format!("after: {{matchExpressions: [{{{fields}}}]}}");
+    for (rollout, code, message) in [
+        ("after: {matchLabels: {example.com/wave: a.b}}, soak: 1h30m".into(), 0, "1 table"),
+        (expression("key: wave, operator: In, values: [a, '']"), 0, "1 table"),
+        (expression("key: wave, operator: Exists"), 0, "1 table"),
+        ("after: {}, soak: 10 minutes".into(), 1, "soak must be a duration"),
+        ("after: {}, soak: 1d".into(), 1, "soak must be a duration"),
+        ("after: {}, soak: ''".into(), 1, "soak must be a duration"),
+        ("soak: 10m".into(), 1, "after is missing"),
+        ("after: wave=canary".into(), 1, "after must be a map"),
+        ("after: {wave: canary}".into(), 1, "matchLabels"),
+        ("after: {matchLabels: {wave: 1}}".into(), 1, "put it in quotes"),
+        ("after: {matchLabels: {wave: a b}}".into(), 1, "must be a label value"),
+        ("after: {matchLabels: {wave=a: b}}".into(), 1, "is not a label key"),
+        (expression("key: a b, operator: Exists"), 1, "must be a label key"),
+        (expression("key: wave, operator: in, values: [a]"), 1, "must be In or NotIn"),
+        (expression("key: wave, operator: In"), 1, "In needs values"),
+        (expression("key: wave, operator: In, values: ['a b']"), 1, "must be a label value"),
+        (expression("key: wave, operator: Exists, values: [a]"), 1, "takes no values"),
+    ] {
+        let manifests = files(GOLD) + &realm("a", &format!("rollout: {{{rollout}}}"));
+        Project::new().pipe(manifests, "check - --strict").expect(code, message);
+    }
 }

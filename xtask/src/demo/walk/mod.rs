@@ -101,7 +101,7 @@ fn walk(stage: &dyn Stage, operator: Operator) -> Result<()> {
     tree::run(stage, operator, &game)?;
     if operator == Operator::External {
         chapter(&format!("{}: a fleet in waves", operator.name()));
-        fleet::run(shell)?;
+        fleet::run(shell, &plugin)?;
     }
     Ok(())
 }

@@ -2,9 +2,9 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::cargo;
 use crate::demo::shell::{self, Shell};
@@ -24,8 +24,20 @@ impl<'a> Plugin<'a> {
         Ok(Self { shell, path: env::join_paths([folder].into_iter().chain(env::split_paths(&inherited)))? })
     }
 
+    /// Its progress goes straight to the terminal.
     pub fn show(&self, args: &str) -> Result<String> {
-        shell::show(&mut self.command(args))
+        shell::show(self.command(args).stderr(Stdio::inherit()))
+    }
+
+    /// Shows a command that must exit with 1, and returns its standard error.
+    pub fn show_refusal(&self, args: &str) -> Result<String> {
+        let mut command = self.command(args);
+        shell::announce(&command);
+        let output = command.output().context("cannot run kubectl")?;
+        let said = String::from_utf8_lossy(&output.stderr).into_owned();
+        shell::print_output(&said);
+        ensure!(output.status.code() == Some(1), "expected exit status 1, not {}", output.status);
+        Ok(said)
     }
 
     fn command(&self, args: &str) -> Command {

@@ -2,8 +2,10 @@
 
 mod approve;
 mod export;
+mod fleet;
 mod release;
 mod tasks;
+mod wait;
 
 use std::{fs, process::Output};
 
@@ -52,4 +54,10 @@ fn text(files: &proto::Files) -> &str {
 
 fn save(lab: &Lab, files: &proto::Files) {
     fs::write(lab.dir().join("game.proto"), text(files)).unwrap();
+}
+
+/// A resource on the ConfigMap `shared`.
+fn realm(lab: &Lab, name: &str, wave: &str, mut spec: Value) {
+    spec["configMapRef"] = json!({ "name": "shared" });
+    lab.create(Tcaplus, name, json!({ "metadata": { "labels": { "wave": wave } }, "spec": spec }));
 }

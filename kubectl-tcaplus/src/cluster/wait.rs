@@ -1,0 +1,213 @@
+//! `wait`: what a deploy job runs before it starts the game servers.
+//!
+//! An edit of an external ConfigMap does not raise the resource's generation. So a status counts, as done or as
+//! stalled, only if it is about the files that the ConfigMap holds.
+
+use std::{
+    collections::HashMap,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+use kube::ResourceExt;
+use tcaplus_api::{Reason, Tcaplus};
+use tcaplus_schema::Printable;
+
+use super::{
+    problems::{self, Problem},
+    session::{Session, Unavailable},
+    state::{self, OUT_OF_DATE},
+};
+use crate::{
+    args::{Selection, Wait},
+    console::{self, GOOD, count, list},
+    group::group_by,
+    outcome::Outcome,
+};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Applied,
+    Stalled,
+    /// Its status says why.
+    Waiting,
+    /// Its status is about other files.
+    Behind,
+    Deleting,
+}
+
+/// Each resource, as it was at one look.
+struct Round(Vec<(Tcaplus, Stage)>);
+
+/// By namespace and name, so that a hundred realms on one ConfigMap read it once.
+type Digests = HashMap<(String, String), Option<String>>;
+
+pub fn wait(session: &Session, args: &Wait) -> Result<Outcome> {
+    let (started, mut digests, mut pause) = (Instant::now(), Digests::new(), SHORTEST_PAUSE);
+    // An API server that was never reached is more likely misnamed than restarting.
+    let mut round = look(session, &args.selection, &mut digests)?;
+    let mut progress = Progress::new();
+    while !round.is_final() && started.elapsed() < args.timeout {
+        progress.show(&round);
+        thread::sleep(pause.min(args.timeout.saturating_sub(started.elapsed())));
+        let asked = Instant::now();
+        match look(session, &args.selection, &mut digests) {
+            Ok(next) => round = next,
+            Err(error) if error.is::<Unavailable>() => progress.warn(format!("{error:#}; trying again")),
+            Err(error) => return Err(error),
+        }
+        // A large fleet or a slow server is asked less often.
+        pause = (pause * 2).min(LONGEST_PAUSE).max(asked.elapsed());
+    }
+    drop(progress);
+
+    let (headline, problems, outcome) = if round.count(Stage::Stalled) > 0 {
+        ("stalled".to_owned(), round.problems(|stage| stage == Stage::Stalled), Outcome::Refused)
+    } else if round.is_final() {
+        let names = list(round.0.iter().map(|(resource, _)| resource.name_any()));
+        console::print(format_args!(
+            "{} {GOOD}applied{GOOD:#}: {names}\n",
+            count(round.0.len(), "resource")
+        ))?;
+        return Ok(Outcome::Fine);
+    } else {
+        let timeout = humantime::format_duration(args.timeout);
+        (
+            format!("timed out after {timeout}"),
+            round.problems(|stage| stage != Stage::Applied),
+            Outcome::CannotTell,
+        )
+    };
+    let problems = problems::shown(&problems, session.is_everywhere).to_string();
+    console::complain(format_args!("{headline}, with {}\n{}", round.tally(), problems.trim_end()));
+    Ok(outcome)
+}
+
+/// A round that ends the wait goes only by ConfigMaps that were read after its resources.
+fn look(session: &Session, selection: &Selection, digests: &mut Digests) -> Result<Round> {
+    let resources = session.select_some(selection)?;
+    let mut fresh = Digests::new();
+    let mut judge = |resources: Vec<Tcaplus>, earlier: &Digests| {
+        let judged = resources.into_iter().map(|resource| {
+            let stage = stage(&resource, |key, seen| {
+                if let Some(digest) =
+                    fresh.get(&key).or(earlier.get(&key).filter(|digest| digest.as_deref() == seen))
+                {
+                    return Ok(digest.clone());
+                }
+                let digest = session.digest(&key.0, &key.1)?;
+                fresh.insert(key, digest.clone());
+                Ok(digest)
+            })?;
+            Ok((resource, stage))
+        });
+        judged.collect::<Result<_>>().map(Round)
+    };
+    let mut round = judge(resources, digests)?;
+    if round.is_final() {
+        round = judge(round.0.into_iter().map(|(resource, _)| resource).collect(), &Digests::new())?;
+    }
+    digests.extend(fresh);
+    Ok(round)
+}
+
+/// `digest_of` is given a ConfigMap, and the digest that the operator saw in it.
+fn stage(
+    resource: &Tcaplus,
+    digest_of: impl FnOnce((String, String), Option<&str>) -> Result<Option<String>>,
+) -> Result<Stage> {
+    let (Some(status), Some(config_map)) = (&resource.status, resource.spec.config_map_name()) else {
+        return Ok(Stage::Waiting);
+    };
+    let (stall, is_deleted) = (state::stall(resource), resource.metadata.deletion_timestamp.is_some());
+    // A template is part of the generation. The other two stalls are not about the files at all.
+    let is_whatever_the_files = |reason| {
+        resource.spec.config_map_ref.is_none() || is_deleted || reason == Reason::CrdOutdated.as_str()
+    };
+    match stall {
+        Some(stall) if is_whatever_the_files(stall.reason.as_str()) => return Ok(Stage::Stalled),
+        None if is_deleted => return Ok(Stage::Deleting),
+        None if !state::is_ready(resource) => return Ok(Stage::Waiting),
+        _ => {}
+    }
+    let seen = status.source_digest.as_deref();
+    let now = digest_of((resource.namespace().unwrap_or_default(), config_map.into()), seen)?;
+    Ok(match stall {
+        _ if now.is_none() || now.as_deref() != seen => Stage::Behind,
+        Some(_) => Stage::Stalled,
+        None if status.applied_digest == now => Stage::Applied,
+        None => Stage::Behind,
+    })
+}
+
+impl Round {
+    fn count(&self, stage: Stage) -> usize {
+        self.0.iter().filter(|(_, own)| *own == stage).count()
+    }
+
+    fn is_final(&self) -> bool {
+        self.count(Stage::Stalled) > 0 || self.count(Stage::Applied) == self.0.len()
+    }
+
+    fn tally(&self) -> String {
+        format!("{} of {} applied", self.count(Stage::Applied), self.0.len())
+    }
+
+    fn problems(&self, concerns: impl Fn(Stage) -> bool) -> Vec<Problem<'_>> {
+        problems::group(self.0.iter().filter(|(_, stage)| concerns(*stage)).map(|(resource, stage)| {
+            let condition = match stage {
+                Stage::Behind => (OUT_OF_DATE, "No operator has seen what the ConfigMap holds now."),
+                Stage::Deleting => ("Deleting", "The resource is being deleted."),
+                _ => state::condition(resource),
+            };
+            (resource, condition)
+        }))
+    }
+}
+
+/// A bar on a terminal. Elsewhere, as in a job's log, a line for each change.
+struct Progress {
+    bar: ProgressBar,
+    last: String,
+    last_warning: String,
+}
+
+impl Progress {
+    fn new() -> Self {
+        Self { bar: console::progress("Applied", 0), last: String::new(), last_warning: String::new() }
+    }
+
+    fn show(&mut self, round: &Round) {
+        let problems = round.problems(|stage| stage != Stage::Applied);
+        let reasons = group_by(&problems, |problem| problem.reason).into_iter().map(|(reason, problems)| {
+            format!(
+                "{} {}",
+                problems.iter().map(|problem| problem.resources.len()).sum::<usize>(),
+                Printable(reason)
+            )
+        });
+        let reasons = list(reasons);
+        let line = format!("{}; {reasons}", round.tally());
+        if self.bar.is_hidden() && line != self.last {
+            console::note(&line);
+        }
+        self.last = line;
+        self.bar.update(|bar| {
+            bar.set_len(round.0.len() as u64);
+            bar.set_pos(round.count(Stage::Applied) as u64);
+        });
+        self.bar.set_message(reasons);
+    }
+
+    fn warn(&mut self, warning: String) {
+        if warning != self.last_warning {
+            self.bar.suspend(|| console::warn(Printable(&warning)));
+        }
+        self.last_warning = warning;
+    }
+}
