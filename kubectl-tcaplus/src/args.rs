@@ -5,13 +5,18 @@ use std::{ffi::OsString, path::PathBuf, time::Duration};
 use clap::{ArgGroup, Parser, Subcommand, ValueHint, builder::NonEmptyStringValueParser};
 use tcaplus_tencent::Endpoint;
 
-use crate::output::{Format, View};
+use crate::{
+    connection::Connection,
+    output::{Format, View},
+};
 
 /// Checks, plans and approves TcaplusDB schema changes.
 #[derive(Parser)]
 #[command(
     name = "kubectl-tcaplus",
     version,
+    // As in kubectl, where an alias sets a flag and the line sets it again.
+    args_override_self = true,
     after_help = "Exit status: 0 fine, 1 invalid or incompatible, 2 usage, I/O or cannot tell, 3 needs approval."
 )]
 pub struct Args {
@@ -211,18 +216,4 @@ pub struct Export {
     /// Print a resource that holds the files and owns the ConfigMap
     #[arg(long)]
     pub template: bool,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Cluster options")]
-pub struct Connection {
-    /// The namespace of the resource, and of manifests that name none [default: the context's]
-    #[arg(short, long, global = true)]
-    pub namespace: Option<String>,
-    /// The kubeconfig context to use
-    #[arg(long, global = true)]
-    pub context: Option<String>,
-    /// The kubeconfig file [default: $KUBECONFIG, or ~/.kube/config]
-    #[arg(long, global = true, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
 }

@@ -10,6 +10,7 @@ mod args;
 mod cluster;
 mod compile;
 mod complete;
+mod connection;
 mod console;
 mod export;
 mod finding;

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::{
-    args::{Args, Command, Connection, Reporting, Selection, Tree},
+    args::{Args, Command, Reporting, Selection, Tree},
     cluster::{self, Session},
     compile::Compiler,
-    complete, console, export,
+    complete,
+    connection::Connection,
+    console, export,
     finding::shown,
     input::{self, Options, Origin, Versions},
     judge::{self, Old},

@@ -5,19 +5,18 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::{
-    Api, Client, Config, ResourceExt,
+    Api, Client, ResourceExt,
     api::{ListParams, Patch, PatchParams},
-    config::{KubeConfigOptions, Kubeconfig},
 };
 use serde_json::Value;
 use tcaplus_api::Tcaplus;
+use tcaplus_kubeconfig::{Cluster, Error as ConnectionError};
 use tcaplus_schema::Files;
 use tokio::runtime::{Builder, Runtime};
 
-use crate::args::{Connection, Selection};
+use crate::{args::Selection, connection::Connection};
 
 pub(super) const FIELD_MANAGER: &str = "kubectl-tcaplus";
-const PATIENCE: Duration = Duration::from_secs(30);
 /// A resource may hold a megabyte of files.
 const PAGE: u32 = 100;
 
@@ -37,15 +36,20 @@ pub struct Session {
     namespace: String,
     /// Whether a list spans all namespaces.
     pub(super) is_everywhere: bool,
+    /// Zero for none.
+    timeout: Duration,
     runtime: Runtime,
 }
 
 impl Session {
     pub fn open(connection: &Connection) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
-        let client = runtime.block_on(client(connection)).context("cannot load the kubeconfig")?;
-        let namespace = connection.namespace.clone().unwrap_or_else(|| client.default_namespace().to_owned());
-        Ok(Self { client, namespace, is_everywhere: false, runtime })
+        let cluster = Cluster::load(&connection.overrides(), "kubectl-tcaplus")
+            .context("cannot load the kubeconfig")?;
+        // A login may wait for a person, so the timeout is not for that.
+        let client = runtime.block_on(cluster.client())?;
+        let (namespace, timeout) = (cluster.namespace().to_owned(), connection.request_timeout);
+        Ok(Self { client, namespace, is_everywhere: false, timeout, runtime })
     }
 
     pub fn everywhere(self, is_everywhere: bool) -> Self {
@@ -121,28 +125,22 @@ impl Session {
     }
 
     fn call<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
-        let reply = self.runtime.block_on(async { tokio::time::timeout(PATIENCE, request).await });
-        let reply = reply.map_err(|_| Unavailable("the API server did not answer in time".into()))?;
+        let timeout = if self.timeout.is_zero() { Duration::MAX } else { self.timeout };
+        let reply = self.runtime.block_on(async { tokio::time::timeout(timeout, request).await });
+        let reply =
+            reply.map_err(|_| Unavailable(format!("the API server did not answer within {timeout:?}")))?;
         reply.map_err(|error| match error {
             kube::Error::Api(status) => match status.code {
                 409 => Conflict.into(),
                 410 | 429 | 500.. => Unavailable(status.message.trim().into()).into(),
                 _ => anyhow!("{}", status.message.trim()),
             },
-            kube::Error::Service(cause) => Unavailable(cause.to_string()).into(),
+            kube::Error::Service(cause) => match cause.downcast_ref() {
+                Some(ConnectionError::Login(_) | ConnectionError::Invalid(_)) => anyhow!("{cause}"),
+                _ => Unavailable(cause.to_string()).into(),
+            },
             kube::Error::HyperError(cause) => Unavailable(cause.to_string()).into(),
             other => other.into(),
         })
     }
-}
-
-/// Only a kubeconfig that is named, or else kubectl's own search.
-async fn client(Connection { context, kubeconfig, .. }: &Connection) -> Result<Client> {
-    let options = KubeConfigOptions { context: context.clone(), ..KubeConfigOptions::default() };
-    let config = match (kubeconfig, context) {
-        (Some(path), _) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
-        (None, Some(_)) => Config::from_kubeconfig(&options).await?,
-        (None, None) => Config::infer().await?,
-    };
-    Ok(Client::try_from(config)?)
 }

@@ -8,9 +8,13 @@ mod review;
 pub mod text;
 mod wording;
 
-use std::fmt;
+use std::{
+    fmt,
+    io::{self, Write},
+};
 
 use anyhow::Result;
+use tcaplus_schema::Printable;
 
 use crate::{console, report::Report};
 
@@ -52,8 +56,25 @@ impl Format {
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    console::stream(|mut stdout| {
-        serde_json::to_writer_pretty(&mut stdout, value)?;
+    console::stream(|stdout| {
+        serde_json::to_writer_pretty(Escaping(stdout), value)?;
         stdout.write_all(b"\n")
     })
+}
+
+/// Escapes direction marks and hidden characters, which JSON allows raw. serde_json writes whole characters.
+struct Escaping<'a>(&'a mut dyn Write);
+
+impl Write for Escaping<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|byte| *byte <= b'~') {
+            return self.0.write(bytes);
+        }
+        let text = str::from_utf8(bytes).map_err(io::Error::other)?;
+        write!(self.0, "{}", Printable(text).in_json()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }

@@ -1,6 +1,7 @@
 //! Kubeconfigs and proxies. The measure is kubectl, so each case that should work is put to it as well.
 
 mod files;
+mod flags;
 mod logins;
 mod proxies;
 
@@ -88,10 +89,16 @@ impl Desk {
         self.run(self.lab.bed.cluster.kubectl(), &format!("get tcaplus t {flags}"), kubeconfig, variables)
     }
 
+    fn plugin(&self, line: &str, kubeconfig: &str, variables: Variables<'_>) -> Result<String, String> {
+        self.run(Command::new(binary("kubectl-tcaplus")), line, kubeconfig, variables)
+    }
+
     /// Runs each program in turn, with `after` after each.
     #[track_caller]
     fn works_with(&self, kubeconfig: &str, variables: Variables<'_>, after: impl Fn()) {
         self.kubectl("", kubeconfig, variables).expect("kubectl takes it");
+        after();
+        self.plugin("status t", kubeconfig, variables).expect("the plugin takes it");
         after();
         let operator = self.operator(kubeconfig, "", variables).ready();
         self.lab.await_reason("t", Accepted);
@@ -109,9 +116,11 @@ impl Desk {
     fn fails(&self, kubeconfig: &str, variables: Variables<'_>, cause: &str) {
         let operator = self.operator(kubeconfig, "--log-format text", variables);
         assert_eq!(operator.exit().code(), Some(1));
-        let log = operator.log_text();
-        let message = log.split_once('\n').unwrap().1;
-        assert_has!(message, cause);
-        assert!(message.lines().count() == 1 && !message.contains("hunter2"), "{message}");
+        let (log, complaint) =
+            (operator.log_text(), self.plugin("status t", kubeconfig, variables).unwrap_err());
+        for message in [log.split_once('\n').unwrap().1, &complaint] {
+            assert_has!(message, cause);
+            assert!(message.lines().count() == 1 && !message.contains("hunter2"), "{message}");
+        }
     }
 }

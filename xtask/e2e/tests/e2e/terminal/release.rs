@@ -76,3 +76,15 @@ fn history_lists_versions_newest_first_and_counts_the_changes_that_it_leaves_out
     assert_eq!(plugin_json(&lab, "history t")["history"], json!(status.history));
     plugin(&lab, "history nothing", 2);
 }
+
+#[test]
+fn direction_marks_are_escaped_and_json_keeps_their_value() {
+    let (lab, hidden) = (Lab::shared(), ['\u{202e}', '\u{e0041}', '\u{9b}']);
+    let id = format!("玩家{}.", String::from_iter(hidden));
+    lab.add(Owned, "t", &version(1), json!({ "approvedPlan": id }));
+    for line in ["status t", "status t -o json"] {
+        let printed = plugin(&lab, line, 0);
+        assert!(printed.contains("玩家") && !printed.contains(hidden), "{printed}");
+    }
+    assert_eq!(plugin_json(&lab, "status t")["resources"][0]["approval"]["id"], id);
+}
