@@ -59,21 +59,15 @@ mod tests {
             ("mail__types.proto", "mail__types.proto"),
             ("mail/types.proto", "mail__types.proto"),
             ("../../up.proto", "up.proto"),
+            ("a/.proto", "a__.proto"),
             ("/root.proto", "root.proto"),
             ("C:\\tables\\game.proto", "game.proto"),
         ] {
             assert_eq!(key(own), expected);
         }
-        for own in [
-            ".proto",
-            "...proto",
-            "a/.proto",
-            "玩家.proto",
-            "a b.proto",
-            "-o.proto",
-            "a\0.proto",
-            &"a".repeat(300),
-        ] {
+        for own in
+            [".proto", "...proto", "玩家.proto", "a b.proto", "-o.proto", "a\0.proto", &"a".repeat(300)]
+        {
             assert_eq!(key(own), format!("file-{}.proto", short_hash(own)));
         }
     }
