@@ -125,7 +125,8 @@ fn rows<'a>(
 
     let rows = names.into_iter().map(|name| {
         let (seen, state) = (seen.remove(name), record.state(name).cloned());
-        let was_live = state.as_ref().is_some_and(|state| state.instance().is_some());
+        let was = state.as_ref().and_then(State::instance).cloned();
+        let was_live = was.is_some();
         let mut row = Row {
             name,
             wanted: desired.wants(name),
@@ -137,6 +138,12 @@ fn rows<'a>(
             step: Step::Idle,
         };
         follow(&mut row, desired, &observed.work);
+        // An absent table leaves the recorded schema, and this one would then seem fit to recover.
+        if let (State::Absent { .. }, Some(was), Some(seen)) = (&row.state, was, &row.seen)
+            && judge.is_some_and(|judge| judge.needs_memory_of(seen))
+        {
+            row.state = State::Lost { was, failure: None };
+        }
         row
     });
     let is_being_deleted = |name| observed.work.open_tasks(name).any(|it| it.action == Some(Action::Recycle));

@@ -25,7 +25,7 @@ pub(crate) struct Judge<'a> {
 
 impl Judge<'_> {
     /// The tables that only a rebuild can bring to the files. One in the recycle bin is among them until the new
-    /// one is live, so it is not recovered, whatever status remembers.
+    /// one is live, so it is not recovered.
     pub fn rebuilt(&self, seen: &BTreeMap<&str, Seen<'_>>) -> BTreeSet<String> {
         if self.guard.rebuild.is_empty() {
             return BTreeSet::new();
@@ -33,6 +33,11 @@ impl Judge<'_> {
         let (plan, _) = self.guard.split(self.compare(seen.values()));
         let rebuilt = plan.changes().iter().filter(|change| change.rule == Rule::TableRebuilt);
         rebuilt.map(|change| change.table.clone()).collect()
+    }
+
+    /// Whether the files reuse a number that only the recorded schema knows this table to have had.
+    pub fn needs_memory_of(&self, seen: &Seen<'_>) -> bool {
+        self.compare([seen].into_iter()).changes().iter().any(|change| change.rule == Rule::FieldNumberReused)
     }
 
     /// `None` if some table is someone else's, or its schema cannot be read.

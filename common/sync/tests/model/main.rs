@@ -11,6 +11,7 @@ mod rules;
 mod service;
 mod story;
 mod tally;
+mod told;
 mod world;
 
 use std::{ops::Range, thread};

@@ -1,0 +1,84 @@
+//! Stories that chance seldom or never tells.
+
+use tcaplus_api::{DeletionPolicy, Reason};
+
+use crate::{
+    files::Shape,
+    story::{Console, Ending, Faults, Quirks, Step, User},
+    world::World,
+};
+
+const F3: Shape = Shape(0b0010);
+const F2_F3: Shape = Shape(0b0011);
+const STRING_F2_F3: Shape = Shape(0b1011);
+
+impl World {
+    /// Resource 0 recycles, and has `player` live with `f2` and `f3`.
+    fn applied(quirks: Quirks) -> Self {
+        let mut world = Self::new(quirks);
+        assert_eq!(world.after(0, [create(), player(F2_F3)]).0, Reason::Applied);
+        world
+    }
+
+    fn edit(&mut self, slot: usize, edits: impl IntoIterator<Item = User>) {
+        edits.into_iter().for_each(|edit| self.play(&Step::User(slot, edit)).unwrap());
+    }
+
+    fn look(&mut self, slot: usize) -> (Reason, String) {
+        self.play(&Step::Reconcile(slot, Faults::default())).unwrap();
+        self.slots[slot].resource.as_ref().unwrap().ready.clone().unwrap()
+    }
+
+    /// What the resource says once it has done all that it can.
+    fn after(&mut self, slot: usize, edits: impl IntoIterator<Item = User>) -> (Reason, String) {
+        self.edit(slot, edits);
+        for _ in 0..6 {
+            self.look(slot);
+            while self.service.end_task(Ending::Done) {}
+        }
+        self.look(slot)
+    }
+
+    fn by_hand(&mut self, table: &'static str, action: Console) {
+        self.play(&Step::Console(table, action)).unwrap();
+    }
+
+    fn player_id(&self) -> Option<String> {
+        self.service.live("player").map(|table| table.id.clone())
+    }
+}
+
+fn create() -> User {
+    User::Create { target: true, policy: DeletionPolicy::Recycle, suspend: false }
+}
+
+fn player(shape: Shape) -> User {
+    User::Declare("player", Some(shape))
+}
+
+#[test]
+fn a_rebuild_for_a_reused_number_never_recovers_the_old_table() {
+    for frees_binned_names in [true, false] {
+        let mut world = World::applied(Quirks { frees_binned_names, ..Quirks::default() });
+        let old = world.player_id();
+        world.after(0, [player(F3)]);
+        world.after(0, [User::Approve]);
+        assert_eq!(world.after(0, [player(STRING_F2_F3)]).0, Reason::IncompatibleChange);
+        world.after(0, [User::Rebuild("player", true)]);
+        world.edit(0, [User::Approve]);
+        world.look(0);
+
+        // Anything that comes between the delete and the create will do.
+        assert_eq!(world.after(0, [User::Suspend(true)]).0, Reason::Suspended);
+        let mut ready = world.after(0, [User::Suspend(false)]);
+        if !frees_binned_names {
+            assert_eq!((ready.0, world.player_id()), (Reason::CloudRejected, None));
+            world.by_hand("player", Console::Erase);
+            ready = world.after(0, []);
+        }
+        assert_eq!(ready.0, Reason::Applied);
+        assert_ne!(world.player_id(), old);
+        let version = &world.slots[0].resource.as_ref().unwrap().status.history[0].changes;
+        assert!(version.changes[0].rule == "table-rebuilt" && version.approved_plan.is_some(), "{version:?}");
+    }
+}
