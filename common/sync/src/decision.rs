@@ -10,7 +10,7 @@ use crate::{
     guard::Ruling,
     hold::Hold,
     row::{Change, Row, Step},
-    state::{Record, Request, State, Ticket},
+    state::{Ownership, Record, Request, State, Ticket},
 };
 
 /// The next record, and the calls to make once it is stored.
@@ -179,8 +179,13 @@ impl Call {
         };
         let Some((sent, (_, request))) = self.sent.as_ref().and_then(|sent| Some((sent, sent.request()?)))
         else {
-            // The next reconcile reads the memo.
-            return (self.unsent.clone().at_rest(None), due);
+            // The next reconcile reads the memo. A resource that adopts from this one may have replaced it by
+            // then, and only a table that was owned is not taken back.
+            let mut state = self.unsent.clone().at_rest(None);
+            if let (State::Live { table, .. }, Ticket::Done) = (&mut state, ticket) {
+                table.ownership = Ownership::Owned;
+            }
+            return (state, due);
         };
         // The wait for an unanswered request runs from here, however long it queued.
         (sent.clone().with_request(Request { at: now, ticket, ..request.clone() }), Step::Wait(None))

@@ -154,6 +154,7 @@ impl Witness {
                 let is_marked = live.is_some_and(|table| table.memo.contains("[k8s-owner="));
                 let is_adopted = live.is_some_and(|table| resource.adopts(&table.memo));
                 forbid(is_marked && !is_ours && !is_adopted, "which is another resource's")?;
+                self.owned.insert(name);
             }
             Change::Alter => forbid(live.is_some() && !is_ours, "which is not marked as its own")?,
             Change::Resize(to) => {

@@ -82,3 +82,12 @@ fn a_rebuild_for_a_reused_number_never_recovers_the_old_table() {
         assert!(version.changes[0].rule == "table-rebuilt" && version.approved_plan.is_some(), "{version:?}");
     }
 }
+
+#[test]
+fn two_restored_resources_that_adopt_from_each_other_come_to_rest() {
+    let mut world = World::applied(Quirks::default());
+    world.edit(0, [User::AdoptFrom(true), User::WipeStatus]);
+    world.edit(1, [User::CopyFiles, create(), User::AdoptFrom(true)]);
+    let rounds: Vec<_> = (0..3).map(|_| [1, 0].map(|slot| world.look(slot).0)).collect();
+    assert_eq!(rounds[2], [Reason::TableConflict, Reason::Applied]);
+}
