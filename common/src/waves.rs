@@ -64,7 +64,8 @@ impl Waves {
     pub async fn wait(&self, resource: &Resource, digest: &str) -> Result<Option<Wait>, ApiError> {
         let Some(rollout) = resource.spec.rollout.clone() else { return Ok(None) };
         let (key, namespace) = (&resource.key, self.namespace(resource.key.namespace()));
-        let follower = Follower { name: key.name().into(), rollout, digest: digest.into() };
+        let config_map = resource.spec.config_map_name().unwrap_or_default().into();
+        let follower = Follower { name: key.name().into(), rollout, digest: digest.into(), config_map };
         let entry = |wait| Entry { follower: follower.clone(), wait, is_waiting: true };
         namespace.followers.borrow_mut().insert(key.clone(), Entry { is_waiting: false, ..entry(None) });
 

@@ -14,7 +14,8 @@ pub struct Peer {
     after: Option<LabelSelector>,
     /// `None` until status describes its generation.
     reason: Option<Reason>,
-    /// The digests that it has applied, and when it last came to each.
+    config_map: Option<String>,
+    /// The digests that it has applied, and when, newest first.
     applied: Vec<(String, Timestamp)>,
 }
 
@@ -31,6 +32,8 @@ pub struct Follower {
     pub rollout: Rollout,
     /// The digest of its files.
     pub digest: String,
+    /// The name of the ConfigMap that has them.
+    pub config_map: String,
 }
 
 /// Why a resource may not change its tables yet.
@@ -71,13 +74,16 @@ impl Peer {
         status: &TcaplusStatus,
     ) -> Self {
         let ready = status.ready().filter(|_| status.observed_generation == generation);
-        let runs = status.history.chunk_by(|a, b| a.digest == b.digest).filter_map(<[_]>::last);
         let mut applied: Vec<_> =
-            runs.map(|version| (version.digest.clone(), version.applied_at.0)).collect();
+            status.history.iter().map(|version| (version.digest.clone(), version.applied_at.0)).collect();
         // What version 0.1 applied has no history. It has been in force at least as long as Ready has been true.
-        applied.extend(status.applied_digest.clone().zip(ready.map(|ready| ready.last_transition_time.0)));
+        if applied.is_empty() {
+            applied
+                .extend(status.applied_digest.clone().zip(ready.map(|ready| ready.last_transition_time.0)));
+        }
         let reason = ready.and_then(|ready| Reason::named(&ready.reason));
-        Self { labels, after: rollout.map(|rollout| rollout.after), reason, applied }
+        let (after, config_map) = (rollout.map(|rollout| rollout.after), status.config_map.clone());
+        Self { labels, after, reason, config_map, applied }
     }
 
     fn is_ready(&self) -> bool {
@@ -89,8 +95,17 @@ impl Peer {
             .filter(|it| !(it.is_ready() || matches!(it, Reason::Applying | Reason::WaitingForRollout)))
     }
 
-    fn applied_at(&self, digest: &str) -> Option<Timestamp> {
-        self.applied.iter().find(|(applied, _)| applied == digest).map(|(_, at)| *at)
+    /// One that reads the follower's ConfigMap, and has other files in force, has yet to see the edit. That it
+    /// had these once says nothing of the step back to them.
+    fn applied_at(&self, Follower { digest, config_map, .. }: &Follower) -> Option<Timestamp> {
+        let versions = if self.config_map.as_ref() == Some(config_map) { 1 } else { usize::MAX };
+        self.applied.iter().take(versions).find(|(applied, _)| applied == digest).map(|(_, at)| *at)
+    }
+
+    /// When it went back from this digest to files that it had before.
+    fn rolled_back_at(&self, digest: &str) -> Option<Timestamp> {
+        let (newer, older) = self.applied.split_at(self.applied.iter().position(|it| it.0 == digest)?);
+        newer.iter().rfind(|newer| older.iter().any(|older| older.0 == newer.0)).map(|(_, at)| *at)
     }
 }
 
@@ -101,23 +116,26 @@ impl Peers {
         followers: impl IntoIterator<Item = &'a Follower>,
         now: Timestamp,
     ) -> Vec<Option<Wait>> {
-        let mut waves = HashMap::new();
-        let wait = |Follower { name, rollout, digest }: &'a Follower| {
-            let (earlier, wait) = waves
-                .entry((rollout, digest))
-                .or_insert_with(|| (self.earlier("", &rollout.after), self.wait("", rollout, digest, now)));
-            if earlier.contains(name.as_str()) { self.wait(name, rollout, digest, now) } else { wait.clone() }
+        let (mut waves, mut waits) = (HashMap::new(), HashMap::new());
+        let wait = |follower: &'a Follower| {
+            let Follower { name, rollout, digest, config_map } = follower;
+            let (earlier, config_maps) = waves.entry(rollout).or_insert_with(|| {
+                let earlier = self.earlier("", &rollout.after);
+                let config_maps: HashSet<&String> =
+                    earlier.iter().filter_map(|name| self.0[*name].config_map.as_ref()).collect();
+                (earlier, config_maps)
+            });
+            if earlier.contains(name.as_str()) {
+                return self.wait(name, follower, now);
+            }
+            let alike = (rollout, digest, config_maps.get(config_map).copied());
+            waits.entry(alike).or_insert_with(|| self.wait("", follower, now)).clone()
         };
         followers.into_iter().map(wait).collect()
     }
 
-    fn wait(
-        &self,
-        name: &str,
-        Rollout { after, soak }: &Rollout,
-        digest: &str,
-        now: Timestamp,
-    ) -> Option<Wait> {
+    fn wait(&self, name: &str, follower: &Follower, now: Timestamp) -> Option<Wait> {
+        let Follower { rollout: Rollout { after, soak }, digest, .. } = follower;
         let wait = |cause, message| Some(Wait { cause, message });
         let selector = format!("spec.rollout.after ({})", message::fit(&after.to_string(), 256));
         let (direct, earlier) = (self.selected(name, after), self.earlier(name, after));
@@ -153,7 +171,7 @@ impl Peers {
         }
         let wave = format!("{} of {selector}: {}", count(direct.len(), "resource"), names(direct.iter()));
         let applied: Option<Vec<Timestamp>> =
-            direct.iter().map(|name| self.0[*name].applied_at(digest)).collect();
+            direct.iter().map(|name| self.0[*name].applied_at(follower)).collect();
         let Some(applied) = applied.filter(|_| earlier.iter().all(|name| self.0[*name].is_ready())) else {
             return wait(
                 WaitCause::EarlierWave,
@@ -167,14 +185,25 @@ impl Peers {
             let margin = SignedDuration::from_secs(soak.is_positive().into());
             applied.into_iter().max()?.checked_add(soak.checked_add(margin)?).ok()
         });
-        match end {
-            None => {
-                wait(WaitCause::Blocked, "spec.rollout.soak is no duration. Write it as 10m or 1h30m.".into())
-            }
-            Some(end) if now < end => {
+        let Some(end) = end else {
+            return wait(
+                WaitCause::Blocked,
+                "spec.rollout.soak is no duration. Write it as 10m or 1h30m.".into(),
+            );
+        };
+        let gave_up = |name: &&&str| self.0[**name].rolled_back_at(digest).is_some_and(|at| at < end);
+        match names(direct.iter().filter(gave_up)) {
+            none if none.is_empty() => {
                 wait(WaitCause::Soak(end), format!("Soaking until {end} in the {wave}."))
+                    .filter(|_| now < end)
             }
-            Some(_) => None,
+            some => wait(
+                WaitCause::Blocked,
+                format!(
+                    "{digest} was rolled back during its soak in {some}. Revert this resource's files too, or \
+                     apply them there again."
+                ),
+            ),
         }
     }
 

@@ -26,7 +26,8 @@ fn peer(name: &str, follows: Option<&str>, reason: &str, history: &[(&str, i64)]
 fn wait(peers: &[(String, Peer)], name: &str, digest: &str, minute: i64) -> Option<Wait> {
     let peers = Peers(peers.iter().cloned().collect());
     let rollout = Rollout { after: peers.0[name].after.clone().unwrap(), ..after("") };
-    peers.waits([&Follower { name: name.into(), rollout, digest: digest.into() }], at(minute)).remove(0)
+    let follower = Follower { name: name.into(), rollout, digest: digest.into(), config_map: "own".into() };
+    peers.waits([&follower], at(minute)).remove(0)
 }
 
 fn cause(canaries: &[(String, Peer)], digest: &str, minute: i64) -> Option<WaitCause> {
@@ -51,9 +52,38 @@ fn a_wave_goes_once_the_last_before_it_has_had_the_files_for_the_soak() {
 fn files_in_history_count_from_when_they_last_came_into_force() {
     let canary = |history: &[_], digest| cause(&[peer("1a", None, "Applied", history)], digest, 30);
     assert_eq!(canary(&[("e", 29), ("d", 5)], "d"), None);
-    assert_eq!(canary(&[("d", 29), ("d", 5)], "d"), None);
     assert!(matches!(canary(&[("d", 29), ("e", 10), ("d", 5)], "d"), Some(WaitCause::Soak(_))));
     assert_eq!(canary(&[], "old"), None);
+}
+
+#[test]
+fn files_that_reach_the_tables_anew_soak_anew() {
+    // As when an approval removes what was kept, or a resource gains its target.
+    let canary = peer("1a", None, "Applied", &[("d", 29), ("d", 5)]);
+    assert!(matches!(cause(&[canary], "d", 30), Some(WaitCause::Soak(_))));
+}
+
+#[test]
+fn files_that_the_canary_rolled_back_during_their_soak_go_no_further() {
+    let canary = |history: &[_]| cause(&[peer("1a", None, "Applied", history)], "d", 99);
+    assert_eq!(canary(&[("c", 6), ("d", 5), ("c", 0)]), Some(WaitCause::Blocked));
+    assert_eq!(canary(&[("f", 50), ("c", 7), ("e", 6), ("d", 5), ("c", 0)]), Some(WaitCause::Blocked));
+    assert_eq!(canary(&[("c", 20), ("d", 5), ("c", 0)]), None);
+    assert_eq!(canary(&[("d", 8), ("c", 6), ("d", 5), ("c", 0)]), None);
+}
+
+#[test]
+fn a_step_back_in_a_shared_config_map_reaches_the_canary_first() {
+    let (name, canary) = peer("1a", None, "Applied", &[("e", 20), ("d", 0)]);
+    let peers = Peers([(name, Peer { config_map: Some("shared".into()), ..canary })].into());
+    let followers = [("shared", "d"), ("own", "d"), ("shared", "e")].map(|(config_map, digest)| Follower {
+        name: "2a".into(),
+        rollout: after("1"),
+        digest: digest.into(),
+        config_map: config_map.into(),
+    });
+    let causes = peers.waits(&followers, at(99)).into_iter().map(|wait| wait.map(|wait| wait.cause));
+    assert_eq!(Vec::from_iter(causes), [Some(WaitCause::EarlierWave), None, None]);
 }
 
 #[test]
