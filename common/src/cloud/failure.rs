@@ -25,7 +25,10 @@ impl Failure {
                 (Reason::CloudUnavailable, format!("Will retry: {error}."))
             }
             Self::Cloud(error @ (Error::Service { .. } | Error::GroupNotFound(_))) => {
-                let advice = "Check spec.target, the credentials and their access policy.";
+                let mut advice = "Check spec.target, the credentials and their access policy.".to_owned();
+                if let Error::GroupNotFound(_) = error {
+                    advice += " To have a new group created, set spec.target.tableGroupName.";
+                }
                 (Reason::CloudRejected, format!("TcaplusDB refused: {error}. {advice}"))
             }
             Self::Cloud(error @ Error::GroupClash { .. }) => {

@@ -43,7 +43,7 @@ pub(crate) enum Failure {
     BinnedTwin,
     #[error(
         "it is to be rebuilt, and under Retain the operator deletes nothing. Delete it once in the console, which \
-         moves it to the recycle bin; or set spec.target.deletionPolicy to Recycle"
+         moves it to the recycle bin, but not while that holds an older table of this name; or set spec.target.deletionPolicy to Recycle"
     )]
     RebuildUnderRetain,
     #[error(

@@ -193,7 +193,8 @@ fn conflict(name: &str, seen: &Seen<'_>, desired: &Desired) -> String {
     match &seen.mark {
         Mark::Other(owner) => format!("table {name}{place} is owned by Tcaplus {owner}"),
         Mark::Yielded => format!(
-            "table {name}{place} was taken over by Tcaplus {}; to take it back, clear spec.target.adoptFrom and set it again",
+            "table {name}{place} was taken over by Tcaplus {}: clear spec.target.adoptFrom first, and to \
+             take the table back set it again once status shows that",
             desired.target.adopt_from.as_deref().unwrap_or_default()
         ),
         Mark::Ambiguous => {

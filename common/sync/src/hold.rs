@@ -12,6 +12,8 @@ use crate::{
 };
 
 const MOST_LISTED_CHANGES: usize = 100;
+const USED_BEFORE: &str = " That approval was used before: clear spec.approvedPlan first, and set it once status \
+    shows that. `kubectl tcaplus approve` does both.";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Hold {
@@ -48,6 +50,7 @@ impl Hold {
             message +=
                 &format!("A table that also changes otherwise cannot be kept as it is. Put back: {lines}. ");
         }
+        let mut incompatible = held(plan).filter(|change| change.verdict() == Verdict::Incompatible);
         message += &match &id {
             Some(id) if is_lost => format!(
                 "To go ahead, set spec.approvedPlan to \"{id}\"; or recover the table in the console, or take it \
@@ -57,11 +60,11 @@ impl Hold {
                 format!("To undo it, and lose what it stores, set spec.approvedPlan to \"{id}\".")
             }
             Some(id) => format!("To go ahead, set spec.approvedPlan to \"{id}\"; or revert the files."),
-            None if !drifted.is_empty() => {
+            None if incompatible.all(|change| drifted.contains(change.table.as_str())) => {
                 "No approval undoes it, unless spec.rebuild lists the table.".into()
             }
-            None => "No approval releases this: revert it, or add a table under a new name. If the table's \
-                     records may go, list it in spec.rebuild."
+            None => "No approval releases an incompatible change: revert it, and put what you need in a new field \
+                     or a new table. If the table's records may go, list it in spec.rebuild."
                 .into(),
         };
         let keeping = Guard { keeps: true, ..Guard::default() };
@@ -69,10 +72,7 @@ impl Hold {
             message += " For a rollback, which keeps the data, set spec.removalPolicy to Keep.";
         }
         message += match (&id, &guard.approved) {
-            (Some(id), Some(approved)) if id == approved || ruling.idle.used.contains(id) => {
-                " That approval was used before: clear spec.approvedPlan first, and set it once status shows that. \
-                 `kubectl tcaplus approve` does both."
-            }
+            (Some(id), Some(approved)) if id == approved || ruling.idle.used.contains(id) => USED_BEFORE,
             (Some(_), Some(_)) => " The present approval is for another plan.",
             _ => "",
         };
@@ -97,9 +97,17 @@ pub(crate) fn write_kept(ruling: &Ruling, status: &mut TcaplusStatus) -> String 
     });
     (status.retained, status.retained_omitted) = notes(kept);
     status.plan = Some(listed(&ruling.removable())).filter(|plan| plan.id.is_some());
+    let id = status.plan.as_ref().and_then(|plan| plan.id.as_ref());
+    let spent = id
+        .filter(|id| ruling.idle.used.contains(id))
+        .map(|id| format!(" To remove what is kept, approve {id}.{USED_BEFORE}"));
     match ruling.kept.changes().len() {
         0 => String::new(),
-        some => format!(" Kept {} that the files lack; see status.retained.", count(some, "thing")),
+        some => format!(
+            " Kept {} that the files lack; see status.retained.{}",
+            count(some, "thing"),
+            spent.unwrap_or_default()
+        ),
     }
 }
 

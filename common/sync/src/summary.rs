@@ -9,12 +9,14 @@ use crate::{
     message::{count, list},
     report::{HOW_TO_DECLARE, Report, Requeue, notes as bounded, unknown_rebuilds, with_warnings},
     row::Step,
-    state::State,
+    state::{Ownership, State},
     status,
 };
 
-const NAME_IN_THE_BIN: &str = " The old table is in the recycle bin, where it may still hold the name. To go on, \
-    erase it in the console; to have it back, revert the files.";
+const NAME_IN_THE_BIN: &str = " The old table is in the recycle bin, where it may still hold the name. To have it \
+    back, revert the files. Only if the create failed for its name, erase it in the console, which cannot be undone.";
+const OWNS_NOTHING: &str =
+    " It owns no table, so delete it if it has been replaced or names the wrong group.";
 
 impl Decision {
     /// `status` with the next record in it, and how far the tables are. `Applied` only when nothing is left to do.
@@ -51,10 +53,16 @@ impl Decision {
             _ => None,
         }));
         if !conflicts.is_empty() {
+            // To delete a resource that has other tables could recycle those.
+            let has_tables = self.rows().any(|(_, state, _)| {
+                state.request().is_some()
+                    || state.instance().is_some_and(|it| it.ownership != Ownership::Found)
+            });
+            let deletion = if has_tables { "" } else { OWNS_NOTHING };
             let message = format!(
-                "Not this resource's: {conflicts}. Set spec.target.adopt to take over an unmarked table, or \
-                 spec.target.adoptFrom to take over all of another resource's. If the other resource is to have \
-                 them, delete this one, or take them out of its files."
+                "Not this resource's: {conflicts}. To leave them alone, take them out of this resource's \
+                 files.{deletion} To take over an unmarked table, set spec.target.adopt; to take every table away \
+                 from another resource, spec.target.adoptFrom."
             );
             return Report::new(status, Reason::TableConflict, message).then(Requeue::Backoff);
         }
@@ -78,8 +86,9 @@ impl Decision {
             let reason = if transient { Reason::CloudUnavailable } else { Reason::CloudRejected };
             let failures =
                 list(failures.iter().map(|(name, failure)| format!("table {name}: {}", failure.text())));
-            let may_be_taken =
-                self.rows().any(|(_, state, it)| it.replaces_binned && state.failure().is_some());
+            let may_be_taken = self.rows().any(|(_, state, it)| {
+                it.replaces_binned && state.failure().is_some_and(|it| !it.is_transient())
+            });
             let advice = if may_be_taken { NAME_IN_THE_BIN } else { "" };
             return Report::new(status, reason, format!("TcaplusDB did not apply {failures}.{advice}"))
                 .then(if self.is_busy() { Requeue::Poll } else { Requeue::Backoff });

@@ -178,6 +178,7 @@ impl Reconcile<'_> {
             Some(Fate::Throttled) => failed(true, false),
             Some(Fate::Denied) => failed(false, false),
             Some(Fate::FirstTableRefused) if position == 0 => Reply::Refused(fault(false)),
+            Some(Fate::FirstTableUnavailable) if position == 0 => Reply::Refused(fault(true)),
             Some(Fate::RequestLost) => failed(true, true),
             Some(Fate::RequestDelayed) => {
                 self.service.delay(job);
@@ -187,7 +188,7 @@ impl Reconcile<'_> {
                 self.service.receive(job);
                 failed(fate == Fate::ReplyLost, true)
             }
-            Some(Fate::FirstTableRefused) | None => self.service.receive(job),
+            Some(Fate::FirstTableRefused | Fate::FirstTableUnavailable) | None => self.service.receive(job),
         }
     }
 

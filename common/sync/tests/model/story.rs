@@ -132,6 +132,7 @@ pub enum Fate {
     Throttled,
     Denied,
     FirstTableRefused,
+    FirstTableUnavailable,
     ServedThenFailed,
 }
 
@@ -281,6 +282,7 @@ impl Faults {
             F::Throttled,
             F::Denied,
             F::FirstTableRefused,
+            F::FirstTableUnavailable,
             F::ServedThenFailed,
         ];
         Self {

@@ -4,7 +4,7 @@ use tcaplus_api::{DeletionPolicy, Reason};
 
 use crate::{
     files::Shape,
-    story::{Console, Ending, Faults, Quirks, Step, User},
+    story::{Console, Ending, Fate, Faults, Quirks, Step, User},
     world::World,
 };
 
@@ -90,4 +90,71 @@ fn two_restored_resources_that_adopt_from_each_other_come_to_rest() {
     world.edit(1, [User::CopyFiles, create(), User::AdoptFrom(true)]);
     let rounds: Vec<_> = (0..3).map(|_| [1, 0].map(|slot| world.look(slot).0)).collect();
     assert_eq!(rounds[2], [Reason::TableConflict, Reason::Applied]);
+}
+
+#[test]
+fn a_conflict_advises_deletion_only_where_that_recycles_nothing() {
+    let mut world = World::applied(Quirks::default());
+    let (reason, message) = world.after(1, [User::CopyFiles, create()]);
+    assert!(reason == Reason::TableConflict && message.contains("delete it"), "{message}");
+
+    let own_table = [User::Declare("player", None), User::Declare("mail", Some(F3))];
+    assert_eq!(world.after(1, own_table).0, Reason::Applied);
+    let (reason, message) = world.after(1, [player(F3)]);
+    assert!(reason == Reason::TableConflict && !message.contains("delete"), "{message}");
+    assert_eq!(world.after(1, [User::Declare("player", None)]).0, Reason::Applied);
+}
+
+#[test]
+fn a_resource_that_has_yielded_a_table_can_leave_it_as_its_message_says() {
+    let mut world = World::applied(Quirks::default());
+    world.edit(0, [User::AdoptFrom(true)]);
+    world.after(1, [User::CopyFiles, create(), User::AdoptFrom(true)]);
+    let (_, message) = world.after(0, [User::Declare("player", None)]);
+    assert!(message.contains("clear spec.target.adoptFrom first"), "{message}");
+    assert_eq!(world.after(0, [User::AdoptFrom(false)]).0, Reason::Applied);
+    assert_eq!(world.after(1, []).0, Reason::Applied);
+}
+
+#[test]
+fn a_rebuild_whose_create_meets_an_outage_does_not_advise_erasing_the_old_table() {
+    let mut world = World::applied(Quirks { frees_binned_names: true, ..Quirks::default() });
+    world.after(0, [player(STRING_F2_F3), User::Rebuild("player", true)]);
+    world.edit(0, [User::Approve]);
+    world.look(0);
+    world.service.end_task(Ending::Done);
+    for (fate, mentions_erasing) in [(Fate::FirstTableUnavailable, false), (Fate::Denied, true)] {
+        world.play(&Step::Reconcile(0, Faults { send: Some(fate), ..Faults::default() })).unwrap();
+        let (_, message) = world.slots[0].resource.as_ref().unwrap().ready.as_ref().unwrap();
+        assert!(message.contains("did not apply table player"), "{message}");
+        assert_eq!(message.contains("Only if the create failed for its name, erase"), mentions_erasing);
+        assert_eq!(message.contains("erase"), mentions_erasing);
+    }
+    assert_eq!(world.after(0, []).0, Reason::Applied);
+}
+
+#[test]
+fn an_incompatible_edit_is_not_blamed_on_the_drift_of_another_table() {
+    let mut world = World::applied(Quirks::default());
+    world.after(0, [User::Declare("mail", Some(F3))]);
+    world.by_hand("mail", Console::Alter(F2_F3));
+    let (_, message) = world.after(0, [player(STRING_F2_F3)]);
+    assert!(
+        message.contains("add to the files: `int32 f2 = 2;`") && message.contains("revert it"),
+        "{message}"
+    );
+    assert_eq!(world.after(0, [User::Declare("mail", Some(F2_F3)), player(F2_F3)]).0, Reason::Applied);
+}
+
+#[test]
+fn an_approval_that_is_too_old_to_remove_what_is_kept_is_said_to_be() {
+    let mut world = World::applied(Quirks::default());
+    assert!(!world.after(0, [User::Keep(true), player(F3)]).1.contains("approv"));
+    world.after(0, [User::Approve]);
+    world.after(0, [player(F2_F3)]);
+    let (reason, message) = world.after(0, [player(F3)]);
+    assert!(reason == Reason::Applied && message.contains("clear spec.approvedPlan first"), "{message}");
+    world.after(0, [User::Withdraw]);
+    world.after(0, [User::Approve]);
+    assert_eq!(world.service.live("player").unwrap().shape, F3);
 }

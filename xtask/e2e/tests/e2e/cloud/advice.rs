@@ -19,6 +19,53 @@ fn a_field_added_in_the_console_is_offered_as_a_line_before_any_approval() {
 }
 
 #[test]
+fn each_stall_ends_once_its_message_is_followed() {
+    let rig = Rig::new(External, "");
+    let said = |files: &proto::Files, reason, advice: &str| {
+        let status = rig.lab.await_verdict("t", files, reason);
+        assert!(ready(&status).1.contains(advice), "{status:?}");
+        status
+    };
+    let target = |fields: Value| rig.lab.patch_spec("t", json!({ "target": fields }));
+    let broken = file("message {");
+    let mut settings = spec(json!({ "tableGroupId": "900", "credentialsSecretRef": { "name": "later" } }));
+    settings["checksum"] = "sha256:0".into();
+    rig.lab.add(External, "t", &broken, settings);
+
+    said(&broken, ChecksumMismatch, "Update one of the two");
+    rig.lab.patch_spec("t", json!({ "checksum": null }));
+    said(&broken, InvalidSchema, "game.proto:");
+    rig.lab.edit("t", &version(1));
+    said(&version(1), CloudRejected, "Create it with TENCENTCLOUD_SECRET_ID");
+    target(json!({ "credentialsSecretRef": { "name": "tencent" } }));
+    said(&version(1), CloudRejected, "set spec.target.tableGroupName");
+    target(json!({ "tableGroupName": "realm" }));
+    rig.lab.await_reason("t", Applied);
+
+    rig.cloud.create_tables("900", &file(table("guild", &fields(1)))["game.proto"], "");
+    rig.lab.edit("t", &two_tables(1, 1));
+    said(&two_tables(1, 1), TableConflict, "set spec.target.adopt;");
+    target(json!({ "adopt": true }));
+    rig.lab.await_reason("t", Applied);
+
+    rig.cloud.recycle_table("900", "guild");
+    rig.resync();
+    rig.approve(&said(&two_tables(1, 1), Drifted, "set spec.approvedPlan"));
+    rig.lab.await_reason("t", Applied);
+
+    rig.lab.edit("t", &version(1));
+    said(&version(1), ApprovalRequired, "set spec.removalPolicy to Keep");
+    rig.lab.patch_spec("t", json!({ "removalPolicy": "Keep" }));
+    rig.lab.await_reason("t", Applied);
+
+    let retyped = file(table("player", "bytes blob = 2;"));
+    rig.lab.edit("t", &retyped);
+    said(&retyped, IncompatibleChange, "revert it, and put what you need in a new field");
+    rig.lab.submit("t", &file(table("player", &(fields(1) + "bytes blob = 3;"))), Applied);
+    assert_eq!((rig.cloud.tables("900").len(), rig.count("DeleteTables")), (2, 0));
+}
+
+#[test]
 fn a_suspended_resource_lists_all_that_would_follow_and_counts_the_tables_of_nobody() {
     let rig = Rig::new(External, "");
     rig.cloud.create_tables(GROUP, &file(table("player", &fields(1)) + &table("old", ""))["game.proto"], "");
