@@ -43,8 +43,14 @@ pub fn decide(desired: &Desired, record: &Record, observed: &Observed, now: Time
     let mut rows = rows(desired, record, (judge.as_ref(), &recorded), observed);
     let unmanaged = seen::unmanaged(desired, &rows, observed);
 
+    // An approval bins a table once, so a rebuild stops where a person has brought the old table back.
+    let was_gone = |name| record.state(name).is_some_and(|it| it.instance().is_none() || it.lost().is_some());
+    if rows.iter().any(|row| row.is_rebuilt && row.live().is_some() && was_gone(row.name)) {
+        next.approvals.under_way = None;
+    }
+
     // A deleted resource has no guard.
-    let ruling = judge.as_ref().and_then(|judge| judge.judge(&mut rows, &record.approvals));
+    let ruling = judge.as_ref().and_then(|judge| judge.judge(&mut rows, &next.approvals));
     let mut verdict = match (&judge, &ruling) {
         (Some(_), None) => Verdict::Blocked,
         (Some(judge), Some(ruling)) if ruling.is_held => Verdict::Held(judge.hold(ruling, &rows)),

@@ -158,3 +158,17 @@ fn an_approval_that_is_too_old_to_remove_what_is_kept_is_said_to_be() {
     world.after(0, [User::Approve]);
     assert_eq!(world.service.live("player").unwrap().shape, F3);
 }
+
+#[test]
+fn a_table_that_a_person_recovers_during_its_rebuild_is_not_binned_again_unasked() {
+    let mut world = World::applied(Quirks::default());
+    let old = world.player_id();
+    world.after(0, [player(STRING_F2_F3), User::Rebuild("player", true)]);
+    assert_eq!((world.after(0, [User::Approve]).0, world.player_id()), (Reason::CloudRejected, None));
+
+    world.by_hand("player", Console::Recover);
+    assert_eq!((world.after(0, []).0, world.player_id()), (Reason::ApprovalRequired, old));
+    world.after(0, [User::Withdraw]);
+    world.after(0, [User::Approve]);
+    assert_eq!(world.player_id(), None);
+}
