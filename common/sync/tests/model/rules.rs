@@ -70,7 +70,10 @@ impl Witness {
 
     /// Called as a reconcile has read the tables.
     pub fn reconciling(&mut self, resource: &Resource, source: Source, service: &Service) {
-        self.lost.retain(|table| service.live(table).is_none());
+        // `adoptFrom` asks for the other resource's tables in the bin too, whoever put them there.
+        let is_inherited =
+            |name: &str| service.tables.iter().any(|it| it.name == name && resource.adopts(&it.memo));
+        self.lost.retain(|table| service.live(table).is_none() && !is_inherited(table));
         self.listed = TABLES.map(|table| service.live(table).map(|live| live.shape));
         let may_act = !(resource.suspend || resource.deleting || source.is_broken);
         self.was_held = self.held(resource, source.files, service).is_some();
