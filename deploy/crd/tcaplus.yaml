@@ -290,7 +290,8 @@ spec:
                   credentialsSecretRef:
                     description: >-
                       The Secret that holds TENCENTCLOUD_SECRET_ID, TENCENTCLOUD_SECRET_KEY and,
-                      optionally, TENCENTCLOUD_SECURITY_TOKEN.
+                      optionally, TENCENTCLOUD_SECURITY_TOKEN. Left out, the operator's own TKE identity is
+                      used, if its --tencent-identity-namespace lists this namespace.
                     properties:
                       name:
                         description: Name of the Secret, in the resource's namespace.
@@ -340,7 +341,6 @@ spec:
                     type: string
                 required:
                 - clusterId
-                - credentialsSecretRef
                 - region
                 - tableGroupId
                 type: object

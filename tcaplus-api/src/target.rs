@@ -32,7 +32,9 @@ pub struct Target {
     pub table_group_name: Option<String>,
 
     /// The Secret that holds TENCENTCLOUD_SECRET_ID, TENCENTCLOUD_SECRET_KEY and, optionally,
-    /// TENCENTCLOUD_SECURITY_TOKEN.
+    /// TENCENTCLOUD_SECURITY_TOKEN. Left out, the operator's own TKE identity is used, if its
+    /// --tencent-identity-namespace lists this namespace.
+    #[serde(default, skip_serializing_if = "SecretRef::is_left_out")]
     pub credentials_secret_ref: SecretRef,
 
     /// Reserved capacity, which is billed. A figure left out stays as it is on a live table, and is 1 GB,
@@ -60,6 +62,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// The name of the Secret with the credentials, or `None` for the operator's own identity.
+    pub fn secret_name(&self) -> Option<&str> {
+        (!self.credentials_secret_ref.is_left_out()).then_some(&self.credentials_secret_ref.name)
+    }
+
     /// Whether both name one table group.
     pub fn is_same_group(&self, other: &Self) -> bool {
         (&self.region, &self.cluster_id, &self.table_group_id)
@@ -74,6 +81,13 @@ pub struct SecretRef {
     #[schemars(length(max = 253))]
     #[x_kube(validation = object_name())]
     pub name: String,
+}
+
+impl SecretRef {
+    /// The CRD refuses an empty name, so that stands only for a reference that is not there.
+    fn is_left_out(&self) -> bool {
+        self.name.is_empty()
+    }
 }
 
 /// What becomes of a table that is no longer wanted.

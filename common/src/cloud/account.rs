@@ -7,13 +7,13 @@ use tcaplus_tencent::Group;
 
 use crate::key::Key;
 
-/// Stands for a secret id; or, until that has been read, for the Secret that holds it.
+/// Stands for a secret id or a role; or, until that is known, for where it will come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Account(pub u64);
 
 impl Account {
     pub fn presumed(resource: &Key, target: &Target) -> Self {
-        Self::hashed((resource.namespace(), format!("{:?}", target.credentials_secret_ref)))
+        Self::hashed((resource.namespace(), target.secret_name()))
     }
 
     pub(super) fn of(group: &Group) -> Self {

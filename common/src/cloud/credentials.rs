@@ -37,7 +37,8 @@ fn credentials(name: &str, reply: Result<Secret, ApiError>) -> Result<Credential
         }
         Err(error) if error.code() == Some(403) => {
             return Err(unusable(
-                "may not be read by the operator. Install it with the tencent-cloud kustomize component",
+                "may not be read by the operator. Install it with the tencent-cloud kustomize component, or the \
+                 chart's tencent.readSecrets",
             ));
         }
         // A decoding error would quote what it could not decode.

@@ -13,6 +13,8 @@ pub(super) enum Failure {
     Cloud(#[from] Error),
     #[error("{0}")]
     Credentials(String),
+    #[error("{0}")]
+    LoginUnavailable(String),
 }
 
 impl Failure {
@@ -37,6 +39,7 @@ impl Failure {
                 (Reason::CloudRejected, format!("No table is changed: {error}. {advice}"))
             }
             Self::Cloud(error) => (Reason::CloudRejected, format!("Cannot use TcaplusDB: {error}.")),
+            Self::LoginUnavailable(cause) => (Reason::CloudUnavailable, format!("Will retry: {cause}.")),
             Self::Credentials(message) => (Reason::CloudRejected, message),
         };
         Ok(Report::new(status, reason, message).then(requeue))

@@ -6,6 +6,7 @@
 mod account;
 mod credentials;
 mod failure;
+mod identity;
 mod memory;
 mod observe;
 mod prune;
@@ -25,7 +26,7 @@ use tcaplus_schema::Compiled;
 use tcaplus_sync::{Decision, Desired, Guard, Owner, Pause, Reply, Report, decide, short_hash, status};
 use tcaplus_tencent::{Group, Location, Tencent};
 
-pub(crate) use self::account::Account;
+pub(crate) use self::{account::Account, identity::OwnIdentity};
 use self::{
     failure::Failure,
     memory::Memories,
@@ -44,6 +45,7 @@ use crate::{
 /// What all resources with a target share.
 pub(crate) struct Cloud {
     tencent: Tencent,
+    own_identity: Option<OwnIdentity>,
     /// How long a write whose reply never came gets to show itself.
     patience: Duration,
     started: Instant,
@@ -52,9 +54,10 @@ pub(crate) struct Cloud {
 }
 
 impl Cloud {
-    pub fn new(tencent: Tencent, patience: Duration) -> Self {
+    pub fn new(tencent: Tencent, own_identity: Option<OwnIdentity>, patience: Duration) -> Self {
         Self {
             tencent,
+            own_identity,
             patience,
             started: Instant::now(),
             library: Library::default(),
@@ -196,9 +199,15 @@ impl Tables<'_> {
     }
 
     async fn connect(&self, Desired { target, .. }: &Desired) -> Result<Group, Failure> {
-        let secret = Key::new(self.resource.key.namespace(), &target.credentials_secret_ref.name);
-        let (read, credentials) = credentials::read(self.api, secret).await;
-        self.cloud.memories.of(self.resource).secret.replace(Some(read));
+        let namespace = self.resource.key.namespace();
+        let (read, credentials) = match target.secret_name() {
+            Some(name) => {
+                let (read, credentials) = credentials::read(self.api, Key::new(namespace, name)).await;
+                (Some(read), credentials)
+            }
+            None => (None, identity::credentials(self.cloud.own_identity.as_ref(), namespace).await),
+        };
+        self.cloud.memories.of(self.resource).secret.replace(read);
         let location = Location {
             region: target.region.clone(),
             cluster_id: target.cluster_id.clone(),

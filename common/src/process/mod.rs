@@ -6,14 +6,14 @@ mod logging;
 mod options;
 mod preflight;
 mod probes;
+mod tencent;
 
-use std::{cell::Cell, io::Write, process::ExitCode, rc::Rc, sync::Arc, time::Duration};
+use std::{cell::Cell, io::Write, process::ExitCode, rc::Rc, time::Duration};
 
 use anyhow::{Context, bail};
 use clap::{CommandFactory, FromArgMatches};
 use futures::FutureExt;
 use tcaplus_kubeconfig::{Cluster, Overrides};
-use tcaplus_tencent::{Tencent, Tuning};
 use tokio::{
     net::TcpListener,
     task::{LocalSet, spawn_local},
@@ -38,9 +38,6 @@ use crate::{
 const DRAIN: Duration = Duration::from_secs(20);
 /// A `Retry-After` above this is more likely a mistake than a wish.
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
-const TENCENT_READ_TIMEOUT: Duration = Duration::from_secs(15);
-/// As long as the vendor's Python SDK gives a call. A delete that is given up on too soon needs a person.
-const TENCENT_WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// An operator process.
 pub struct Operator<S> {
@@ -110,6 +107,7 @@ impl<S: Strategy> Operator<S> {
         }
 
         let fence = Fence::open();
+        let cloud = tencent::cloud(S::NAME, options, fence.clone(), &metrics)?;
         let (api, election) = tokio::select! {
             connected = connect::<S>(options, &fence) => connected?,
             () = stop.clone() => return Ok(()),
@@ -127,7 +125,7 @@ impl<S: Strategy> Operator<S> {
         ready.set(false);
         metrics.set_leader(true);
 
-        let controller = self.assemble(api, fence, metrics, options);
+        let controller = self.assemble(api, cloud, metrics, options);
         let readiness_then_drain = async {
             let synced = async {
                 controller.synced().await;
@@ -163,22 +161,10 @@ impl<S: Strategy> Operator<S> {
     fn assemble(
         self,
         api: ApiServer,
-        fence: Fence,
+        cloud: Cloud,
         metrics: Rc<Metrics>,
         options: &Options,
     ) -> Rc<Controller<S>> {
-        let tencent = tcaplus_tencent::Settings {
-            endpoint: options.tencent_endpoint.clone(),
-            timeout: options.tencent_timeout.unwrap_or(TENCENT_READ_TIMEOUT),
-            calls_per_second: options.tencent_rate.map_or(u32::MAX, Into::into),
-        };
-        let write_timeout = options.tencent_timeout.unwrap_or(TENCENT_WRITE_TIMEOUT);
-        let mut tuning = Tuning::default();
-        tuning.write_timeout = Some(write_timeout);
-        tuning.calls_per_action = Some(options.tencent_action_rate.get());
-        tuning.meter = Some(metrics.cloud_meter());
-        let tencent = Tencent::tuned(tencent, tuning, Arc::new(move || fence.is_open()));
-        let cloud = Cloud::new(tencent, write_timeout);
         let settings = controller::Settings {
             namespaces: options.namespace.clone(),
             selector: options.selector.clone(),

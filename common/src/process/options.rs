@@ -60,7 +60,18 @@ pub(super) struct Options {
     #[arg(long, env = "TCAPLUS_TENCENT_ENDPOINT", value_name = "URL", default_value_t)]
     pub tencent_endpoint: Endpoint,
 
-    /// Calls a second to each action of that API, per secret id; the service allows 20
+    /// Let resources in this namespace leave out credentialsSecretRef, and use the pod's own TKE identity;
+    /// repeat it, or separate several with commas [default: none]
+    #[arg(long, env = "TCAPLUS_TENCENT_IDENTITY_NAMESPACE", value_name = "NAMESPACE")]
+    #[arg(value_delimiter = ',', value_parser = namespace)]
+    pub tencent_identity_namespace: Vec<String>,
+
+    /// Where that identity's token is exchanged for credentials
+    #[arg(long, env = "TCAPLUS_TENCENT_STS_ENDPOINT", value_name = "URL")]
+    #[arg(default_value = "https://sts.tencentcloudapi.com")]
+    pub tencent_sts_endpoint: Endpoint,
+
+    /// Calls a second to each action of the TcaplusDB API, per secret id; the service allows 20
     #[arg(long, env = "TCAPLUS_TENCENT_ACTION_RATE", default_value = "18")]
     pub tencent_action_rate: NonZero<u32>,
 
@@ -68,7 +79,7 @@ pub(super) struct Options {
     #[arg(long, env = "TCAPLUS_TENCENT_RATE")]
     pub tencent_rate: Option<NonZero<u32>>,
 
-    /// Deadline of a call to that API, and how long a write whose reply was lost gets to show itself
+    /// Deadline of a call to Tencent Cloud, and how long a write whose reply was lost gets to show itself
     /// [default: 15s for a read, 60s for a write]
     #[arg(long, env = "TCAPLUS_TENCENT_TIMEOUT", value_parser = seconds::<1, 3600>)]
     pub tencent_timeout: Option<Duration>,
@@ -89,9 +100,11 @@ pub(super) enum LogFormat {
 impl Options {
     /// The same scope, however it was spelled, must lead to the same watches and the same lease.
     pub fn normalised(mut self) -> Self {
-        self.namespace.retain(|namespace| !namespace.is_empty());
-        self.namespace.sort();
-        self.namespace.dedup();
+        for namespaces in [&mut self.namespace, &mut self.tencent_identity_namespace] {
+            namespaces.retain(|namespace| !namespace.is_empty());
+            namespaces.sort();
+            namespaces.dedup();
+        }
         self.selector =
             self.selector.map(|selector| selector.trim().to_owned()).filter(|selector| !selector.is_empty());
         self
@@ -142,6 +155,17 @@ mod tests {
     fn namespaces_are_a_set() {
         assert_eq!(parse("op -n b --namespace a,b").unwrap().namespace, ["a", "b"]);
         assert!(parse("op -n ../secrets").is_err());
+    }
+
+    #[test]
+    fn the_identity_is_lent_only_to_namespaces_that_are_named() {
+        let lent = |line| parse(line).map(|options| options.tencent_identity_namespace);
+        assert_eq!(
+            lent("op --tencent-identity-namespace b, --tencent-identity-namespace a").unwrap(),
+            ["a", "b"]
+        );
+        assert_eq!(lent("op -n a --tencent-identity-namespace=").unwrap(), [""; 0]);
+        assert!(lent("op --tencent-identity-namespace *").is_err());
     }
 
     #[test]

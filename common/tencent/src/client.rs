@@ -38,7 +38,7 @@ pub struct Tuning {
 
 /// The client. Clones share connections and rate limits.
 #[derive(Clone)]
-pub struct Tencent(Arc<Shared>);
+pub struct Tencent(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub(crate) settings: Settings,
@@ -85,7 +85,7 @@ impl Tencent {
 
     /// A handle on one table group. It is cheap, and does not check that the group exists.
     pub fn group(&self, credentials: Credentials, location: Location) -> Group {
-        let limiter = self.0.limiters.get(&credentials.id);
+        let limiter = self.0.limiters.get(credentials.account());
         Group { shared: Arc::clone(&self.0), limiter, credentials, location }
     }
 }

@@ -1,6 +1,12 @@
 //! An account's API key.
 
-use std::fmt;
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
 /// Temporary tokens run to a few thousand bytes; anything longer is a file pasted by mistake.
 const LONGEST: usize = 8192;
@@ -11,6 +17,14 @@ pub struct Credentials {
     pub(crate) id: String,
     pub(crate) key: String,
     pub(crate) token: Option<String>,
+    session: Option<Arc<Session>>,
+}
+
+/// What the copies of a role's credentials share.
+struct Session {
+    /// No secret id can equal it, since it has a space.
+    account: String,
+    rejected: AtomicBool,
 }
 
 /// Why values are not [`Credentials`]. It names the part, never its value.
@@ -35,7 +49,37 @@ impl Credentials {
             id: checked("secret id", id)?,
             key: checked("secret key", key)?,
             token: token.map(|token| checked("security token", token)).transpose()?,
+            session: None,
         })
+    }
+
+    pub(crate) fn of_role(self, arn: &str) -> Self {
+        let session = Session { account: format!("role {arn}"), rejected: false.into() };
+        Self { session: Some(Arc::new(session)), ..self }
+    }
+
+    /// Whose rate limit a call counts against. For a role, it stays the same over renewals.
+    pub(crate) fn account(&self) -> &str {
+        self.session.as_ref().map_or(&self.id, |session| &session.account)
+    }
+
+    /// Equal only for credentials that may see the same things. A secret id alone proves nothing.
+    pub(crate) fn proof(&self) -> [&str; 3] {
+        match &self.session {
+            Some(session) => [&session.account, "", ""],
+            None => [&self.id, &self.key, self.token.as_deref().unwrap_or_default()],
+        }
+    }
+
+    /// The service no longer knows them, so a role's are due for renewal whatever their age.
+    pub(crate) fn reject(&self) {
+        if let Some(session) = &self.session {
+            session.rejected.store(true, Relaxed);
+        }
+    }
+
+    pub(crate) fn was_rejected(&self) -> bool {
+        self.session.as_ref().is_some_and(|session| session.rejected.load(Relaxed))
     }
 
     /// Every value that must not be shown, longest first in case one contains another.

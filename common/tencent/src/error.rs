@@ -157,6 +157,11 @@ impl Error {
         }
     }
 
+    /// Whether the credentials have expired or were revoked.
+    pub(crate) fn is_unknown_key(&self) -> bool {
+        self.is("AuthFailure.TokenFailure") || self.is("AuthFailure.SecretIdNotFound")
+    }
+
     /// Whether the service answered with a code of this family.
     pub(crate) fn is(&self, family: &str) -> bool {
         matches!(self, Self::Service { fault, .. } if fault.is(family))

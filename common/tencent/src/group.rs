@@ -53,7 +53,7 @@ impl Group {
 
     /// Equal for groups that share a rate limit.
     pub fn account(&self) -> impl std::hash::Hash {
-        &self.credentials.id
+        self.credentials.account()
     }
 
     /// Calls an action that changes nothing, and retries transient failures.
@@ -110,7 +110,10 @@ impl Group {
                 transport.write(request, self.shared.write_timeout, &*self.shared.may_write).await
             }
         };
-        let result = reply.and_then(|reply| reply::decode(action, &reply, &self.credentials));
+        let result = reply.and_then(|reply| reply::decode(action, &reply, self.credentials.secrets()));
+        if result.as_ref().is_err_and(Error::is_unknown_key) {
+            self.credentials.reject();
+        }
         let ending = Ending::of(&result);
         if ending == Ending::Throttled {
             self.limiter.throttled(action, admitted);
@@ -126,7 +129,7 @@ impl Group {
             return Err(Error::Invalid(format!("the {action} request is over the API's limit of 10 MB")));
         }
         let region = &self.location.region;
-        if region.is_empty() || !region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        if !is_region(region) {
             return Err(Error::Invalid(format!("{region:?} is not a region such as \"ap-shanghai\"")));
         }
         let (host, now) = (self.shared.settings.endpoint.host(), Timestamp::now());
@@ -145,6 +148,10 @@ impl Group {
         }
         Ok(request.body(body.into()).expect("every header is printable ASCII"))
     }
+}
+
+pub(crate) fn is_region(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 fn sensitive(text: &str) -> HeaderValue {

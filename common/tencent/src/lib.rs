@@ -6,6 +6,7 @@
 //! - Groups of one cluster that read at the same time, with the same credentials, may share a call.
 //! - Writes are sent once. The API has no idempotency token, and a repeated delete erases a table for good,
 //!   so after a failure ask [`Error::may_have_happened`] and read before writing again.
+//! - Credentials are a key, or come from a [`Login`] that needs none.
 //! - Error text holds no credential, request id or time, so it is the same on every try.
 //!
 //! The client follows the vendor's API description and is tested against a simulator. It has not been run
@@ -22,7 +23,9 @@ mod error;
 mod files;
 mod group;
 mod groups;
+mod identity;
 mod limit;
+mod login;
 mod paging;
 mod reply;
 mod search;
@@ -41,6 +44,8 @@ pub use endpoint::{Endpoint, EndpointError};
 pub use error::{Error, Fault};
 pub use files::{FileContent, FileId, StoredFile, download_batches};
 pub use group::{Group, Location};
+pub use identity::Identity;
+pub use login::{Login, LoginError};
 pub use search::TaskSearch;
 pub use sharing::Scope;
 pub use tables::{Capacity, Table, TableWithFiles};

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Credentials, Error};
+use crate::Error;
 
 const UNEXPECTED: Error = Error::Malformed("is not in the documented form");
 const LONGEST_TEXT: usize = 400;
@@ -13,15 +13,16 @@ const ID_DIGITS: usize = 32;
 const EXPIRED: &str = "the clock of this machine is more than 5 minutes off";
 
 /// Decodes the `Response` member. `T` sees no nulls, and no `Error` member that reports success.
+/// `secrets` are hidden in its prose, in this order.
 pub(crate) fn decode<T: DeserializeOwned>(
     action: &'static str,
     body: &[u8],
-    credentials: &Credentials,
+    secrets: Vec<&str>,
 ) -> Result<T, Error> {
     let mut envelope: Value = serde_json::from_slice(body).map_err(|_| Error::Malformed("is not JSON"))?;
     let mut response = envelope.get_mut("Response").filter(|it| it.is_object()).ok_or(UNEXPECTED)?.take();
     let request_id = response["RequestId"].as_str().unwrap_or_default().to_owned();
-    Scrubber { secrets: credentials.secrets(), request_id: &request_id }.clean(&mut response);
+    Scrubber { secrets, request_id: &request_id }.clean(&mut response);
 
     // Tencent's support asks for the request id, and this is the only place that keeps it.
     tracing::debug!(action, ?request_id, "the TcaplusDB API replied");
@@ -114,10 +115,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::Credentials;
 
     fn read(response: Value) -> Result<Value, Error> {
         let credentials = Credentials::new("id", "the-secret-key", Some("the-secret-key-token")).unwrap();
-        decode("Act", json!({ "Response": response }).to_string().as_bytes(), &credentials)
+        decode("Act", json!({ "Response": response }).to_string().as_bytes(), credentials.secrets())
     }
 
     fn shown(code: &str, message: &str) -> String {

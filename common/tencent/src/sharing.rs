@@ -110,9 +110,8 @@ impl Group {
     /// What this group shares with others: its cluster and its credentials.
     pub fn scope(&self) -> Scope {
         let mut hash = Context::new(&SHA256);
-        let (credentials, location) = (&self.credentials, &self.location);
-        let token = credentials.token.as_deref().unwrap_or_default();
-        for part in [&credentials.id, &credentials.key, token, &location.region, &location.cluster_id] {
+        let ([id, key, token], location) = (self.credentials.proof(), &self.location);
+        for part in [id, key, token, &location.region, &location.cluster_id] {
             hash.update(&part.len().to_le_bytes());
             hash.update(part.as_bytes());
         }

@@ -6,6 +6,7 @@ use crate::Error;
 
 /// Every action that the client calls.
 pub const ACTIONS: &[&str] = &[
+    "AssumeRoleWithWebIdentity",
     "CompareIdlFiles",
     "CreateTableGroup",
     "CreateTables",

@@ -109,6 +109,7 @@ impl Lab {
             ("TCAPLUS_RESYNC", "0"),
             // No test may reach the real service, whatever its flags. Nothing serves the API on this port.
             ("TCAPLUS_TENCENT_ENDPOINT", &format!("http://{}", port.addr())),
+            ("TCAPLUS_TENCENT_STS_ENDPOINT", &format!("http://{}", port.addr())),
             ("TCAPLUS_TENCENT_RATE", "1000"),
             ("TCAPLUS_TENCENT_ACTION_RATE", "1000"),
         ]);

@@ -4,9 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use tcaplus_simulator::{CLUSTER_ID, REGION, SECRET_ID, SECRET_KEY, Simulator};
+use tcaplus_simulator::{CLUSTER_ID, PROVIDER_ID, REGION, ROLE_ARN, Simulator, WEB_IDENTITY_TOKEN};
 use tcaplus_tencent::{
-    BATCH, Capacity, Credentials, Location, NewFile, NewTable, Outcome, Settings, Tencent, Ticket,
+    BATCH, Capacity, Identity, Location, NewFile, NewTable, Outcome, Settings, Tencent, Ticket,
 };
 
 /// One more list table than fits a batch, so that `compare` takes both of its forms.
@@ -32,8 +32,17 @@ async fn main() -> Result<()> {
     let settings = Settings { endpoint, timeout: Duration::from_secs(60), calls_per_second: 1000 };
     let location =
         Location { region: REGION.into(), cluster_id: CLUSTER_ID.into(), table_group_id: "1".into() };
-    let credentials = Credentials::new(SECRET_ID, SECRET_KEY, None)?;
     let tencent = Tencent::new(settings, Arc::new(|| true));
+    let token = tempfile::NamedTempFile::new()?;
+    std::fs::write(&token, WEB_IDENTITY_TOKEN)?;
+    let identity = Identity::from_variables(|name| match name {
+        "TKE_REGION" => Some(REGION.into()),
+        "TKE_PROVIDER_ID" => Some(PROVIDER_ID.into()),
+        "TKE_ROLE_ARN" => Some(ROLE_ARN.into()),
+        _ => Some(token.path().to_str()?.into()),
+    })?;
+    let credentials =
+        tencent.login(identity, simulator.endpoint().parse()?, "recorder").credentials().await?;
     let [group, second, third] = ["1001", "2", "3"].map(|id| {
         tencent.group(credentials.clone(), Location { table_group_id: id.into(), ..location.clone() })
     });

@@ -14,6 +14,7 @@ const LARGEST_SKEW_SECONDS: u64 = 300;
 pub(crate) struct Key {
     pub(crate) secret: String,
     pub(crate) token: Option<String>,
+    pub(crate) expires: Option<Timestamp>,
 }
 
 /// The `Authorization` header, taken apart.
@@ -48,7 +49,7 @@ pub(crate) fn check(request: &Parts, body: &[u8], keys: &HashMap<String, Key>) -
         Refusal::new("AuthFailure.SecretIdNotFound", format!("SecretId {id} is not found."))
     })?;
     let token = header(request, "x-tc-token").ok();
-    if token != key.token.as_deref() {
+    if token != key.token.as_deref() || key.expires.is_some_and(|expires| expires <= Timestamp::now()) {
         let message = format!("Token `{}` is not valid.", token.unwrap_or_default());
         return Err(Refusal::new("AuthFailure.TokenFailure", message));
     }

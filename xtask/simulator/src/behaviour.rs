@@ -196,7 +196,7 @@ impl Handle {
 
     /// Adds a key, or replaces the one with this id. With a token, calls must carry that too.
     pub fn add_key(&self, secret_id: &str, secret_key: &str, token: Option<&str>) {
-        let key = Key { secret: secret_key.to_owned(), token: token.map(str::to_owned) };
+        let key = Key { secret: secret_key.to_owned(), token: token.map(str::to_owned), expires: None };
         self.cloud().keys.insert(secret_id.to_owned(), key);
     }
 

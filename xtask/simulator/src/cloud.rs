@@ -7,6 +7,7 @@ use std::{
 
 use crate::{
     Call, Capacity, Counts, SECRET_ID, SECRET_KEY, State, StoredFile, Table,
+    api::sts::Sts,
     auth::Key,
     behaviour::Behaviour,
     quirks::Quirks,
@@ -31,6 +32,7 @@ pub(crate) struct Cloud {
     pub(crate) behaviour: Behaviour,
     pub(crate) quirks: Quirks,
     pub(crate) keys: HashMap<String, Key>,
+    pub(crate) sts: Sts,
     pub(crate) calls: Vec<Call>,
     pub(crate) counts: HashMap<Place, Counts>,
     /// Names by id.
@@ -50,7 +52,7 @@ pub(crate) struct Cloud {
 
 impl Cloud {
     pub(crate) fn new() -> Self {
-        let key = Key { secret: SECRET_KEY.to_owned(), token: None };
+        let key = Key { secret: SECRET_KEY.to_owned(), token: None, expires: None };
         Self { keys: [(SECRET_ID.to_owned(), key)].into(), groups: first_groups(), ..Self::default() }
     }
 

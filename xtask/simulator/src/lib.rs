@@ -1,4 +1,4 @@
-//! A simulator of the TcaplusDB management API, for tests and the demo.
+//! A simulator of the TcaplusDB management API and of keyless login at STS, for tests and the demo.
 //!
 //! It is written from the vendor's documents, not from the live service, and shares no code with the client
 //! or the schema guard. Where the documents are silent it does what is hardest on a caller:
@@ -38,6 +38,7 @@ use std::{
 
 use tokio::{runtime, sync::oneshot};
 
+pub use api::sts::EXCHANGE;
 pub use call::{Call, Fate};
 use cloud::Cloud;
 pub use quirks::TaskFilters;
@@ -51,6 +52,12 @@ pub const SECRET_KEY: &str = "simulator-secret-key";
 pub const REGION: &str = "ap-shanghai";
 /// Its one cluster, which has the table groups `"1"` to `"255"` from the start, named `group_1` and so on.
 pub const CLUSTER_ID: &str = "1234567890";
+/// The OIDC provider that its STS trusts.
+pub const PROVIDER_ID: &str = "simulator-provider";
+/// The token that its STS takes from the start.
+pub const WEB_IDENTITY_TOKEN: &str = "simulator-header.simulator-claims.simulator-signature";
+/// The one role that can be assumed.
+pub const ROLE_ARN: &str = "qcs::cam::uin/100000000001:roleName/tables";
 /// The calls a second that the service allows for each action.
 pub const DOCUMENTED_LIMIT: usize = 20;
 
@@ -97,7 +104,7 @@ impl Simulator {
         self.addr
     }
 
-    /// Its URL, for `--tencent-endpoint`.
+    /// Its URL, for `--tencent-endpoint` and `--tencent-sts-endpoint`.
     pub fn endpoint(&self) -> String {
         format!("http://{}", self.addr)
     }

@@ -4,13 +4,16 @@ use std::{net::SocketAddr, time::Duration};
 
 use anyhow::Context;
 use clap::Parser;
-use tcaplus_simulator::{CLUSTER_ID, REGION, SECRET_ID, SECRET_KEY, Simulator};
+use tcaplus_simulator::{
+    CLUSTER_ID, PROVIDER_ID, REGION, ROLE_ARN, SECRET_ID, SECRET_KEY, Simulator, WEB_IDENTITY_TOKEN,
+};
 use tokio::signal::unix::{SignalKind, signal};
 
 /// Simulates the TcaplusDB management API in memory. `GET /tables` lists its tables as JSON.
 #[derive(Parser)]
 #[command(after_help = format!(
-    "Region {REGION}, cluster {CLUSTER_ID}, table groups 1 to 255.\nSecret id {SECRET_ID}, key {SECRET_KEY}."
+    "Region {REGION}, cluster {CLUSTER_ID}, table groups 1 to 255.\nSecret id {SECRET_ID}, key {SECRET_KEY}.\n\
+     STS is on the same port: provider {PROVIDER_ID}, role {ROLE_ARN}, token {WEB_IDENTITY_TOKEN}."
 ))]
 struct Args {
     /// The address to listen on. The URL is printed once it does.

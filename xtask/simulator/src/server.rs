@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::oneshot, task::spawn_blocking, time::sleep};
 
 use crate::{
-    Call, Fate, Handle,
+    Call, EXCHANGE, Fate, Handle,
     api::{self, Refusal},
     auth::{self, Claim},
 };
@@ -59,7 +59,7 @@ async fn call(handle: &Handle, head: &Parts, body: &[u8]) -> Answer {
     let call = Call {
         action: action.to_owned(),
         body: serde_json::from_slice(body).unwrap_or_default(),
-        is_write: !action.starts_with("Describe"),
+        is_write: !action.starts_with("Describe") && action != EXCHANGE,
         at: Instant::now(),
         secret_id: Claim::of(head).map(|claim| claim.secret_id.to_owned()).unwrap_or_default(),
         reply: None,
@@ -97,6 +97,9 @@ async fn call(handle: &Handle, head: &Parts, body: &[u8]) -> Answer {
                     "RequestLimitExceeded",
                     "The number of requests exceeds the limit.",
                 ));
+            }
+            if action == EXCHANGE {
+                return api::sts::exchange(&mut cloud, head, &call.body);
             }
             auth::check(head, body, &cloud.keys)?;
             api::dispatch(&mut cloud, head, &call.body)

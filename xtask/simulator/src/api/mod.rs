@@ -4,6 +4,7 @@ mod changes;
 mod describe;
 mod files;
 mod groups;
+pub(crate) mod sts;
 
 use http::request::Parts;
 use serde::{Deserialize, de::DeserializeOwned};

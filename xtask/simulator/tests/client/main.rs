@@ -2,6 +2,7 @@
 
 mod failures;
 mod listings;
+mod login;
 mod program;
 mod quirks;
 mod search;

@@ -8,6 +8,7 @@ mod deletion;
 mod drift;
 mod facts;
 mod groups;
+mod keyless;
 mod load;
 mod ownership;
 mod rebuild;
