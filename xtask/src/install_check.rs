@@ -11,10 +11,11 @@ use crate::cargo::{self, PRODUCTS};
 use crate::operator::{Operator, configured_only_by};
 
 /// The products' libraries, which would be published with them.
-const LIBRARIES: [&str; 6] = [
+const LIBRARIES: [&str; 7] = [
     "tcaplus-api",
     "tcaplus-common",
     "tcaplus-kubeconfig",
+    "tcaplus-proxy",
     "tcaplus-schema",
     "tcaplus-sync",
     "tcaplus-tencent",

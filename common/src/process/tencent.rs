@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::anyhow;
-use tcaplus_tencent::{Identity, Settings, Tencent, Tuning};
+use tcaplus_tencent::{Endpoint, Identity, Settings, Tencent, Tuning};
 
 use super::options::Options;
 use crate::{
@@ -24,7 +24,7 @@ pub(super) fn cloud(
     metrics: &Metrics,
 ) -> anyhow::Result<Cloud> {
     let settings = Settings {
-        endpoint: options.tencent_endpoint.clone(),
+        endpoint: routed(&options.tencent_endpoint)?,
         timeout: options.tencent_timeout.unwrap_or(READ_TIMEOUT),
         calls_per_second: options.tencent_rate.map_or(u32::MAX, Into::into),
     };
@@ -36,6 +36,14 @@ pub(super) fn cloud(
     let tencent = Tencent::tuned(settings, tuning, Arc::new(move || fence.is_open()));
     let own_identity = own_identity(operator, options, &tencent)?;
     Ok(Cloud::new(tencent, own_identity, write_timeout))
+}
+
+fn routed(endpoint: &Endpoint) -> anyhow::Result<Endpoint> {
+    let endpoint = endpoint.clone().with_proxy_from_env()?;
+    if let Some(proxy) = endpoint.proxy() {
+        tracing::info!(%endpoint, %proxy, "calls go through a proxy");
+    }
+    Ok(endpoint)
 }
 
 fn own_identity(
@@ -54,6 +62,6 @@ fn own_identity(
         )
     })?;
     tracing::info!(role = identity.role_arn(), ?namespaces, "resources without a Secret use this role");
-    let login = tencent.login(identity, options.tencent_sts_endpoint.clone(), operator);
+    let login = tencent.login(identity, routed(&options.tencent_sts_endpoint)?, operator);
     Ok(Some(OwnIdentity { login, namespaces }))
 }

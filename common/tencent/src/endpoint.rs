@@ -3,10 +3,16 @@
 use std::{fmt, str::FromStr};
 
 use http::{Uri, uri::Scheme};
+use tcaplus_proxy::{InvalidProxy, Proxy};
 
 /// The API's address: a scheme, a host and perhaps a port. The default is the public endpoint.
+///
+/// It is reached directly, unless it is given a proxy.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Endpoint(Uri);
+pub struct Endpoint {
+    uri: Uri,
+    proxy: Option<Proxy>,
+}
 
 /// Why a string is not an [`Endpoint`]. It never repeats the string, which could hold a password.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -23,23 +29,38 @@ pub enum EndpointError {
 }
 
 impl Endpoint {
+    /// Reached through `HTTPS_PROXY`, or `HTTP_PROXY` if it is plain HTTP, unless `NO_PROXY` covers it.
+    pub fn with_proxy_from_env(self) -> Result<Self, InvalidProxy> {
+        Ok(Self { proxy: Proxy::from_env(&self.uri)?, ..self })
+    }
+
+    /// Reached through this proxy, and never in another way.
+    pub fn with_proxy(self, proxy: Proxy) -> Self {
+        Self { proxy: Some(proxy), ..self }
+    }
+
+    /// The proxy that it is reached through.
+    pub fn proxy(&self) -> Option<&Proxy> {
+        self.proxy.as_ref()
+    }
+
     pub(crate) fn uri(&self) -> &Uri {
-        &self.0
+        &self.uri
     }
 
     /// The `Host` header, which is also signed.
     pub(crate) fn host(&self) -> &str {
-        self.0.authority().map_or("", |authority| authority.as_str())
+        self.uri.authority().map_or("", |authority| authority.as_str())
     }
 
     pub(crate) fn is_https(&self) -> bool {
-        self.0.scheme() == Some(&Scheme::HTTPS)
+        self.uri.scheme() == Some(&Scheme::HTTPS)
     }
 }
 
 impl Default for Endpoint {
     fn default() -> Self {
-        Self(Uri::from_static("https://tcaplusdb.tencentcloudapi.com"))
+        Self { uri: Uri::from_static("https://tcaplusdb.tencentcloudapi.com"), proxy: None }
     }
 }
 
@@ -61,7 +82,7 @@ impl FromStr for Endpoint {
         if authority.port().is_none() && authority.as_str() != authority.host() {
             return Err(EndpointError::Port);
         }
-        Ok(Self(uri))
+        Ok(Self { uri, proxy: None })
     }
 }
 

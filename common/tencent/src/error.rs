@@ -78,6 +78,9 @@ pub enum Error {
     /// No connection was made, so nothing was sent.
     #[error("cannot connect to the TcaplusDB API: {0}")]
     Unreachable(&'static str),
+    /// The proxy opened no tunnel, so nothing was sent.
+    #[error("cannot connect to the TcaplusDB API: {0}")]
+    NoTunnel(String),
     /// The request may have arrived, but the connection broke or the time ran out.
     #[error("the TcaplusDB API did not reply")]
     NoReply,
@@ -130,6 +133,7 @@ impl Error {
             Self::Service { fault, .. } => fault.is_transient(),
             Self::Fenced
             | Self::Unreachable(_)
+            | Self::NoTunnel(_)
             | Self::NoReply
             | Self::Status(_)
             | Self::Malformed(_)
@@ -151,7 +155,9 @@ impl Error {
     /// False only when the write that failed this way was surely not carried out.
     pub fn may_have_happened(&self) -> bool {
         match self {
-            Self::Invalid(_) | Self::Fenced | Self::NoRoots | Self::Unreachable(_) => false,
+            Self::Invalid(_) | Self::Fenced | Self::NoRoots | Self::Unreachable(_) | Self::NoTunnel(_) => {
+                false
+            }
             Self::Service { fault, .. } => !REFUSED_AT_THE_DOOR.iter().any(|family| fault.is(family)),
             _ => true,
         }

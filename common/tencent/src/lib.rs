@@ -14,6 +14,7 @@
 
 #![warn(missing_docs)]
 
+mod cause;
 mod changes;
 mod client;
 mod credentials;
@@ -28,6 +29,7 @@ mod limit;
 mod login;
 mod paging;
 mod reply;
+mod route;
 mod search;
 mod sharing;
 mod sign;
@@ -50,6 +52,7 @@ pub use search::TaskSearch;
 pub use sharing::Scope;
 pub use tables::{Capacity, Table, TableWithFiles};
 pub use tasks::{Application, ApplicationState, Progress, Task, TaskEntry, Ticket};
+pub use tcaplus_proxy::{InvalidProxy, Proxy};
 pub use upload::{NewFile, Upload};
 pub use usage::{ACTIONS, Ending, Usage};
 

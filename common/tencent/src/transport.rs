@@ -1,6 +1,6 @@
 //! HTTP and TLS. Reads share a pool of connections; each write gets a connection of its own.
 
-use std::{error::Error as StdError, future::poll_fn, io, time::Duration};
+use std::{error::Error as StdError, time::Duration};
 
 use bytes::Bytes;
 use http::{Request, Response, StatusCode, Uri};
@@ -13,9 +13,12 @@ use hyper_util::{
 };
 use rustls::{ClientConfig, RootCertStore};
 use tokio::time::{Instant, timeout, timeout_at};
-use tower_service::Service;
+use tower::ServiceExt;
 
-use crate::{Endpoint, Error};
+use crate::{
+    Endpoint, Error, cause,
+    route::{NoTunnel, Route},
+};
 
 const LARGEST_REPLY: usize = 64 << 20;
 const IDLE_CONNECTION: Duration = Duration::from_secs(30);
@@ -23,19 +26,22 @@ const IDLE_CONNECTION: Duration = Duration::from_secs(30);
 pub(crate) struct Transport {
     uri: Uri,
     timeout: Duration,
-    connector: HttpsConnector<HttpConnector>,
-    pool: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
+    connector: HttpsConnector<Route>,
+    pool: Client<HttpsConnector<Route>, Full<Bytes>>,
 }
 
 impl Transport {
-    /// Loads the system's CA certificates if the endpoint needs them.
+    /// Loads the system's CA certificates if the endpoint or its proxy needs them.
     pub(crate) fn new(endpoint: &Endpoint, timeout: Duration) -> Result<Self, Error> {
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is what kube links")]
         let provider = rustls::crypto::ring::default_provider();
         let tls = ClientConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()
             .expect("ring supports the default versions of TLS");
-        let tls = if endpoint.is_https() {
+        let proxy = endpoint.proxy().cloned();
+        let tls = if endpoint.is_https()
+            || proxy.as_ref().is_some_and(|it| it.url().scheme_str() == Some("https"))
+        {
             tls.with_native_roots().map_err(|_| Error::NoRoots)?
         } else {
             tls.with_root_certificates(RootCertStore::empty())
@@ -43,11 +49,17 @@ impl Transport {
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
-        let connector = HttpsConnectorBuilder::new()
-            .with_tls_config(tls.with_no_client_auth())
-            .https_or_http()
-            .enable_http1()
-            .wrap_connector(tcp);
+        let tls = tls.with_no_client_auth();
+        let with_tls =
+            || HttpsConnectorBuilder::new().with_tls_config(tls.clone()).https_or_http().enable_http1();
+        // Less than the call's own time, so that a silent proxy is named as the cause.
+        let patience = timeout * 3 / 4;
+        let connector = with_tls().wrap_connector(Route {
+            tls: with_tls().wrap_connector(tcp.clone()),
+            tcp,
+            proxy,
+            patience,
+        });
         let pool = Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_CONNECTION)
@@ -79,10 +91,13 @@ impl Transport {
         may_write: &(dyn Fn() -> bool + Send + Sync),
     ) -> Result<Bytes, Error> {
         let deadline = Instant::now() + timeout;
-        let mut connector = self.connector.clone();
         let connect = async {
-            poll_fn(|context| connector.poll_ready(context)).await.map_err(|error| unreachable(&*error))?;
-            let stream = connector.call(self.uri.clone()).await.map_err(|error| unreachable(&*error))?;
+            let stream = self
+                .connector
+                .clone()
+                .oneshot(self.uri.clone())
+                .await
+                .map_err(|error| unreachable(&*error))?;
             http1::handshake(stream).await.map_err(|error| unreachable(&error))
         };
         let (mut sender, connection) =
@@ -123,20 +138,10 @@ fn no_reply(error: &(dyn StdError + 'static)) -> Error {
     Error::NoReply
 }
 
-/// Names the cause in fixed words, since the libraries' own can hold addresses and times.
 fn unreachable(error: &(dyn StdError + 'static)) -> Error {
     tracing::debug!(?error, "cannot connect to the TcaplusDB API");
-    let mut causes = std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        // An `io::Error`'s `source` skips the error that it wraps.
-        Some(io) => io.get_ref().map(|inner| inner as _),
-        None => error.source(),
-    });
-    let named =
-        causes.find_map(|cause| match (cause.downcast_ref(), cause.downcast_ref().map(io::Error::kind)) {
-            (Some(rustls::Error::InvalidCertificate(_)), _) => Some("its certificate is not trusted"),
-            (Some(_), _) => Some("the TLS handshake failed"),
-            (_, Some(io::ErrorKind::ConnectionRefused)) => Some("the connection was refused"),
-            _ => (cause.to_string() == "dns error").then_some("its name does not resolve"),
-        });
-    Error::Unreachable(named.unwrap_or("the network failed"))
+    match cause::chain(error).find_map(|cause| cause.downcast_ref()) {
+        Some(NoTunnel(problem)) => Error::NoTunnel(problem.clone()),
+        None => Error::Unreachable(cause::of(error)),
+    }
 }

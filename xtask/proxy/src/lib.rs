@@ -11,6 +11,7 @@ mod fault;
 mod forward;
 mod responder;
 mod seen;
+mod tls_front;
 mod tunnel;
 
 use std::{
@@ -31,6 +32,7 @@ use tokio::{
 pub use fault::{Fault, Injection};
 pub use responder::{Asked, Responder};
 pub use seen::Seen;
+pub use tls_front::TlsFront;
 pub use tunnel::Tunnel;
 
 /// A running proxy. It stops, and closes every connection, when dropped.

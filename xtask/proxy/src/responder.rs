@@ -31,13 +31,7 @@ pub struct Responder {
 impl Responder {
     /// Starts one on a free port.
     pub fn start(answer: impl Fn(&Asked) -> (u16, Value) + Send + Sync + 'static) -> Self {
-        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).expect("a certificate");
-        let key = PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
-        #[allow(deprecated, reason = "the project uses ring")]
-        let tls = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
-        let tls =
-            tls.with_safe_default_protocol_versions().expect("ring supports them").with_no_client_auth();
-        let tls = Arc::new(tls.with_single_cert(vec![identity.cert.der().clone()], key).expect("they match"));
+        let (tls, ca_pem) = self_signed();
         let addr = listen(move |stream| {
             let url = format!("https://{}", stream.local_addr()?);
             let session = ServerConnection::new(tls.clone()).map_err(io::Error::other)?;
@@ -54,8 +48,19 @@ impl Responder {
             write!(stream.get_mut(), "HTTP/1.1 {code} -\r\nconnection: close\r\n{headers}\r\n\r\n{reply}")?;
             stream.get_mut().flush()
         });
-        Self { url: format!("https://{addr}"), ca_pem: identity.cert.pem() }
+        Self { url: format!("https://{addr}"), ca_pem }
     }
+}
+
+/// The TLS of a server on 127.0.0.1, and its certificate.
+pub(crate) fn self_signed() -> (Arc<ServerConfig>, String) {
+    let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).expect("a certificate");
+    let key = PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
+    #[allow(deprecated, reason = "the project uses ring")]
+    let tls = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let tls = tls.with_safe_default_protocol_versions().expect("ring supports them").with_no_client_auth();
+    let tls = Arc::new(tls.with_single_cert(vec![identity.cert.der().clone()], key).expect("they match"));
+    (tls, identity.cert.pem())
 }
 
 /// Serves each connection to a free port on a thread of its own.

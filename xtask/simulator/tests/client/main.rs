@@ -4,6 +4,7 @@ mod failures;
 mod listings;
 mod login;
 mod program;
+mod proxies;
 mod quirks;
 mod search;
 mod sharing;

@@ -43,6 +43,7 @@ async fn against_your_account() -> Result<()> {
         table_group_id: var("TCAPLUS_SMOKE_TABLE_GROUP_ID")?,
     };
     let endpoint = env::var("TCAPLUS_SMOKE_ENDPOINT").map_or(Ok(Endpoint::default()), |url| url.parse())?;
+    let endpoint = endpoint.with_proxy_from_env()?;
     let pace = Pace { calls_per_second: 4, patience: Duration::from_mins(10), grace: Duration::from_mins(2) };
     let report = run(Smoke::new(endpoint, credentials, location, pace), every_step).await;
     ensure!(report.passes(), "the service is not shown to be as the operators need it; see the table above");

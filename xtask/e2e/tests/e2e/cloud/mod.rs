@@ -11,6 +11,7 @@ mod groups;
 mod keyless;
 mod load;
 mod ownership;
+mod proxy;
 mod rebuild;
 mod rename;
 mod rollback;
