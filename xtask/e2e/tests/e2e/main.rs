@@ -28,6 +28,7 @@ macro_rules! assert_has {
 mod chaos;
 mod cloud;
 mod crd;
+mod dashboard;
 mod external;
 mod faults;
 mod guard;
