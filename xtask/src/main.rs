@@ -22,9 +22,9 @@ enum Task {
     Demo(demo::Options),
     /// Build the programs, then run `cargo test --workspace`
     Test(Forwarded),
-    /// Write the CRD into deploy/crd
+    /// Write the CRD into deploy/crd, and the chart's copies of what it shares with kustomize
     GenCrds {
-        /// Write nothing, and fail if the file is stale
+        /// Write nothing, and fail if a file is stale
         #[arg(long)]
         check: bool,
     },
@@ -36,6 +36,8 @@ enum Task {
     Chaos(Forwarded),
     /// Install the committed programs from a git URL and from packaged crates, and run the samples with them
     CheckInstall,
+    /// Install, upgrade and uninstall the Helm chart as pods on kind, with the sample chart and keyless login
+    CheckChart(demo::NodeImage),
 }
 
 #[derive(Args)]
@@ -72,5 +74,6 @@ fn run(task: Task) -> Result<()> {
         Task::Bench(forwarded) => cargo::bench(&forwarded.args()),
         Task::Chaos(forwarded) => cargo::chaos(&forwarded.args()),
         Task::CheckInstall => install_check::run(),
+        Task::CheckChart(node) => demo::check_chart(&node),
     }
 }

@@ -85,6 +85,11 @@ impl Cluster {
         self.site.kubectl()
     }
 
+    /// Helm as the administrator, likewise.
+    pub fn helm(&self) -> Result<Command> {
+        crate::helm(self.kubeconfig(), self.dir())
+    }
+
     /// A token of an existing ServiceAccount, good for a week.
     pub fn service_account_token(&self, namespace: &str, name: &str) -> Result<String> {
         let args = ["create", "token", name, "--namespace", namespace, "--duration=168h"];

@@ -33,6 +33,13 @@ pub fn repo_root() -> PathBuf {
     manifest_dir.ancestors().nth(2).expect("the crate is two folders below the root").to_owned()
 }
 
+/// Helm for one cluster, with its own files in `scratch`. Its `HELM_KUBE*` variables would override the kubeconfig.
+pub fn helm(kubeconfig: &Path, scratch: &Path) -> Result<Command> {
+    let mut helm = Command::new(Program::Helm.path()?);
+    helm.env_clear().env("HOME", scratch).env("KUBECONFIG", kubeconfig);
+    Ok(helm)
+}
+
 /// Runs a command to its end and returns its standard output. On failure the error holds its standard error.
 pub fn stdout_of(command: &mut Command) -> Result<String> {
     let output =
@@ -52,6 +59,11 @@ pub fn command_line(command: &Command) -> String {
         if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
     });
     words.collect::<Vec<_>>().join(" ")
+}
+
+/// The SHA-256 of these bytes, in hex.
+pub fn sha256(bytes: &[u8]) -> String {
+    hex(ring::digest::digest(&ring::digest::SHA256, bytes).as_ref())
 }
 
 fn hex(bytes: &[u8]) -> String {

@@ -10,3 +10,8 @@ patches:
         value:
           name: TCAPLUS_TENCENT_ENDPOINT
           value: http://10.96.0.100
+      - op: add
+        path: /spec/template/spec/containers/0/env/-
+        value:
+          name: TCAPLUS_TENCENT_STS_ENDPOINT
+          value: http://10.96.0.100

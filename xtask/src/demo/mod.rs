@@ -1,5 +1,6 @@
 //! `cargo xtask demo`: a cluster, the operators, and a walk in which every step is checked.
 
+mod chart;
 mod embedded;
 mod kind;
 mod resource;
@@ -9,6 +10,7 @@ mod walk;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
+pub use self::chart::check_chart;
 use self::embedded::Embedded;
 use self::kind::Kind;
 use self::shell::Shell;
@@ -25,12 +27,18 @@ pub struct Options {
     /// The cluster to use [default: kind if Docker works and the node image can be had, else embedded]
     #[arg(long)]
     cluster: Option<ClusterKind>,
-    /// kind's node image
-    #[arg(long, env = "KIND_NODE_IMAGE", default_value = "kindest/node:v1.34.3", value_name = "IMAGE")]
-    node_image: String,
+    #[command(flatten)]
+    node: NodeImage,
     /// Leave the cluster running, and print how to reach it
     #[arg(long)]
     keep: bool,
+}
+
+#[derive(Args)]
+pub struct NodeImage {
+    /// kind's node image
+    #[arg(long, env = "KIND_NODE_IMAGE", default_value = "kindest/node:v1.34.3", value_name = "IMAGE")]
+    node_image: String,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,7 +69,7 @@ trait Stage {
 pub fn run(options: &Options) -> Result<()> {
     let operators = Operator::chosen_or_both(options.operator);
     let mut stage: Box<dyn Stage> = match choose_cluster(options)? {
-        ClusterKind::Kind => Box::new(Kind::create(&options.node_image, &operators)?),
+        ClusterKind::Kind => Box::new(Kind::create(&options.node.node_image, &operators)?),
         ClusterKind::Embedded => Box::new(Embedded::create(&operators)?),
     };
     let outcome = operators.iter().try_for_each(|&operator| walk::run(stage.as_mut(), operator));
@@ -81,10 +89,10 @@ fn choose_cluster(options: &Options) -> Result<ClusterKind> {
     match options.cluster {
         Some(ClusterKind::Embedded) => Ok(ClusterKind::Embedded),
         Some(ClusterKind::Kind) => {
-            kind::prepare(&options.node_image).context("cannot use kind (try --cluster embedded)")?;
+            kind::prepare(&options.node.node_image).context("cannot use kind (try --cluster embedded)")?;
             Ok(ClusterKind::Kind)
         }
-        None => Ok(match kind::prepare(&options.node_image) {
+        None => Ok(match kind::prepare(&options.node.node_image) {
             Ok(()) => ClusterKind::Kind,
             Err(why) => {
                 println!("Using the embedded cluster, not kind: {why}");

@@ -67,6 +67,12 @@ impl Shell {
         println!("  '{}' get tcaplus --all-namespaces\n", self.kubectl.display());
     }
 
+    /// Runs and shows `helm ARGS`, with `args` split at spaces.
+    pub fn helm(&self, args: &str, paths: &[&Path]) -> Result<String> {
+        let mut helm = test_cluster::helm(&self.kubeconfig, &self.cache)?;
+        show(helm.current_dir(repo_root()).args(args.split(' ')).args(paths))
+    }
+
     pub fn command(&self, args: &str) -> Command {
         let mut kubectl = Command::new(&self.kubectl);
         kubectl.env("KUBECONFIG", &self.kubeconfig).env("KUBECACHEDIR", &self.cache).env("KUBERC", "off");

@@ -1,7 +1,10 @@
-//! `deploy/` and `samples/` as kustomize renders them, and as a real API server takes them.
+//! `deploy/` and `samples/` as kustomize and Helm render them, and as a real API server takes them.
 
 mod alerts;
+mod chart;
+mod chart_life;
 mod components;
+mod dashboard;
 mod gitops;
 mod install;
 mod support;

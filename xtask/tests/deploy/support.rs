@@ -9,10 +9,18 @@ use tempfile::TempDir;
 use test_cluster::{Cluster, Program, repo_root, stdout_of};
 
 pub const OPERATORS: [&str; 2] = ["owned", "external"];
+pub const CHART: &str = "deploy/helm/tcaplus-operator";
 
 /// Runs kubectl from the repository's root. `args` is split at spaces.
 pub fn kubectl(cluster: &Cluster, args: &str) -> Result<String> {
     stdout_of(cluster.kubectl().current_dir(repo_root()).args(args.split(' ')))
+}
+
+/// Runs a Helm command with a file of values.
+pub fn with_values(helm: &mut Command, values: &Value) -> Result<String> {
+    let file = tempfile::NamedTempFile::new()?;
+    fs::write(&file, values.to_string())?;
+    stdout_of(helm.arg("--values").arg(file.path()))
 }
 
 /// Asks the API server whether a ServiceAccount, given as `namespace:name`, may do something.

@@ -4,7 +4,7 @@ use std::{env, fmt};
 
 use anyhow::Result;
 
-use super::{KIND, Program};
+use super::{HELM, KIND, Program};
 use crate::{Process, ScratchDir};
 
 const ETCD: &str = "3.4.16";
@@ -29,6 +29,7 @@ impl<'a> Package<'a> {
             Program::KubeApiserver | Program::KubeControllerManager => ("kubernetes-server", kubernetes),
             Program::Kubectl => ("kubernetes-client", kubernetes),
             Program::Kind => ("kubernetes-kind", KIND),
+            Program::Helm => ("kubernetes-helm", HELM),
         };
         Self { name, version }
     }

@@ -13,6 +13,7 @@ const FOLDER_VARIABLE: &str = "TCAPLUS_TEST_BIN";
 const VERSION_VARIABLE: &str = "TCAPLUS_TEST_KUBERNETES";
 const DEFAULT_KUBERNETES: &str = "1.34.3";
 const KIND: &str = "0.31.0";
+const HELM: &str = "4.2.0";
 
 /// A program that the tests or the demo run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,7 @@ pub enum Program {
     KubeControllerManager,
     Kubectl,
     Kind,
+    Helm,
 }
 
 impl Program {
@@ -45,6 +47,7 @@ impl Program {
             Self::KubeControllerManager => "kube-controller-manager",
             Self::Kubectl => "kubectl",
             Self::Kind => "kind",
+            Self::Helm => "helm",
         }
     }
 

@@ -6,10 +6,9 @@ use std::process::Command;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
-use ring::digest::{SHA256, digest};
 
-use super::{KIND, Program};
-use crate::{ScratchDir, hex, os, stdout_of};
+use super::{HELM, KIND, Program};
+use crate::{ScratchDir, os, sha256, stdout_of};
 
 const ETCD: &str = "3.5.21";
 
@@ -17,6 +16,7 @@ const ETCD: &str = "3.5.21";
 pub struct Origin<'a> {
     kubernetes: &'a str,
     github: &'a str,
+    helm: &'a str,
     os: &'a str,
     arch: &'a str,
 }
@@ -26,6 +26,7 @@ impl Origin<'_> {
         Self {
             kubernetes: "https://dl.k8s.io",
             github: "https://github.com",
+            helm: "https://get.helm.sh",
             os: if consts::OS == "macos" { "darwin" } else { consts::OS },
             arch: match consts::ARCH {
                 "x86_64" => "amd64",
@@ -50,7 +51,7 @@ impl Release {
         let Origin { github, os, arch, .. } = *origin;
         let name = program.name();
         ensure!(
-            os == "linux" || matches!(program, Program::Kubectl | Program::Kind),
+            os == "linux" || matches!(program, Program::Kubectl | Program::Kind | Program::Helm),
             "the control plane is released only for Linux; install micromamba to get conda-forge's build"
         );
         let (version, folder_url, file, checksum_file) = match program {
@@ -65,6 +66,12 @@ impl Release {
                 format!("{github}/kubernetes-sigs/kind/releases/download/v{KIND}"),
                 format!("kind-{os}-{arch}"),
                 format!("kind-{os}-{arch}.sha256sum"),
+            ),
+            Program::Helm => (
+                HELM,
+                origin.helm.to_owned(),
+                format!("helm-v{HELM}-{os}-{arch}.tar.gz"),
+                format!("helm-v{HELM}-{os}-{arch}.tar.gz.sha256sum"),
             ),
             Program::KubeApiserver | Program::KubeControllerManager | Program::Kubectl => (
                 kubernetes,
@@ -83,11 +90,13 @@ impl Release {
         let checksums = self.download(&self.checksum_file, downloads)?;
         let expected = checksum_of(&self.file, &String::from_utf8_lossy(&checksums))
             .with_context(|| format!("{} has no checksum for {}", self.checksum_file, self.file))?;
-        let actual = hex(digest(&SHA256, &self.download(&self.file, downloads)?).as_ref());
+        let actual = sha256(&self.download(&self.file, downloads)?);
         ensure!(actual == expected, "{} has the SHA-256 {actual}, but {expected:?} was published", self.file);
 
         let mut program = self.file.clone();
         if let Some(folder) = self.file.strip_suffix(".tar.gz") {
+            // Helm's folder is named after the platform alone.
+            let folder = folder.trim_start_matches(&format!("helm-v{HELM}-"));
             program = format!("{folder}/{}", self.program.name());
             stdout_of(Command::new("tar").current_dir(downloads).args(["-xzf", &self.file, &program]))?;
         }

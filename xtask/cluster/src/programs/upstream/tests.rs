@@ -5,10 +5,6 @@ use super::*;
 
 const SCRIPT: &[u8] = b"#!/bin/sh\necho installed\n";
 
-fn sha256(bytes: &[u8]) -> String {
-    hex(digest(&SHA256, bytes).as_ref())
-}
-
 /// Serves the files on loopback until the tests end, and returns the URL.
 fn serve(files: Vec<(String, Vec<u8>)>) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -30,7 +26,7 @@ fn serve(files: Vec<(String, Vec<u8>)>) -> String {
 /// Installs from a server with those files, and returns what the installed program prints.
 fn install_and_run(program: Program, files: Vec<(String, Vec<u8>)>) -> Result<String> {
     let url = serve(files);
-    let origin = Origin { kubernetes: &url, github: &url, os: "linux", arch: "amd64" };
+    let origin = Origin { kubernetes: &url, github: &url, helm: &url, os: "linux", arch: "amd64" };
     let prefix = tempfile::tempdir()?;
     let path = prefix.path().join("bin").join(program.name());
     let outcome = Release::of(program, "1.2.3", &origin)?.install(prefix.path());
@@ -73,6 +69,18 @@ fn etcd_comes_in_an_archive_with_a_list_of_checksums() {
 }
 
 #[test]
+fn helm_comes_in_an_archive_named_after_the_platform() {
+    let (work, file) = (tempfile::tempdir().unwrap(), format!("helm-v{HELM}-linux-amd64.tar.gz"));
+    fs::create_dir(work.path().join("linux-amd64")).unwrap();
+    fs::write(work.path().join("linux-amd64/helm"), SCRIPT).unwrap();
+    let archive =
+        Command::new("tar").current_dir(&work).args(["-czf", "-", "linux-amd64"]).output().unwrap().stdout;
+    let checksum = format!("{}  {file}\n", sha256(&archive));
+    let files = vec![(format!("/{file}.sha256sum"), checksum.into()), (format!("/{file}"), archive)];
+    assert_eq!(install_and_run(Program::Helm, files).unwrap(), "installed\n");
+}
+
+#[test]
 fn a_wrong_or_missing_checksum_installs_nothing() {
     let error = |files| install_and_run(Program::Kubectl, files).unwrap_err().to_string();
     assert!(error(kubectl_release(&sha256(b"another file"))).contains("was published"));
@@ -82,7 +90,7 @@ fn a_wrong_or_missing_checksum_installs_nothing() {
 
 #[test]
 fn macos_is_pointed_to_conda_for_the_control_plane() {
-    let origin = Origin { kubernetes: "", github: "", os: "darwin", arch: "arm64" };
+    let origin = Origin { kubernetes: "", github: "", helm: "", os: "darwin", arch: "arm64" };
     assert!(Release::of(Program::Kubectl, "1.2.3", &origin).is_ok());
     let error = Release::of(Program::KubeApiserver, "1.2.3", &origin).err().unwrap();
     assert!(error.to_string().contains("install micromamba"));

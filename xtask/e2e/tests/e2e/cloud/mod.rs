@@ -3,6 +3,7 @@
 mod advice;
 mod calls;
 mod captured;
+mod chart;
 mod crashes;
 mod deletion;
 mod drift;

@@ -1,0 +1,826 @@
+# Generated from tcaplus-api by `cargo xtask gen-crds`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: tcaplus.example.blazehu.com
+spec:
+  group: example.blazehu.com
+  names:
+    kind: Tcaplus
+    plural: tcaplus
+    singular: tcaplus
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.configMap
+      name: ConfigMap
+      type: string
+    - jsonPath: .status.tableCount
+      name: Tables
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .spec.target.tableGroupId
+      name: Group
+      priority: 1
+      type: string
+    - jsonPath: .status.appliedDigest
+      name: Digest
+      priority: 1
+      type: string
+    - jsonPath: .status.history[0].appliedAt
+      name: Applied
+      priority: 1
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Turns the .proto files of a ConfigMap into TcaplusDB tables, and keeps the
+          tables in step.
+        properties:
+          spec:
+            description: Where the table definitions come from, and where the tables live.
+            properties:
+              approvedPlan:
+                description: >-
+                  The id of the one plan whose removals may go ahead, from status.plan.id or
+                  "kubectl tcaplus plan". Once used it releases nothing more, until it is cleared and
+                  set again.
+                nullable: true
+                type: string
+              checksum:
+                description: "\"sha256:\" and a hex digest pins the source: nothing is applied until the files have that digest. Any other value is opaque, and changing it forces a sync."
+                nullable: true
+                type: string
+              configMapRef:
+                description: The ConfigMap that external-operator follows and never writes.
+                nullable: true
+                properties:
+                  name:
+                    description: Name of the ConfigMap, in the resource's namespace. It need not exist yet.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: >-
+                        must be lower-case letters, digits, '-' and '.', and start and end with a
+                        letter or digit
+                      rule: >-
+                        self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                required:
+                - name
+                type: object
+              configMapTemplate:
+                description: The ConfigMap that owned-operator creates, owns and repairs.
+                nullable: true
+                properties:
+                  data:
+                    additionalProperties:
+                      type: string
+                    default: {}
+                    description: The ConfigMap's data. Keys that end in .proto are the table definitions.
+                    maxProperties: 2000
+                    type: object
+                    x-kubernetes-validations:
+                    - message: >-
+                        keys are file names of at most 253 letters, digits, '-', '_' and '.', with no
+                        folder
+                      rule: >-
+                        self.all(key, key.matches('^[-._a-zA-Z0-9]{1,253}$') && key != '.' &&
+                        !key.startsWith('..'))
+                  name:
+                    description: >-
+                      Name of the ConfigMap, in the resource's namespace. After a rename the old one
+                      is deleted.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: >-
+                        must be lower-case letters, digits, '-' and '.', and start and end with a
+                        letter or digit
+                      rule: >-
+                        self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                required:
+                - name
+                type: object
+              rebuild:
+                description: >-
+                  Tables whose records may go. An incompatible change to one of them, once
+                  approved, moves it to the recycle bin and creates it anew, empty.
+                items:
+                  maxLength: 253
+                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                  type: string
+                maxItems: 1000
+                type: array
+              removalPolicy:
+                description: >-
+                  What to do when the files merely lack live fields, enum values or tables, or
+                  ask for a smaller size or ListNum. Hold, the default, holds every change. Keep
+                  leaves those tables as they are and goes on, which makes a rollback safe.
+                enum:
+                - Hold
+                - Keep
+                - null
+                nullable: true
+                type: string
+              rollout:
+                description: The resources that apply each version of the files before this one does.
+                nullable: true
+                properties:
+                  after:
+                    description: >-
+                      Selects other Tcaplus resources in this namespace. No table is changed until
+                      each of them is Ready and has applied the same files.
+                    properties:
+                      matchExpressions:
+                        description: Requirements that a resource must meet.
+                        items:
+                          description: A requirement on one label.
+                          properties:
+                            key:
+                              description: The label's key.
+                              maxLength: 317
+                              pattern: >-
+                                ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: For In and NotIn.
+                              items:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$
+                                type: string
+                              maxItems: 1000
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: In and NotIn need values, and Exists and DoesNotExist take none
+                            rule: >-
+                              (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) >
+                              0)
+                        maxItems: 32
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels that a resource must have.
+                        maxProperties: 32
+                        type: object
+                        x-kubernetes-validations:
+                        - message: keys must be label keys
+                          rule: >-
+                            self.all(key,
+                            key.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$'))
+                    type: object
+                  soak:
+                    description: How long each of them must have had those files, such as 10m or 1h30m.
+                    maxLength: 32
+                    minLength: 2
+                    nullable: true
+                    pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$
+                    type: string
+                required:
+                - after
+                type: object
+              suspend:
+                description: Look and report, but write nothing except status.
+                nullable: true
+                type: boolean
+              target:
+                description: >-
+                  The TcaplusDB table group. Without it the schema is checked, guarded and
+                  recorded, and no database is called.
+                nullable: true
+                properties:
+                  adopt:
+                    default: false
+                    description: Take over existing tables that no resource has marked as its own.
+                    type: boolean
+                  adoptFrom:
+                    description: >-
+                      NAMESPACE/NAME of a resource whose tables in this group, live or in the recycle
+                      bin, this one takes over. For a rename or a move. That resource need not exist
+                      any more.
+                    maxLength: 317
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be NAMESPACE/NAME
+                      rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?/[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')
+                  capacity:
+                    description: >-
+                      Reserved capacity, which is billed. A figure left out stays as it is on a live
+                      table, and is 1 GB, 80 read CU or 26 write CU on a new one.
+                    nullable: true
+                    properties:
+                      readCu:
+                        description: Reserved reads, in capacity units.
+                        format: int64
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                      tables:
+                        additionalProperties:
+                          description: Reserved capacity of one table.
+                          properties:
+                            readCu:
+                              description: Reserved reads, in capacity units.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            volumeGb:
+                              description: Reserved storage, in GB.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            writeCu:
+                              description: Reserved writes, in capacity units.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                          type: object
+                        description: Figures for single tables, by table name. They override the ones above.
+                        type: object
+                      volumeGb:
+                        description: Reserved storage, in GB.
+                        format: int64
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                      writeCu:
+                        description: Reserved writes, in capacity units.
+                        format: int64
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                    type: object
+                  clusterId:
+                    description: >-
+                      Id of the TcaplusDB cluster, as a string. This is not its access id. Cannot be
+                      changed.
+                    maxLength: 64
+                    pattern: ^[A-Za-z0-9_-]+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: clusterId cannot be changed
+                      rule: self == oldSelf
+                  credentialsSecretRef:
+                    description: >-
+                      The Secret that holds TENCENTCLOUD_SECRET_ID, TENCENTCLOUD_SECRET_KEY and,
+                      optionally, TENCENTCLOUD_SECURITY_TOKEN. Left out, the operator's own TKE identity is
+                      used, if its --tencent-identity-namespace lists this namespace.
+                    properties:
+                      name:
+                        description: Name of the Secret, in the resource's namespace.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: >-
+                            must be lower-case letters, digits, '-' and '.', and start and end with a
+                            letter or digit
+                          rule: >-
+                            self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                    required:
+                    - name
+                    type: object
+                  deletionPolicy:
+                    default: Retain
+                    description: >-
+                      What becomes of a table when this resource is deleted, or the table's removal
+                      is approved. Retain leaves it live. Recycle moves it to the recycle bin.
+                    enum:
+                    - Retain
+                    - Recycle
+                    type: string
+                  region:
+                    description: Tencent Cloud region, such as ap-shanghai. Cannot be changed.
+                    maxLength: 64
+                    pattern: ^[a-z0-9-]+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: region cannot be changed
+                      rule: self == oldSelf
+                  tableGroupId:
+                    description: Id of the table group inside that cluster, as a string. Cannot be changed.
+                    maxLength: 64
+                    pattern: ^[A-Za-z0-9_-]+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: tableGroupId cannot be changed
+                      rule: self == oldSelf
+                  tableGroupName:
+                    description: >-
+                      Create the table group under this name if it is missing. If it exists under
+                      another name, no table is changed. A group is never renamed or deleted.
+                    maxLength: 32
+                    nullable: true
+                    pattern: ^[A-Za-z0-9_一-鿿-]+$
+                    type: string
+                required:
+                - clusterId
+                - region
+                - tableGroupId
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of configMapTemplate and configMapRef
+              rule: has(self.configMapTemplate) != has(self.configMapRef)
+            - message: target cannot be removed once set; use suspend to stop changes
+              rule: "!has(oldSelf.target) || has(self.target)"
+          status:
+            default:
+              observedGeneration: -1
+            description: What the operator last saw and did.
+            properties:
+              appliedCapacity:
+                additionalProperties:
+                  description: The read and write CU that the operator last set on one table.
+                  properties:
+                    readBack:
+                      description: >-
+                        The service listed these figures as they were set, so its listing is believed
+                        for this table.
+                      type: boolean
+                    readCu:
+                      description: Reserved reads. Absent after a resize of them whose result is not known.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    writeCu:
+                      description: Reserved writes. Absent after a resize of them whose result is not known.
+                      format: int64
+                      nullable: true
+                      type: integer
+                  type: object
+                description: >-
+                  The read and write CU that the operator last set, by table name. The service
+                  may list other figures.
+                type: object
+              appliedDigest:
+                description: Digest of the files now in force.
+                nullable: true
+                type: string
+              approval:
+                description: >-
+                  An approved plan that is partly carried out, so that the rest needs no second
+                  approval.
+                nullable: true
+                properties:
+                  changes:
+                    description: A fingerprint of each change in that plan that has yet to take effect.
+                    items:
+                      type: string
+                    type: array
+                  plan:
+                    description: The plan's id. The approval lapses when spec.approvedPlan no longer names it.
+                    type: string
+                required:
+                - changes
+                - plan
+                type: object
+              conditions:
+                description: Ready always; Reconciling or Stalled only while true.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              configMap:
+                description: Name of the ConfigMap that the files last came from, or were expected in.
+                nullable: true
+                type: string
+              fingerprint:
+                description: "Without a target: stands for this status and the ConfigMap's resourceVersion that it was written from. While it matches, a restart does not read the ConfigMap."
+                nullable: true
+                type: string
+              history:
+                description: The last 10 applied versions, newest first.
+                items:
+                  description: One version of the files that came into force.
+                  properties:
+                    appliedAt:
+                      description: When every table had followed.
+                      format: date-time
+                      type: string
+                    approvedPlan:
+                      description: The approval that released some of them.
+                      nullable: true
+                      type: string
+                    changeCount:
+                      default: 0
+                      description: How many there are in all.
+                      format: int64
+                      type: integer
+                    changes:
+                      description: The first five, those that lose data first.
+                      items:
+                        description: One change that has reached a table.
+                        properties:
+                          message:
+                            description: What changed.
+                            type: string
+                          rule:
+                            description: The stable id of its rule.
+                            type: string
+                          table:
+                            description: The table that it changed.
+                            type: string
+                        required:
+                        - message
+                        - rule
+                        - table
+                        type: object
+                      type: array
+                    digest:
+                      description: Digest of the files.
+                      type: string
+                  required:
+                  - appliedAt
+                  - digest
+                  type: object
+                type: array
+              leftoverFiles:
+                description: >-
+                  True while files that the operator uploaded may be unused and still have to be
+                  removed.
+                type: boolean
+              observedGeneration:
+                default: -1
+                description: >-
+                  The generation that this status describes; -1 until an operator has seen the
+                  resource.
+                format: int64
+                type: integer
+              partlyApplied:
+                description: >-
+                  What has reached the tables since the newest entry of history. It becomes the
+                  next one.
+                nullable: true
+                properties:
+                  approvedPlan:
+                    description: The approval that released some of them.
+                    nullable: true
+                    type: string
+                  changeCount:
+                    default: 0
+                    description: How many there are in all.
+                    format: int64
+                    type: integer
+                  changes:
+                    description: The first five, those that lose data first.
+                    items:
+                      description: One change that has reached a table.
+                      properties:
+                        message:
+                          description: What changed.
+                          type: string
+                        rule:
+                          description: The stable id of its rule.
+                          type: string
+                        table:
+                          description: The table that it changed.
+                          type: string
+                      required:
+                      - message
+                      - rule
+                      - table
+                      type: object
+                    type: array
+                type: object
+              pending:
+                description: "While suspended or waiting for a wave: each create, alter, resize, mark and delete that would follow; at most 50."
+                items:
+                  description: What is kept of one table, or what would be done to it.
+                  properties:
+                    message:
+                      description: What is kept, or would be done.
+                      type: string
+                    table:
+                      description: The table's name.
+                      type: string
+                  required:
+                  - message
+                  - table
+                  type: object
+                type: array
+              pendingOmitted:
+                description: How much more would follow than pending lists.
+                format: int64
+                nullable: true
+                type: integer
+              plan:
+                description: >-
+                  The changes that the guard holds; or, if it holds none, the removals that Keep
+                  leaves undone and an approval would carry out.
+                nullable: true
+                properties:
+                  changes:
+                    description: The held changes, incompatible ones first; at most 100.
+                    items:
+                      description: One held change.
+                      properties:
+                        message:
+                          description: What would change.
+                          type: string
+                        rule:
+                          description: The stable id of the rule that holds it.
+                          type: string
+                        table:
+                          description: The table that it would change.
+                          type: string
+                      required:
+                      - message
+                      - rule
+                      - table
+                      type: object
+                    type: array
+                  id:
+                    description: Set spec.approvedPlan to this to release the changes. Absent if no approval can.
+                    nullable: true
+                    type: string
+                  omitted:
+                    description: How many more changes are held than are listed.
+                    format: int64
+                    nullable: true
+                    type: integer
+                required:
+                - changes
+                type: object
+              replacedFiles:
+                description: >-
+                  Ids of uploaded files that a change under way replaces, and that are removed
+                  after it.
+                items:
+                  format: int64
+                  type: integer
+                type: array
+              retained:
+                description: What the files lack and removalPolicy Keep has kept; at most 50.
+                items:
+                  description: What is kept of one table, or what would be done to it.
+                  properties:
+                    message:
+                      description: What is kept, or would be done.
+                      type: string
+                    table:
+                      description: The table's name.
+                      type: string
+                  required:
+                  - message
+                  - table
+                  type: object
+                type: array
+              retainedOmitted:
+                description: How much more is kept than retained lists.
+                format: int64
+                nullable: true
+                type: integer
+              schema:
+                description: The schema in force, in the compact form that the guard compares with.
+                nullable: true
+                type: string
+              sourceDigest:
+                description: Digest of the files last seen, valid or not.
+                nullable: true
+                type: string
+              tableCount:
+                description: The number of entries in tables.
+                format: int64
+                nullable: true
+                type: integer
+              tables:
+                description: The tables in force and, with a target, the ones on their way.
+                items:
+                  description: One table.
+                  properties:
+                    error:
+                      description: Why the last attempt on this table failed.
+                      nullable: true
+                      type: string
+                    errorIsTransient:
+                      description: The error is the service's own trouble, and is expected to clear without help.
+                      type: boolean
+                    id:
+                      description: "With a target: the table's instance id."
+                      nullable: true
+                      type: string
+                    lost:
+                      description: >-
+                        The table with this id was deleted outside the operator. Only an approval
+                        brings it back.
+                      type: boolean
+                    name:
+                      description: The message's name, without its package.
+                      type: string
+                    operation:
+                      description: >-
+                        The change under way. It is recorded before it is sent, so that it is followed
+                        across restarts, and removed if it was surely not sent.
+                      nullable: true
+                      properties:
+                        action:
+                          description: Create, Alter, Resize, Recover or Recycle.
+                          enum:
+                          - Create
+                          - Alter
+                          - Resize
+                          - Recover
+                          - Recycle
+                          type: string
+                        application:
+                          description: Id of the application that waits for approval in the Tencent Cloud console.
+                          nullable: true
+                          type: string
+                        capacity:
+                          description: "For Create and Resize: the figures asked for."
+                          nullable: true
+                          properties:
+                            readCu:
+                              description: Reserved reads, in capacity units.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            volumeGb:
+                              description: Reserved storage, in GB.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            writeCu:
+                              description: Reserved writes, in capacity units.
+                              format: int64
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                          type: object
+                        fromFiles:
+                          description: "For Alter: stands for the table's files before it. The alter has taken effect once they differ."
+                          nullable: true
+                          type: string
+                        otherTasks:
+                          description: Ids of its other tasks, where the service started several.
+                          items:
+                            type: string
+                          type: array
+                        reportedDone:
+                          description: The service has reported it done, and the table has yet to show it.
+                          type: boolean
+                        revision:
+                          default: ""
+                          description: >-
+                            Stands for the spec and files that asked for it. A declined change is asked for
+                            again once they differ.
+                          type: string
+                        startedAt:
+                          description: When it was recorded.
+                          format: date-time
+                          type: string
+                        task:
+                          description: Id of the service's task, once known.
+                          nullable: true
+                          type: string
+                      required:
+                      - action
+                      - startedAt
+                      type: object
+                    owned:
+                      description: "With a target: whether this resource created the table, or took it on past the guard while not suspended. It deletes no other."
+                      nullable: true
+                      type: boolean
+                    primaryKey:
+                      description: The key fields, in order.
+                      items:
+                        type: string
+                      type: array
+                    state:
+                      description: "With a target: where the table stands. Live means that it is running with the schema in force."
+                      enum:
+                      - Live
+                      - Pending
+                      - Creating
+                      - Altering
+                      - Resizing
+                      - Recovering
+                      - Recycling
+                      - AwaitingApproval
+                      - Failed
+                      - Conflict
+                      - Drifted
+                      - Lost
+                      - null
+                      nullable: true
+                      type: string
+                    type:
+                      description: GENERIC, LIST or SORTLIST.
+                      enum:
+                      - GENERIC
+                      - LIST
+                      - SORTLIST
+                      type: string
+                    unmarked:
+                      description: >-
+                        This resource created or recovered the table, and its memo came back without
+                        the owner's mark.
+                      type: boolean
+                    yielded:
+                      description: >-
+                        The resource that spec.target.adoptFrom names took the table from this one,
+                        which does not take it back.
+                      type: boolean
+                  required:
+                  - name
+                  - primaryKey
+                  - type
+                  type: object
+                type: array
+              unmanagedTables:
+                description: "With a target: how many live tables in the group no resource manages. Absent for none."
+                format: int64
+                nullable: true
+                type: integer
+              usedApprovals:
+                description: >-
+                  The plans that were approved and acted on since spec.approvedPlan was last
+                  cleared. None of them is released a second time. Present only while spec.approvedPlan
+                  is set.
+                items:
+                  type: string
+                nullable: true
+                type: array
+            type: object
+        required:
+        - spec
+        title: Tcaplus
+        type: object
+    selectableFields:
+    - jsonPath: .spec.configMapRef.name
+    - jsonPath: .spec.target.adoptFrom
+    served: true
+    storage: true
+    subresources:
+      status: {}

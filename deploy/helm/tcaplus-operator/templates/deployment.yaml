@@ -1,0 +1,115 @@
+{{- $values := .Values }}
+{{- $available := $values.highAvailability.enabled }}
+{{- $overNodes := dict "topologyKey" "kubernetes.io/hostname" "maxSkew" 1 "whenUnsatisfiable" "ScheduleAnyway" }}
+{{- $spread := $values.topologySpreadConstraints | default ($available | ternary (list $overNodes) list) }}
+{{- /* A pod reads these only as it starts, so a change must replace it. */}}
+{{- $checksum := list $values.tencent.identity $values.proxy.url | toJson | sha256sum }}
+{{- range $deployment := include "tcaplus.deployments" . | fromYamlArray }}
+{{- $selector := dict "matchLabels" .labels }}
+{{- $variables := dict
+  "TCAPLUS_NAMESPACE" (join "," $values.namespaces)
+  "TCAPLUS_SELECTOR" .selector
+  "TCAPLUS_TENCENT_ENDPOINT" $values.tencent.endpoint
+  "TCAPLUS_TENCENT_STS_ENDPOINT" $values.tencent.stsEndpoint
+  "TCAPLUS_TENCENT_IDENTITY_NAMESPACE" (join "," $values.tencent.identity.namespaces)
+  "NO_PROXY" (join "," $values.proxy.noProxy)
+}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "tcaplus.metadata" (list $ .name .labels) | nindent 2 }}
+spec:
+  replicas: {{ $available | ternary $values.highAvailability.replicas 1 }}
+  selector: {{- toYaml $selector | nindent 4 }}
+  template:
+    metadata:
+      labels: {{- merge (deepCopy .labels) (omit ($values.podLabels | default dict) "example.blazehu.com/shard") | toYaml | nindent 8 }}
+      annotations: {{- merge (dict "checksum/settings" $checksum) ($values.podAnnotations | default dict) | toYaml | nindent 8 }}
+    spec:
+      serviceAccountName: {{ .operator.name }}
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 30
+      {{- with $values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      {{- range $field, $value := pick $values "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+      {{- if $value }}
+      {{ $field }}: {{ toJson $value }}
+      {{- end }}
+      {{- end }}
+      {{- with $spread }}
+      topologySpreadConstraints:
+        {{- range . }}
+        - {{ hasKey . "labelSelector" | ternary . (set (deepCopy .) "labelSelector" $selector) | toJson }}
+        {{- end }}
+      {{- end }}
+      {{- with $values.podSecurityContext }}
+      securityContext: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with $values.extraVolumes }}
+      volumes: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      containers:
+        - name: operator
+          image: {{ quote .operator.image }}
+          imagePullPolicy: {{ $values.image.pullPolicy }}
+          env:
+            - name: TCAPLUS_LEADER_ELECT
+              value: "true"
+            - name: TCAPLUS_LISTEN
+              value: 0.0.0.0:8080
+            {{- range $name, $value := $variables }}
+            {{- if $value }}
+            - name: {{ $name }}
+              value: {{ quote $value }}
+            {{- end }}
+            {{- end }}
+            {{- if or $values.proxy.url $values.proxy.existingSecret.name }}
+            - name: HTTPS_PROXY
+              valueFrom:
+                secretKeyRef: {{ empty $values.proxy.url | ternary $values.proxy.existingSecret (dict "name" (print $.Release.Name "-operator-proxy") "key" "url") | toJson }}
+            {{- end }}
+            {{- with $values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - name: http
+              containerPort: 8080
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 20
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
+          {{- with $values.resources }}
+          resources: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          {{- with $values.extraVolumeMounts }}
+          volumeMounts: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          terminationMessagePolicy: FallbackToLogsOnError
+{{- if $available }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "tcaplus.metadata" (list $ .name .labels) | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector: {{- toYaml $selector | nindent 4 }}
+{{- end }}
+{{- end }}
