@@ -26,6 +26,11 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: cargo fmt --all --check
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-file: .ci/tools.yaml
+      - run: .ci/lint
+        shell: micromamba-shell {0}
 
   test:
     runs-on: ubuntu-24.04
@@ -51,3 +56,4 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - uses: Swatinem/rust-cache@v2
       - run: cargo xtask demo --cluster kind
+      - run: cargo xtask check-chart

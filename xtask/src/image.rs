@@ -19,6 +19,9 @@ const CA_BUNDLES: [&str; 3] =
 /// Before this version a static glibc loads shared libraries to resolve a host name.
 const SELF_CONTAINED_GLIBC: (u32, u32) = (2, 34);
 
+/// For rustc: a program that needs no library of the machine that runs it.
+pub const STATIC: [&str; 4] = ["-C", "target-feature=+crt-static", "-C", "strip=symbols"];
+
 #[derive(Args)]
 pub struct Options {
     /// Build only this operator's image
@@ -84,8 +87,7 @@ impl Image<'_> {
         // Unlike RUSTFLAGS, `cargo rustc` leaves the dependencies as they were compiled for other builds.
         let mut rustc = cargo::command();
         rustc.args(["rustc", "--profile", self.profile, "--package", self.package, "--bin", self.package]);
-        let built =
-            Programs::built_by(&mut rustc, &["-C", "target-feature=+crt-static", "-C", "strip=symbols"])?;
+        let built = Programs::built_by(&mut rustc, &STATIC)?;
 
         let context = tempfile::tempdir()?;
         let certs = context.path().join("etc/ssl/certs");
@@ -115,7 +117,7 @@ impl Image<'_> {
     }
 }
 
-fn host_links_statically() -> bool {
+pub fn host_links_statically() -> bool {
     let glibc = || stdout_of(Command::new("getconf").arg("GNU_LIBC_VERSION")).unwrap_or_default();
     cfg!(target_os = "linux") && (cfg!(target_env = "musl") || is_self_contained(&glibc()))
 }

@@ -7,6 +7,7 @@ mod image;
 mod install_check;
 mod operator;
 mod progress;
+mod release;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -38,6 +39,8 @@ enum Task {
     CheckInstall,
     /// Install, upgrade and uninstall the Helm chart as pods on kind, with the sample chart and keyless login
     CheckChart(demo::NodeImage),
+    /// Build the files of a release
+    Release(release::Options),
 }
 
 #[derive(Args)]
@@ -75,5 +78,6 @@ fn run(task: Task) -> Result<()> {
         Task::Chaos(forwarded) => cargo::chaos(&forwarded.args()),
         Task::CheckInstall => install_check::run(),
         Task::CheckChart(node) => demo::check_chart(&node),
+        Task::Release(options) => release::run(&options),
     }
 }

@@ -75,7 +75,7 @@ class TheVendorsSdkDrivesTheSimulator(unittest.TestCase):
     def setUp(self) -> None:
         # The SDK only warns of a member that its models lack.
         warnings.simplefilter("error", UserWarning)
-        command = [PROGRAMS / "tcaplus-simulator", "--listen=127.0.0.1:0", "--task-duration=0s"]
+        command = [str(PROGRAMS / "tcaplus-simulator"), "--listen=127.0.0.1:0", "--task-duration=0s"]
         simulator = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.addCleanup(simulator.communicate)
         self.addCleanup(simulator.terminate)
@@ -115,11 +115,12 @@ class TheVendorsSdkDrivesTheSimulator(unittest.TestCase):
 
     def test_a_table_goes_through_its_whole_life(self) -> None:
         self.assertEqual(self.call("DescribeTableGroups", TableGroupIds=["1", "256"])["TotalCount"], 1)
-        realm = {"TableGroupId": "256", "TableGroupName": "亚服_1"}
+        realm: dict[str, Any] = {"TableGroupId": "256", "TableGroupName": "亚服_1"}
         self.assertEqual(self.call("CreateTableGroup", **realm)["TableGroupId"], "256")
         with self.assertRaisesRegex(TencentCloudSDKException, "DuplicateTableGroupInfo"):
             self.call("CreateTableGroup", **realm)
-        [group] = self.call("DescribeTableGroups", Filters=[{"Name": "TableGroupName", "Value": "亚服_1"}])["TableGroups"]
+        by_name = [{"Name": "TableGroupName", "Value": "亚服_1"}]
+        [group] = self.call("DescribeTableGroups", Filters=by_name)["TableGroups"]
         self.assertLessEqual(realm.items(), group.items())
         first = self.call("VerifyIdlFiles", TableGroupId="1", NewIdlFiles=new_files(proto("")))
         self.assertEqual([table["TableName"] for table in first["TableInfos"]], ["players"])

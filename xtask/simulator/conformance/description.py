@@ -11,7 +11,7 @@ with ZipFile(next(Path(sys.prefix).glob("tccli-*.whl"))) as wheel:
     API = json.loads(wheel.read("tccli/services/tcaplusdb/v20190823/api.json"))
     STS = json.loads(wheel.read("tccli/services/sts/v20180813/api.json"))
 
-ACTIONS = API["actions"].keys() | STS["actions"].keys()
+ACTIONS: set[str] = API["actions"].keys() | STS["actions"].keys()
 
 SCALARS: dict[str, Callable[[Any], bool]] = {
     "string": lambda value: type(value) is str,

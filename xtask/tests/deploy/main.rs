@@ -7,4 +7,5 @@ mod components;
 mod dashboard;
 mod gitops;
 mod install;
+mod release;
 mod support;

@@ -1,0 +1,12 @@
+# What .ci/run and the CI workflow install from conda-forge.
+name: tools
+channels: [conda-forge]
+dependencies:
+  - actionlint=1.7.12
+  - cargo-deny=0.19.0
+  - git-lfs=3.7.1
+  - kubernetes-helm=4.2.0
+  - mypy=2.3.0
+  - pre-commit=4.7.0
+  - ruff=0.16.9
+  - shellcheck=0.11.0

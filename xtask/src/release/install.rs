@@ -1,0 +1,52 @@
+//! The two ways to install the operators, each pointed at the release's images. Both give a file's name and bytes.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+use tempfile::TempDir;
+use test_cluster::{Program, repo_root, stdout_of};
+
+use super::VERSION;
+use crate::crds::CHART;
+use crate::operator::Operator;
+
+pub fn manifest(operator: Operator, registry: &str) -> Result<(String, Vec<u8>)> {
+    let (name, overlay) = (operator.name(), beside_deploy()?);
+    let image = json!({ "name": format!("localhost/{name}"), "newName": format!("{registry}/{name}"), "newTag": VERSION });
+    let kustomization = json!({ "resources": [format!("deploy/{}", operator.variant())], "images": [image] });
+    fs::write(overlay.path().join("kustomization.yaml"), kustomization.to_string())?;
+    let objects = stdout_of(Command::new(Program::Kubectl.path()?).arg("kustomize").arg(overlay.path()))?;
+    let header = "# It includes the CRD, so `kubectl delete -f` on this file deletes every Tcaplus resource.";
+    Ok((format!("{name}.yaml"), format!("{header}\n{objects}").into_bytes()))
+}
+
+pub fn chart(registry: &str) -> Result<(String, Vec<u8>)> {
+    const UNRELEASED: &str = "  registry: localhost\n  tag: dev\n";
+    let work = beside_deploy()?;
+    let file = work.path().join(CHART).join("values.yaml");
+    let values = fs::read_to_string(&file)?.replace("\r\n", "\n");
+    ensure!(values.contains(UNRELEASED), "{CHART}/values.yaml no longer has {UNRELEASED:?}");
+    fs::write(file, values.replace(UNRELEASED, &format!("  registry: {registry:?}\n  tag: {VERSION:?}\n")))?;
+
+    let mut helm = Command::new(Program::Helm.path()?);
+    stdout_of(helm.current_dir(&work).args([
+        "package",
+        CHART,
+        "--version",
+        VERSION,
+        "--app-version",
+        VERSION,
+    ]))?;
+    let name = format!("tcaplus-operator-{VERSION}.tgz");
+    let bytes = fs::read(work.path().join(&name))?;
+    Ok((name, bytes))
+}
+
+/// A temporary folder with a copy of `deploy/`.
+fn beside_deploy() -> Result<TempDir> {
+    let folder = tempfile::tempdir()?;
+    stdout_of(Command::new("cp").arg("-R").arg(repo_root().join("deploy")).arg(folder.path()))?;
+    Ok(folder)
+}
