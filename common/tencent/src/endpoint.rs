@@ -11,7 +11,7 @@ use tcaplus_proxy::{InvalidProxy, Proxy};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Endpoint {
     uri: Uri,
-    proxy: Option<Proxy>,
+    proxy: Option<Box<Proxy>>,
 }
 
 /// Why a string is not an [`Endpoint`]. It never repeats the string, which could hold a password.
@@ -31,17 +31,17 @@ pub enum EndpointError {
 impl Endpoint {
     /// Reached through `HTTPS_PROXY`, or `HTTP_PROXY` if it is plain HTTP, unless `NO_PROXY` covers it.
     pub fn with_proxy_from_env(self) -> Result<Self, InvalidProxy> {
-        Ok(Self { proxy: Proxy::from_env(&self.uri)?, ..self })
+        Ok(Self { proxy: Proxy::from_env(&self.uri)?.map(Box::new), ..self })
     }
 
     /// Reached through this proxy, and never in another way.
     pub fn with_proxy(self, proxy: Proxy) -> Self {
-        Self { proxy: Some(proxy), ..self }
+        Self { proxy: Some(proxy.into()), ..self }
     }
 
     /// The proxy that it is reached through.
     pub fn proxy(&self) -> Option<&Proxy> {
-        self.proxy.as_ref()
+        self.proxy.as_deref()
     }
 
     pub(crate) fn uri(&self) -> &Uri {

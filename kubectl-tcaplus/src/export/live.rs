@@ -36,7 +36,7 @@ pub struct Version {
 
 pub fn read(args: &Export) -> Result<Group> {
     let settings = Settings {
-        endpoint: args.tencent_endpoint.clone(),
+        endpoint: args.tencent_endpoint.clone().with_proxy_from_env()?,
         timeout: TIMEOUT,
         calls_per_second: CALLS_PER_SECOND,
     };

@@ -151,3 +151,19 @@ fn bad_input_is_named_and_leaves_no_folder() {
     assert!(refused.contains("AuthFailure") && !refused.contains("hunter2"), "{refused}");
     assert!(!folder.join("out").exists());
 }
+
+#[test]
+fn it_goes_through_the_proxy_and_names_a_wrong_one() {
+    let (folder, cloud) = (Lab::shared().dir(), Simulator::start());
+    cloud.create_tables("1", &version(1)["game.proto"], "");
+    let through = |proxy: &str| {
+        command(&folder, &cloud, "out --table-group-id 1").env("HTTP_PROXY", proxy).output().unwrap()
+    };
+    let refused = ended(through("ftp://me:hunter2@127.0.0.1"), 2);
+    assert!(refused.contains("HTTP_PROXY is") && !refused.contains("hunter2"), "{refused}");
+    assert_eq!(cloud.call_count(), 0);
+
+    let tunnel = fault_proxy::Tunnel::start(cloud.addr());
+    ended(through(&tunnel.addr.to_string()), 0);
+    assert!(!tunnel.take_requests().is_empty());
+}
