@@ -179,12 +179,21 @@ impl Story {
                 94..100 => Step::Seconds(pick(rng, [1, 30, 70, 70, 70, 700, 1000, 100_000])),
                 100.. => Step::Console(pick(rng, TABLES), console(rng)),
             };
-            // People mostly approve what they have just asked for.
-            let is_edit = matches!(step, Step::User(_, User::Declare(..) | User::Retype(_)));
-            let approval =
-                [Step::Reconcile(resource, Faults::default()), Step::User(resource, User::Approve)];
-            let approves = is_edit && rng.bool();
-            std::iter::once(step).chain(approval.into_iter().filter(|_| approves)).collect()
+            // People mostly approve what they have just asked for, and some think again when it fails.
+            let is_edit = matches!(
+                step,
+                Step::User(_, User::Declare(..) | User::Retype(_))
+                    | Step::Console(_, Console::Bin | Console::Erase)
+            );
+            let denied = Faults { send: Some(Fate::Denied), ..Faults::default() };
+            let sequel = [
+                Step::Reconcile(resource, Faults::default()),
+                Step::User(resource, User::Approve),
+                Step::Reconcile(resource, denied),
+                Step::User(resource, User::Withdraw),
+            ];
+            let length = if is_edit { pick(rng, [0, 0, 0, 0, 2, 2, 2, 4]) } else { 0 };
+            std::iter::once(step).chain(sequel.into_iter().take(length)).collect()
         });
         Self { quirks, steps: opening.into_iter().chain(later).take(LENGTH).collect() }
     }
