@@ -46,6 +46,8 @@ impl Witness {
 
     pub fn deleted_by_hand(&mut self, resource: &Resource, id: &str) {
         let known = resource.status.tables.iter().find(|table| table.id.as_deref() == Some(id));
+        // One that it has yet to take over may be taken from the bin.
+        let known = known.filter(|table| resource.target.adopt_from.is_none() || table.owned == Some(true));
         if let Some(table) = known.filter(|table| table.state == Some(TableState::Live)) {
             self.lost.insert(TABLES[index(&table.name)]);
         }

@@ -179,6 +179,10 @@ impl Story {
                 94..100 => Step::Seconds(pick(rng, [1, 30, 70, 70, 70, 700, 1000, 100_000])),
                 100.. => Step::Console(pick(rng, TABLES), console(rng)),
             };
+            if matches!(step, Step::User(_, User::Delete)) && rng.u8(..4) == 0 {
+                let delayed = Faults { send: Some(Fate::RequestDelayed), ..Faults::default() };
+                return vec![step, Step::Reconcile(resource, delayed), Step::Seconds(70)];
+            }
             // People mostly approve what they have just asked for, and some think again when it fails.
             let is_edit = matches!(
                 step,
