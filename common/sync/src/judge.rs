@@ -78,7 +78,7 @@ impl Judge<'_> {
         add("In the recycle bin now", &|row| {
             row.state.lost().is_none() && row.seen.as_ref().is_some_and(|seen| seen.binned)
         });
-        add("spec.target.adoptFrom takes over every table of that resource, and the files lack", &|row| {
+        add("spec.target.adoptFrom takes over every table of that resource. Unset it, or declare", &|row| {
             !row.wanted && row.seen.as_ref().is_some_and(|seen| seen.mark == Mark::Predecessor)
         });
         hold.message += &unknown_rebuilds(self.guard, self.wanted);

@@ -67,6 +67,8 @@ fn remedy(world: &World, slot: usize, resource: &Resource) -> Result<Vec<Step>, 
     let undeclare = |table: &str| User::Declare(TABLES[index(table)], None);
     let tables_in = |state| resource.status.tables.iter().filter(move |table| table.state == Some(state));
     let held = || resource.status.plan.iter().flat_map(|plan| &plan.changes);
+    let is_adopted_from =
+        world.slots[1 - slot].resource.as_ref().is_some_and(|it| it.target.adopt_from.is_some());
     let edits = match reason {
         Reason::Applied | Reason::Accepted | Reason::NoTables => {
             return is_in_step(world, slot, resource).map(|()| vec![]);
@@ -74,6 +76,7 @@ fn remedy(world: &World, slot: usize, resource: &Resource) -> Result<Vec<Step>, 
         Reason::InvalidSchema => vec![User::MendFiles],
         Reason::Suspended => vec![User::Suspend(false)],
         Reason::WaitingForRollout => vec![User::WaitForWave(false)],
+        _ if message.contains("Unset it, or declare") && is_adopted_from => vec![User::AdoptFrom(false)],
         _ if message.contains("clear spec.approvedPlan first") => vec![User::Withdraw],
         _ if message.contains("set spec.approvedPlan to") => vec![User::Approve],
         Reason::TableConflict if message.contains("was taken over") => vec![User::AdoptFrom(false)],

@@ -68,6 +68,7 @@ impl World {
         let Slot { source, resource: Some(resource), witness, unsaved } = &mut self.slots[slot] else {
             return Ok(());
         };
+        let takeovers = self.tally.takeovers;
         let (service, process_started, tally) = (&mut self.service, self.process_started, &mut self.tally);
         let end = Reconcile {
             resource,
@@ -84,6 +85,9 @@ impl World {
 
         self.tally.faults += usize::from(faults != Faults::default());
         self.tally.kept += usize::from(!resource.status.retained.is_empty());
+        if self.tally.takeovers > takeovers {
+            self.record_is_gone();
+        }
         match end {
             End::Finished => {}
             End::Crashed => self.restart(),
@@ -102,7 +106,8 @@ impl World {
         self.record_is_gone();
     }
 
-    /// Nothing can know of a request that is still on its way when its record goes. That limit is documented.
+    /// Nothing can know of a request that is still on its way when its record goes, or its table goes to another
+    /// resource. That limit is documented.
     fn record_is_gone(&mut self) {
         self.service.deliver_delayed(Timestamp::MAX);
     }

@@ -70,7 +70,7 @@ fn a_table_that_the_new_files_lack_is_a_removal() {
     rig.lab.submit("t", &two_tables(1, 1), Applied);
     rig.add("new", &version(1), adopting(&rig.lab, "t"));
     let held = rig.lab.await_reason("new", ApprovalRequired);
-    assert!(ready(&held).1.contains("and the files lack: guild."), "{held:?}");
+    assert!(ready(&held).1.contains("Unset it, or declare: guild."), "{held:?}");
     assert!(memo(&rig).ends_with("/t]"));
 }
 
