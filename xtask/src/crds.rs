@@ -6,6 +6,7 @@ use test_cluster::{repo_root, stdout_of};
 
 use crate::cargo;
 use crate::operator::Operator;
+use crate::reference;
 
 const CRD: &str = "deploy/crd/tcaplus.yaml";
 const HEADER: &str = "# Generated from tcaplus-api by `cargo xtask gen-crds`. Do not edit.\n";
@@ -23,6 +24,7 @@ pub fn generate(check: bool) -> Result<()> {
     let (root, name) = (repo_root(), Operator::Owned.name());
     let crd = stdout_of(cargo::build(&[name])?.command(name)?.arg("crd"))?;
     update(&root, CRD, &format!("{HEADER}{crd}"), check)?;
+    update(&root, "docs/resource.md", &reference::page(&crd)?, check)?;
     for source in SHARED_WITH_CHART {
         let text = fs::read_to_string(root.join(source)).with_context(|| format!("cannot read {source}"))?;
         let name = source.rsplit('/').next().unwrap_or(source);

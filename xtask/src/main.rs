@@ -7,6 +7,7 @@ mod image;
 mod install_check;
 mod operator;
 mod progress;
+mod reference;
 mod release;
 
 use std::ffi::OsString;
@@ -23,7 +24,7 @@ enum Task {
     Demo(demo::Options),
     /// Build the programs, then run `cargo test --workspace`
     Test(Forwarded),
-    /// Write the CRD into deploy/crd, and the chart's copies of what it shares with kustomize
+    /// Write the CRD into deploy/crd, the reference of its fields, and the chart's copies of what it shares with kustomize
     GenCrds {
         /// Write nothing, and fail if a file is stale
         #[arg(long)]

@@ -29,6 +29,7 @@ mod chaos;
 mod cloud;
 mod crd;
 mod dashboard;
+mod docs;
 mod external;
 mod faults;
 mod guard;
