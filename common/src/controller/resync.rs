@@ -5,7 +5,7 @@
 
 use std::{
     cell::RefCell,
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet},
     time::Instant,
 };
 
@@ -28,7 +28,7 @@ const LISTED_PER_READ: usize = 4;
 /// By namespace, the resources whose resync waits for a list.
 #[derive(Default)]
 pub(super) struct Unlisted {
-    resources: RefCell<BTreeMap<String, HashSet<Key>>>,
+    resources: RefCell<BTreeMap<String, BTreeSet<Key>>>,
     added: Notify,
 }
 
@@ -78,7 +78,7 @@ impl<S: Strategy> Controller<S> {
     }
 
     /// Leaves in `resources` those that no listed ConfigMap concerns.
-    async fn resync_listed(&self, namespace: &str, resources: &mut HashSet<Key>) -> Result<(), ApiError> {
+    async fn resync_listed(&self, namespace: &str, resources: &mut BTreeSet<Key>) -> Result<(), ApiError> {
         let requests = config_maps(Some(namespace));
         if count(self.api(), &requests).await? > resources.len() * LISTED_PER_READ {
             return Ok(());
