@@ -173,6 +173,8 @@ impl Queue {
             self.timers.insert((now + delay, key.clone()));
         } else {
             self.slots.remove(key);
+            // A resync makes room for every resource at once.
+            self.slots.shrink_to(self.slots.len() * 4 + 64);
         }
     }
 
