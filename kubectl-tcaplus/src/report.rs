@@ -84,6 +84,8 @@ pub enum Standing {
     WantedBeforeDeletion,
     /// It was given before, and has been used or may have been.
     Spent,
+    /// As `Spent`, but then `Keep` keeps what it otherwise removes.
+    RemovesUnlessSpent,
 }
 
 impl Approval {

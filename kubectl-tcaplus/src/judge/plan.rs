@@ -49,7 +49,7 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
             let comparison = is_possible
                 .then(|| plan(pair))
                 .flatten()
-                .map(|plan| guard::rule(plan, &policy.guard, &policy.approvals(), &versions, &mut section));
+                .map(|plan| policy.rule(plan, &versions, &mut section));
             (sections.find((files, compared, gist(&section)), || section), comparison)
         });
         ruling.clone()

@@ -2,12 +2,15 @@
 
 use std::collections::HashSet;
 
+use tcaplus_schema::Plan;
 use tcaplus_sync::{Approvals, Guard};
 
+use super::guard;
 use crate::{
+    compile::Checked,
     finding::Finding,
     pair::Pair,
-    report::{Comparison, Standing},
+    report::{Comparison, Section, Standing},
 };
 
 #[derive(Clone, Default)]
@@ -45,11 +48,19 @@ impl Policy {
         common
     }
 
-    pub fn approvals(&self) -> Approvals {
-        Approvals {
-            used: Vec::from_iter(self.guard.approved.clone().filter(|_| self.may_be_spent)),
-            under_way: None,
+    /// An approval that may be spent releases nothing, unless to assume that would hide a removal.
+    pub fn rule(&self, plan: Plan, versions: &[&Checked], section: &mut Section<'_>) -> Comparison {
+        let used = Vec::from_iter(self.guard.approved.clone().filter(|_| self.may_be_spent));
+        let (spent, unspent) = (Approvals { used, under_way: None }, Approvals::default());
+        let kept = |approvals| self.guard.rule(plan.clone(), approvals).kept.changes().len();
+        if !self.may_be_spent || kept(&spent) == kept(&unspent) {
+            return guard::rule(plan, &self.guard, &spent, versions, section);
         }
+        let mut comparison = guard::rule(plan, &self.guard, &unspent, versions, section);
+        if let Comparison::Made(_, Some(approval)) = &mut comparison {
+            approval.standing = Standing::RemovesUnlessSpent;
+        }
+        comparison
     }
 
     pub fn key(&self) -> impl std::hash::Hash + Eq + use<> {

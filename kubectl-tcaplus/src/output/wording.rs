@@ -72,6 +72,10 @@ fn how_to_approve(approval: Option<&Approval>) -> String {
         Some(Approval { id, standing: Standing::Spent }) => format!(
             "{id} was approved before, and an approval is used once; clear spec.approvedPlan, deploy that, and set it again"
         ),
+        Some(Approval { id, standing: Standing::RemovesUnlessSpent }) => format!(
+            "the old version has {id} too, and wherever that is not spent it overrides Keep; to keep the data, clear \
+             spec.approvedPlan; to remove it, deploy that and set it again"
+        ),
         Some(Approval { id, .. }) => format!(
             "keep it for one more change, and in that one set deletionPolicy: Retain or spec.approvedPlan: {id}"
         ),

@@ -157,3 +157,15 @@ fn a_malformed_selector_or_soak_is_named() {
         Project::new().pipe(manifests, "check - --strict").expect(code, message);
     }
 }
+
+#[test]
+fn under_keep_an_approval_that_may_be_unspent_does_not_pass_as_a_rollback() {
+    let id = id(&files(GOLD), &files(""), "id");
+    let approving = realm("a", &format!("{KEEP}, approvedPlan: {id}"));
+    let old = files(GOLD) + &approving;
+    plan(&old, &(files("") + &approving), "").expect(3, "[field-removed]").expect(3, "to keep the data");
+    plan(&old, &(files("") + &realm("a", KEEP)), "").expect(0, "is kept");
+
+    let other = realm("a", &format!("{KEEP}, approvedPlan: plan-0"));
+    plan(&(files(GOLD) + &other), &(files("") + &other), "").expect(0, "is kept");
+}
