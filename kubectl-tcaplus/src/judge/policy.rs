@@ -71,11 +71,14 @@ impl Policy {
 
 /// What `Keep` kept earlier is in neither version, and these edits bear on it.
 pub fn blind_spot(pair: &Pair<'_>, of_its_files: &Comparison) -> Option<Finding> {
-    let (old, new) = (earlier(pair).filter(|old| old.keeps)?, &pair.new.input.resource()?.guard);
+    let adopted = pair.donors.iter().copied().filter(|old| pair.adopts(old));
+    let mut olds = pair.predecessor().into_iter().chain(adopted).filter_map(|old| old.input.resource());
+    let new = &pair.new.input.resource().filter(|_| olds.any(|old| old.guard.keeps))?.guard;
+    let was_approved = earlier(pair).is_some_and(|old| old.approved == new.approved);
     let is_for_this_change =
         matches!(of_its_files, Comparison::Made(_, Some(approval)) if approval.standing == Standing::Given);
     let doubt = match &new.approved {
-        Some(id) if new.approved != old.approved && !is_for_this_change => {
+        Some(id) if !was_approved && !is_for_this_change => {
             format!(
                 "spec.approvedPlan: {id:.80} is not for this change, and may remove what was kept earlier"
             )

@@ -169,3 +169,14 @@ fn under_keep_an_approval_that_may_be_unspent_does_not_pass_as_a_rollback() {
     let other = realm("a", &format!("{KEEP}, approvedPlan: plan-0"));
     plan(&(files(GOLD) + &other), &(files("") + &other), "").expect(0, "is kept");
 }
+
+#[test]
+fn an_heir_is_warned_of_what_its_predecessor_may_have_kept() {
+    let on = |name, spec: &str, more| files("") + &realm(name, &format!("{}, {spec}", target(1, more)));
+    let approving = format!("{KEEP}, approvedPlan: plan-0");
+    let rename = |old, new| plan(&on("a", old, ""), &on("b", new, "adoptFrom: prod/a"), " --strict");
+    rename(KEEP, KEEP).expect(0, "adopted");
+    rename(KEEP, "").expect(1, "no longer Keep");
+    // The heir does not know that it is spent.
+    rename(&approving, &approving).expect(1, "may remove what was kept earlier");
+}
