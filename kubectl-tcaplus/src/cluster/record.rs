@@ -11,7 +11,7 @@ use serde_json::json;
 use tcaplus_api::Tcaplus;
 
 use super::{
-    session::{Conflict, FIELD_MANAGER, Session},
+    session::{Conflict, FIELD_MANAGER, Forbidden, Session},
     state,
 };
 
@@ -21,6 +21,7 @@ const PAUSE: Duration = Duration::from_millis(200);
 /// Writes nothing if the resource is no longer the one that was shown.
 pub fn approval(session: &Session, shown: &Tcaplus, id: &str) -> Result<()> {
     let set = |resource: &Tcaplus, id: Option<&str>| {
+        ensure_same_files(session, resource)?;
         session.patch(resource, json!({ "spec": { "approvedPlan": id } }))
     };
     let approved = if state::is_spent(shown, id) {
@@ -45,6 +46,21 @@ pub fn approval(session: &Session, shown: &Tcaplus, id: &str) -> Result<()> {
 #[derive(Debug, thiserror::Error)]
 #[error("its spec or its plan has changed; run the command again")]
 struct Stale;
+
+/// An edit of an external ConfigMap leaves the resource as it is. With other files, the same id may remove what
+/// `Keep` would keep.
+fn ensure_same_files(session: &Session, resource: &Tcaplus) -> Result<()> {
+    let (Some(config_map), Some(status)) = (&resource.spec.config_map_ref, &resource.status) else {
+        return Ok(());
+    };
+    match session.digest(&resource.namespace().unwrap_or_default(), &config_map.name) {
+        Ok(now) if now == status.source_digest => Ok(()),
+        Ok(_) => bail!("external-operator has not seen what the ConfigMap holds now; run the command again"),
+        // The rights on the resource are enough to approve.
+        Err(error) if error.is::<Forbidden>() => Ok(()),
+        Err(error) => Err(error),
+    }
+}
 
 /// A field that nobody manages is no conflict for a deploy that comes to set it.
 fn disown(session: &Session, resource: &Tcaplus) -> Result<()> {

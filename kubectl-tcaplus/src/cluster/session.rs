@@ -25,6 +25,11 @@ const PAGE: u32 = 100;
 #[error("it changed in the meantime; run the command again")]
 pub(super) struct Conflict;
 
+/// RBAC does not allow it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Forbidden(String);
+
 /// The API server was not reached, or could not answer for now.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -131,6 +136,7 @@ impl Session {
             reply.map_err(|_| Unavailable(format!("the API server did not answer within {timeout:?}")))?;
         reply.map_err(|error| match error {
             kube::Error::Api(status) => match status.code {
+                403 => Forbidden(status.message.trim().into()).into(),
                 409 => Conflict.into(),
                 410 | 429 | 500.. => Unavailable(status.message.trim().into()).into(),
                 _ => anyhow!("{}", status.message.trim()),

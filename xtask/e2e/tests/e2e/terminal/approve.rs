@@ -82,3 +82,28 @@ fn a_field_that_helm_sets_without_server_side_apply_is_left_to_it_too() {
     hold(&lab);
     assert_has!(plugin(&lab, "approve t --yes", 1), "helm manages", "approve in Git");
 }
+
+#[test]
+fn a_plan_for_files_that_are_gone_is_not_approved() {
+    let (lab, operator) = running(External, "");
+    lab.patch_spec("t", json!({ "removalPolicy": "Keep" }));
+    lab.submit("t", &file(table("player", "int64 gems = 9;")), ApprovalRequired);
+    operator.stop();
+    // The same id would remove what this rollback is to keep.
+    lab.edit("t", &version(0));
+    assert_has!(plugin(&lab, "approve t --yes", 2), "has not seen");
+    lab.delete(ConfigMap, "t");
+    plugin(&lab, "approve t --yes", 2);
+    assert!(approval(&lab).is_null());
+}
+
+#[test]
+fn it_needs_no_right_to_read_the_config_map() {
+    let (lab, _operator) = running(External, "");
+    hold(&lab);
+    lab.kubectl("create role approver --verb=get,patch --resource=tcaplus");
+    lab.kubectl("create rolebinding approver --role=approver --user=approver");
+    until("the role", || lab.try_kubectl("get tcaplus t --as approver", "").status.success());
+    plugin(&lab, "approve t --yes --as approver", 0);
+    lab.await_verdict("t", &version(0), Accepted);
+}
