@@ -68,8 +68,15 @@ fn approve_plan(session: &Session, plan: &HeldPlan, group: Vec<&Tcaplus>, args: 
 
     let (mut approved, open): (Vec<_>, Vec<_>) =
         group.into_iter().partition(|it| it.spec.approval() == Some(id) && !state::is_spent(it, id));
+    let (busy, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|it| state::needs_its_approval(it));
     let (deployed, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|it| state::deployer(it).is_some());
     let mut outcome = Outcome::Fine;
+    if !busy.is_empty() {
+        outcome = console::refuse(format_args!(
+            "this would withdraw the present approval of {}, whose change is not applied yet; wait for that",
+            names(&busy)
+        ));
+    }
     for ((manager, is_spent), group) in
         group_by(deployed, |it| (state::deployer(it), state::is_spent(it, id)))
     {

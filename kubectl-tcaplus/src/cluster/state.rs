@@ -85,6 +85,14 @@ pub fn approval(resource: &Tcaplus) -> Option<(&str, Approval)> {
     Some((id, standing))
 }
 
+/// Whether a change may be going ahead on `spec.approvedPlan`, which holds one id. A held plan includes such a
+/// change, and the plan that removes what is kept does not.
+pub fn needs_its_approval(resource: &Tcaplus) -> bool {
+    matches!(plan(resource), Some(Plan::Kept(_)))
+        && matches!(approval(resource), Some((_, Approval::Unused | Approval::UnderWay)))
+        && !is_ready(resource)
+}
+
 pub fn is_spent(resource: &Tcaplus, id: &str) -> bool {
     resource.status.iter().flat_map(|status| status.used_approvals.iter().flatten()).any(|used| used == id)
 }

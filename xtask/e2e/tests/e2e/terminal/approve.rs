@@ -107,3 +107,23 @@ fn it_needs_no_right_to_read_the_config_map() {
     plugin(&lab, "approve t --yes --as approver", 0);
     lab.await_verdict("t", &version(0), Accepted);
 }
+
+#[test]
+fn removing_what_is_kept_does_not_withdraw_an_approval_that_is_still_needed() {
+    let (lab, _operator) = running(External, "");
+    let tables = |guild: &str, player: &str| file(table("guild", guild) + &table("player", player));
+    lab.patch_spec("t", json!({ "removalPolicy": "Keep" }));
+    lab.submit("t", &tables(&fields(1), &fields(1)), Accepted);
+    lab.patch_spec("t", json!({ "suspend": true }));
+    let held = lab.submit("t", &tables("", "int64 gems = 9;"), ApprovalRequired).plan.unwrap().id.unwrap();
+    plugin(&lab, "approve t --yes", 0);
+    let removal = lab.await_reason("t", Suspended).plan.unwrap().id.unwrap();
+
+    let remove = format!("approve t --yes --plan {removal}");
+    assert_has!(plugin(&lab, &remove, 1), "would withdraw");
+    assert_eq!(approval(&lab), held);
+    lab.patch_spec("t", json!({ "suspend": null }));
+    lab.await_reason("t", Accepted);
+    plugin(&lab, &remove, 0);
+    lab.await_status("t", |status| status.retained.is_empty());
+}
