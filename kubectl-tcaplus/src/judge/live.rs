@@ -65,8 +65,16 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
                 subject.findings.extend(target::unseen_adoption(live.as_ref(), new));
             }
             section.findings.extend(blind_spots(resource, &plan).into_iter().map(Finding::warning));
-            let guard = declared.map_or_else(|| Guard::of(&resource.spec), |declared| declared.guard.clone());
+            let mut guard =
+                declared.map_or_else(|| Guard::of(&resource.spec), |declared| declared.guard.clone());
             let approvals = resource.status.as_ref().map(Approvals::of).unwrap_or_default();
+            if let Some(id) = outliving_approval(resource, &guard, &plan, &approvals) {
+                section.findings.push(Finding::warning(format!(
+                    "spec.approvedPlan: {id} is set in the cluster, and a deploy that does not name it may leave it \
+                     there; to keep the data, clear it first"
+                )));
+                guard.approved = Some(id.into());
+            }
             let comparison = guard::rule(plan, &guard, &approvals, &[files], &mut section);
             subject.comparison = guard::with_own(comparison, &subject.changes);
         }
@@ -89,6 +97,19 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
             .note(format!("{} have no schema in force yet, so every table counts as new", list(names))),
     }
     Ok(sections.finish(Command::Plan))
+}
+
+/// An approval that the manifests leave out, as they do one from `approve`, if it removes what they would keep.
+fn outliving_approval<'a>(
+    resource: &'a Tcaplus,
+    guard: &Guard,
+    plan: &Plan,
+    approvals: &Approvals,
+) -> Option<&'a str> {
+    let id = resource.spec.approval().filter(|_| guard.approved.is_none())?;
+    let without = guard.rule(plan.clone(), approvals);
+    let with = Guard { approved: Some(id.into()), ..guard.clone() }.rule(plan.clone(), approvals);
+    (!without.is_held && with.kept.changes().len() < without.kept.changes().len()).then_some(id)
 }
 
 /// With a target, the operator judges against the service's tables, and status does not show them all.

@@ -88,3 +88,21 @@ fn direction_marks_are_escaped_and_json_keeps_their_value() {
     }
     assert_eq!(plugin_json(&lab, "status t")["resources"][0]["approval"]["id"], id);
 }
+
+#[test]
+fn plan_counts_an_approval_in_the_cluster_that_the_manifests_do_not_replace() {
+    let (lab, _operator) = running(External, "");
+    lab.patch_spec("t", json!({ "removalPolicy": "Keep", "suspend": true }));
+    let id = lab.submit("t", &version(0), Suspended).plan.unwrap().id.unwrap();
+    plugin(&lab, &format!("approve t --yes --plan {id}"), 0);
+    lab.submit("t", &version(1), Accepted);
+
+    save(&lab, &version(0));
+    let spec = json!({ "configMapRef": { "name": "t" }, "removalPolicy": "Keep", "suspend": false });
+    let resource = json!({ "apiVersion": "example.blazehu.com/v1", "kind": "Tcaplus", "metadata": { "name": "t" }, "spec": spec });
+    let planned = ended(lab.plugin("plan t game.proto -", &resource.to_string()), 0);
+    assert_has!(planned, "[field-removed]", "is set in the cluster");
+
+    ended(lab.try_kubectl("apply --server-side --force-conflicts -f -", &resource.to_string()), 0);
+    assert!(lab.submit("t", &version(0), Accepted).retained.is_empty());
+}
