@@ -31,18 +31,18 @@ pub fn title(resource: &Tcaplus) -> String {
     format!("{}/{}", resource.namespace().unwrap_or_default(), resource.name_any())
 }
 
-/// Whether an operator has seen the resource's latest spec.
+/// Whether an operator has seen the resource's latest spec. A restored status may name a later generation.
 pub fn is_current(resource: &Tcaplus) -> bool {
     resource
         .status
         .as_ref()
-        .is_some_and(|status| Some(status.observed_generation) >= resource.metadata.generation)
+        .is_some_and(|status| Some(status.observed_generation) == resource.metadata.generation)
 }
 
 /// The `Stalled` condition, if it is about the latest spec. Under an outdated CRD, `Ready` may stay true beside it.
 pub fn stall(resource: &Tcaplus) -> Option<&Condition> {
     let stalled = resource.status.as_ref()?.condition("Stalled")?;
-    (stalled.status == "True" && stalled.observed_generation >= resource.metadata.generation)
+    (stalled.status == "True" && stalled.observed_generation == resource.metadata.generation)
         .then_some(stalled)
 }
 

@@ -48,6 +48,14 @@ fn cloud_variables(cloud: &Simulator) -> [(&'static str, String); 3] {
     ]
 }
 
+/// One that is true.
+fn condition(type_: &str, reason: &str, generation: i64) -> Value {
+    json!({
+        "type": type_, "status": "True", "reason": reason, "message": format!("{reason}."),
+        "observedGeneration": generation, "lastTransitionTime": "2025-01-01T00:00:00Z",
+    })
+}
+
 fn text(files: &proto::Files) -> &str {
     &files["game.proto"]
 }

@@ -107,3 +107,18 @@ fn it_outlasts_an_outage_and_notices_an_edit_that_comes_while_it_waits() {
     let _external = external.twin();
     assert_has!(ended(wait.join().unwrap(), 1), "trying again", "1 of 2 applied", "ApprovalRequired");
 }
+
+#[test]
+fn a_restored_status_of_a_later_generation_counts_for_nothing() {
+    let (lab, operator) = running(Owned, "");
+    operator.stop();
+    let restore = |status: Value| {
+        let patch = json!({ "status": status });
+        lab.kubectl(&format!("patch tcaplus t --subresource=status --type=merge -p {patch}"))
+    };
+    restore(json!({ "observedGeneration": 7 }));
+    lab.edit("t", &version(2));
+    plugin(&lab, "wait t --timeout 0", 2);
+    restore(json!({ "conditions": [condition("Stalled", "InvalidSchema", 7)] }));
+    plugin(&lab, "wait t --timeout 0", 2);
+}
