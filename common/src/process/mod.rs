@@ -172,7 +172,8 @@ impl<S: Strategy> Operator<S> {
             resync: Some(options.resync).filter(|period| !period.is_zero()),
             watch_timeout: options.watch_timeout,
         };
-        Controller::new(Reconciler::new(self.strategy, api, cloud), self.filters, metrics, settings)
+        let reconciler = Reconciler::new(self.strategy, api, cloud, options.namespace.clone());
+        Controller::new(reconciler, self.filters, metrics, settings)
     }
 }
 

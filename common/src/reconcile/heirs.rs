@@ -11,15 +11,29 @@ use crate::{
     resource::Resource,
 };
 
-/// Asks the API server, since the heir may belong to the other operator or to another shard.
-pub(super) async fn exist(api: &ApiServer, resource: &Resource) -> Result<bool, ApiError> {
+/// Asks the API server, since the heir may belong to the other operator or to another shard. An operator that may
+/// not list the whole cluster asks in each namespace that it serves.
+pub(super) async fn exist(api: &ApiServer, served: &[String], resource: &Resource) -> Result<bool, ApiError> {
+    let is_forbidden =
+        |result: &Result<bool, ApiError>| result.as_ref().is_err_and(|it| it.code() == Some(403));
+    let anywhere = exist_in(api, None, resource).await;
+    if !is_forbidden(&anywhere) {
+        return anywhere;
+    }
+    let own = resource.key.namespace();
+    for other in served.iter().filter(|namespace| *namespace != own) {
+        let there = exist_in(api, Some(other), resource).await;
+        // A namespace that was deleted took its Role with it, and must not hold up deletions in the others.
+        if !is_forbidden(&there) && there? {
+            return Ok(true);
+        }
+    }
+    exist_in(api, Some(own), resource).await
+}
+
+async fn exist_in(api: &ApiServer, namespace: Option<&str>, resource: &Resource) -> Result<bool, ApiError> {
     let naming_it = ListParams::default().fields(&format!("spec.target.adoptFrom={}", resource.key));
-    let list = |namespace| api.call::<ObjectList<Tcaplus>>(resources(namespace).list(&naming_it));
-    let named = match list(None).await {
-        Err(error) if error.code() == Some(403) => list(Some(resource.key.namespace())).await,
-        listed => listed,
-    };
-    let named = match named {
+    let named = match api.call::<ObjectList<Tcaplus>>(resources(namespace).list(&naming_it)).await {
         // A CRD that cannot select by the field does not have it.
         Err(error) if error.code() == Some(400) => return Ok(false),
         named => named?,

@@ -37,17 +37,20 @@ pub(crate) struct Reconciler<S> {
     pub strategy: S,
     pub api: ApiServer,
     pub waves: Waves,
+    /// Those that are served. Empty for all.
+    namespaces: Vec<String>,
     cloud: Cloud,
     offload: Offload,
     events: events::Events,
 }
 
 impl<S: Strategy> Reconciler<S> {
-    pub fn new(strategy: S, api: ApiServer, cloud: Cloud) -> Self {
+    pub fn new(strategy: S, api: ApiServer, cloud: Cloud, namespaces: Vec<String>) -> Self {
         Self {
             strategy,
             api,
             waves: Waves::default(),
+            namespaces,
             cloud,
             offload: Offload::new(),
             events: events::Events::new(),
@@ -200,7 +203,9 @@ impl<S: Strategy> Reconciler<S> {
             if !kept.is_empty() {
                 tracing::warn!(resource = %resource.key, tables = kept, "not recycling tables that it never owned");
             }
-            if status::may_have_tables(&status) && !heirs::exist(&self.api, resource).await? {
+            if status::may_have_tables(&status)
+                && !heirs::exist(&self.api, &self.namespaces, resource).await?
+            {
                 let pause = resource.spec.is_suspended().then_some(Pause::Suspended);
                 let report = self.tables(resource, status, 0).sync(None, pause).await?;
                 if report.reason != Reason::Applied {

@@ -41,6 +41,21 @@ fn a_prune_leaves_the_tables_to_an_heir_that_has_yet_to_take_them() {
 }
 
 #[test]
+fn an_operator_with_a_role_in_each_namespace_sees_an_heir_in_any_of_them() {
+    let (other, gone) = (Lab::shared(), Lab::shared());
+    let rig = Rig::applied(External, &format!("-n {},{}", other.namespace, gone.namespace), recycle());
+    other.add_credentials();
+    other.add(External, "moved", &version(0), spec(adopting(&rig.lab, "t")));
+    other.await_reason("moved", ApprovalRequired);
+
+    let allowed = [&rig.lab, &other].map(|lab| Tcaplus.collection(&lab.namespace));
+    let is_forbidden = move |seen: &Seen| seen.query.contains("adoptFrom") && !allowed.contains(&seen.path);
+    rig.operator.proxy.inject(is_forbidden, Fault::Status(403), usize::MAX);
+    rig.delete_and_wait();
+    assert_eq!((rig.live(), rig.count("DeleteTables")), (vec!["player".to_owned()], 0));
+}
+
+#[test]
 fn tables_that_the_prune_has_binned_or_is_binning_come_back() {
     for (is_done, hides_memos) in [(true, false), (true, true), (false, true)] {
         let rig = Rig::applied(External, "", recycle());
