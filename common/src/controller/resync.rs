@@ -84,8 +84,10 @@ impl<S: Strategy> Controller<S> {
             return Ok(());
         }
         let mut unchanged = 0;
+        // One with a target was queued at once, and a second turn would call the database again.
+        let is_local = |key: &Key| self.state.borrow().store.get(key).is_none_or(|it| it.lane == Lane::Local);
         let visit = |config_map: &Object<'_>| {
-            for key in self.concerned(&config_map.metadata.key(), config_map) {
+            for key in self.concerned(&config_map.metadata.key(), config_map).into_iter().filter(is_local) {
                 // Several ConfigMaps may concern one resource, as when it has to let go of one.
                 resources.remove(&key);
                 if self.confirm(&key, &config_map.metadata.resource_version) {

@@ -68,11 +68,6 @@ fn a_restart_reads_only_what_changed_while_it_was_down(variant: Variant) {
 
 fn a_list_that_fails_or_would_be_mostly_of_strangers_gives_way_to_reads(variant: Variant) {
     let (lab, first) = stopped_with_many(variant);
-    let is_page = |seen: &Seen| {
-        seen.path.ends_with("/configmaps")
-            && seen.query.contains("limit=8")
-            && !seen.query.contains("labelSelector")
-    };
     first.proxy.inject(is_page, Fault::Status(500), usize::MAX);
     let second = lab.spawn_behind(first.proxy.clone(), variant, &format!("-n {}", lab.namespace)).ready();
     await_all_counted(&second, MANY);
@@ -84,4 +79,29 @@ fn a_list_that_fails_or_would_be_mostly_of_strangers_gives_way_to_reads(variant:
     await_all_counted(&third, MANY);
     assert_eq!(read_config_maps(&third).len(), MANY);
     assert!(!third.proxy.requests().iter().any(is_page));
+}
+
+fn is_page(seen: &Seen) -> bool {
+    seen.path.ends_with("/configmaps")
+        && seen.query.contains("limit=8")
+        && !seen.query.contains("labelSelector")
+}
+
+#[test]
+fn a_resource_with_a_target_is_resynced_once_beside_those_that_are_listed() {
+    let (lab, cloud) = (stopped_with_many(External).0, tcaplus_simulator::Simulator::start());
+    let flags = format!("-n {} --tencent-endpoint {}", lab.namespace, cloud.endpoint());
+    let first = lab.spawn(External, &flags).ready();
+    lab.add_credentials();
+    lab.add(External, "a", &version(1), json!({ "target": target("1") }));
+    lab.await_status("a", |status| ready(status).0 == "Applied" && !status.leftover_files);
+    first.stop();
+
+    let proxy = lab.proxy();
+    let list = proxy.inject(is_page, Fault::Hold, 1);
+    let second = lab.spawn_behind(proxy, External, &flags).ready();
+    await_all_counted(&second, 1);
+    list.release();
+    await_all_counted(&second, MANY + 1);
+    assert_eq!(second.causes("a"), ["a resync"]);
 }
