@@ -27,7 +27,7 @@ pub(crate) async fn latest_version(api: &ApiServer, requests: &Request) -> Resul
 
 /// About how many objects there are.
 pub(crate) async fn count(api: &ApiServer, requests: &Request) -> Result<usize, ApiError> {
-    Ok(peek(api, requests).await?.remaining_item_count + 1)
+    Ok(api.patiently(async || peek(api, requests).await).await?.remaining_item_count + 1)
 }
 
 /// What a list says of itself, for the price of one object's metadata.

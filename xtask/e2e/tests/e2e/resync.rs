@@ -105,3 +105,16 @@ fn a_resource_with_a_target_is_resynced_once_beside_those_that_are_listed() {
     await_all_counted(&second, MANY + 1);
     assert_eq!(second.causes("a"), ["a resync"]);
 }
+
+#[test]
+fn a_server_that_asks_for_a_pause_is_not_given_a_read_of_every_config_map() {
+    let lab = stopped_with_many(External).0;
+    let proxy = lab.proxy();
+    // The first list of one is for the watch's resourceVersion, and the second counts the ConfigMaps.
+    let is_peek = |seen: &Seen| seen.path.ends_with("/configmaps") && seen.query.ends_with("limit=1");
+    proxy.inject(is_peek, Fault::Delay(std::time::Duration::ZERO), 1);
+    let overload = proxy.inject(is_peek, Fault::RetryAfter(1), 1);
+    let operator = lab.spawn_behind(proxy, External, &format!("-n {}", lab.namespace)).ready();
+    await_all_counted(&operator, MANY);
+    assert_eq!((overload.hits(), read_config_maps(&operator)), (1, [].into()));
+}
