@@ -72,8 +72,16 @@ impl fmt::Debug for Proxy {
 /// A URL with its user and password hidden. It need not be a valid one.
 pub fn shown(url: &str) -> String {
     let start = url.find("://").filter(|&end| !url[..end].contains([':', '@'])).map_or(0, |end| end + 3);
-    let hidden = url.rfind('@').map(|at| format!("{}***{}", &url[..start], &url[at..]));
-    format!("{:?}", hidden.as_deref().unwrap_or(url))
+    let (scheme, rest) = url.split_at(start);
+    let (login, address) = rest.rsplit_once('@').map_or(("", rest), |(_, address)| ("***@", address));
+    // What stands in the port's place may be a password, as in `host:port:user:password`.
+    let host_end = address.find(']').filter(|_| address.starts_with('[')).unwrap_or(0);
+    let is_port = |text: &str| text.split('/').next().is_some_and(|port| port.parse::<u16>().is_ok());
+    let address = match address[host_end..].split_once(':') {
+        Some((_, port)) if !is_port(port) => format!("{}***", &address[..address.len() - port.len()]),
+        _ => address.into(),
+    };
+    format!("{:?}", format!("{scheme}{login}{address}"))
 }
 
 fn from_variables(
@@ -142,6 +150,13 @@ mod tests {
     }
 
     #[test]
+    fn an_address_without_a_login_is_shown_whole() {
+        for url in ["proxy", "http://proxy:3128/", "https://[fd00::1]:6443/a:b", "http://[fd00::1]"] {
+            assert_eq!(shown(url), format!("{url:?}"));
+        }
+    }
+
+    #[test]
     fn a_wrong_proxy_is_named_without_its_password() {
         for wrong in [
             "ftp://me:hunter2@proxy",
@@ -152,6 +167,10 @@ mod tests {
             "http://me:1#hunter2@proxy",
             "http://me:hunter2@:3128",
             "socks5://me:hunter2@proxy:1080",
+            "proxy:3128:me:hunter2",
+            "http://proxy:3128@me:hunter2",
+            "http://me:hunter2%40proxy:3128",
+            "http://me:hunter2",
         ] {
             let message = proxy("https://api.example.com", wrong, "").unwrap_err();
             assert!(message.starts_with("HTTPS_PROXY is") && !message.contains("hunter2"), "{message}");

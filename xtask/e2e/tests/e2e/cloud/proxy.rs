@@ -135,7 +135,7 @@ fn a_proxy_that_is_wrong_or_down_never_leads_to_a_direct_call() {
     site.lab.add(Owned, "t", &version(1), spec(json!({})));
     let operator = site.spawn(&[("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:port"), ("RUST_LOG", "warn")]);
     assert_eq!((operator.exit().code(), operator.log_text().lines().count()), (Some(1), 1));
-    assert_has!(operator.log_text(), "HTTPS_PROXY is", "***@127.0.0.1:port");
+    assert_has!(operator.log_text(), "HTTPS_PROXY is", "***@127.0.0.1:***");
     site.assert_no_password_is_shown(&operator);
 
     let operator = site.spawn(&[("HTTPS_PROXY", &format!("me:hunter2@{}", closed.addr()))]).ready();
