@@ -89,6 +89,14 @@ fn its_crd_and_its_pods_equal_kustomizes() -> Result<()> {
 }
 
 #[test]
+fn argo_cd_is_told_not_to_prune_the_crd() -> Result<()> {
+    let objects = template(&json!({}))?;
+    let annotations = &of_kind(&objects, "CustomResourceDefinition")["metadata"]["annotations"];
+    assert_eq!(annotations["argocd.argoproj.io/sync-options"], "Prune=false,Delete=false");
+    Ok(())
+}
+
+#[test]
 fn each_shard_has_its_own_pods_budget_and_alerts() -> Result<()> {
     let shards =
         json!([{ "name": "a", "selector": "shard=a" }, { "name": "1", "selector": "shard notin (a, b)" }]);

@@ -1,9 +1,11 @@
 {{- /* Not in crds/, which Helm never upgrades. Deleting the CRD would delete every resource, so it is kept. */}}
 {{- /* `cargo xtask gen-crds` writes everything in files/. */}}
+{{- /* Argo CD prunes in spite of Helm's annotation, so it gets its own. */}}
+{{- $keep := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" }}
 {{- if .Values.crd.install }}
 {{- range $file := list "files/tcaplus.yaml" "files/roles.yaml" }}
 {{- range $.Files.Get $file | replace "\r\n" "\n" | splitList "\n---\n" }}
-{{- $kept := dict "annotations" (dict "helm.sh/resource-policy" "keep") "labels" (include "tcaplus.labels" (list $) | fromYaml) }}
+{{- $kept := dict "annotations" $keep "labels" (include "tcaplus.labels" (list $) | fromYaml) }}
 ---
 {{ merge (fromYaml .) (dict "metadata" $kept) | toYaml }}
 {{- end }}
