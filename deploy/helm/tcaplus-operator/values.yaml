@@ -50,7 +50,7 @@ tencent:
     audience: sts.cloud.tencent.com
     tokenExpiration: 86400
 
-# HTTPS_PROXY and NO_PROXY, for calls to Tencent Cloud. The API server is always reached directly.
+# HTTPS_PROXY, HTTP_PROXY and NO_PROXY, for calls to Tencent Cloud. The API server is always reached directly.
 proxy:
   # Such as http://user:password@proxy.example.com:3128. The chart keeps it in a Secret.
   url: ""

@@ -176,6 +176,14 @@ fn a_proxys_password_is_only_in_a_secret() -> Result<()> {
 }
 
 #[test]
+fn the_proxy_is_for_a_plain_http_endpoint_too() -> Result<()> {
+    let objects = only("owned", json!({ "proxy": { "url": "proxy:3128" } }))?;
+    let [https, http] = ["HTTPS_PROXY", "HTTP_PROXY"].map(|name| &variable(pod(&objects), name)["valueFrom"]);
+    assert_eq!(http, https);
+    Ok(())
+}
+
+#[test]
 fn images_and_scheduling_reach_the_pods() -> Result<()> {
     let passed_on = json!({
         "tolerations": [{ "key": "ops", "operator": "Exists" }],

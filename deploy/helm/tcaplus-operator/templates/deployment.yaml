@@ -68,9 +68,12 @@ spec:
             {{- end }}
             {{- end }}
             {{- if or $values.proxy.url $values.proxy.existingSecret.name }}
-            - name: HTTPS_PROXY
+            {{- /* An http:// endpoint goes by the second, and would otherwise be reached directly. */}}
+            {{- range list "HTTPS_PROXY" "HTTP_PROXY" }}
+            - name: {{ . }}
               valueFrom:
                 secretKeyRef: {{ empty $values.proxy.url | ternary $values.proxy.existingSecret (dict "name" (print $.Release.Name "-operator-proxy") "key" "url") | toJson }}
+            {{- end }}
             {{- end }}
             {{- with $values.extraEnv }}
             {{- toYaml . | nindent 12 }}
