@@ -8,5 +8,5 @@ target: {}
 # Keep leaves a newer version's fields and tables in place, so that `helm rollback` needs no approval.
 removalPolicy: Keep
 
-# The id of a plan whose removals may go ahead.
+# The id of a plan whose removals may go ahead. A rollback to a revision that has one approves it again.
 approvedPlan: ""

@@ -96,6 +96,24 @@ fn a_held_change_fails_the_upgrade_until_it_is_approved() {
 }
 
 #[test]
+fn a_rollback_to_a_revision_with_an_approval_approves_again() {
+    let game = Game::new();
+    game.must(UPGRADE);
+    game.edit("string name = 2;", "/* gone */");
+    game.must(UPGRADE);
+    let plan = game.rig.lab.status("t").plan.unwrap().id.unwrap();
+    game.must(&format!("{UPGRADE} --set-string approvedPlan={plan}"));
+    game.must(&format!("{UPGRADE} --set-string approvedPlan="));
+    game.edit("/* gone */", "string name = 2;");
+    game.must(UPGRADE);
+
+    game.must("rollback --wait t 4");
+    assert_eq!(game.rig.fields("Fighter"), ["player_id", "name", "season"]);
+    game.must("rollback --wait t 3");
+    assert_eq!(game.rig.fields("Fighter"), ["player_id", "season"]);
+}
+
+#[test]
 fn files_as_people_save_them_match_the_pin() {
     let game = Game::new();
     let text = |name| format!("{}{}", proto::HEADER, table(name, "uint32 a = 2;"));
