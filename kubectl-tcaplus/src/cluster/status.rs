@@ -22,11 +22,11 @@ pub fn status(resource: &Tcaplus) -> Result<Outcome> {
 
 fn describe(f: &mut Formatter<'_>, resource: &Tcaplus, status: &TcaplusStatus) -> fmt::Result {
     write!(f, "{STRONG}{}/{}{STRONG:#}: ", resource.namespace().unwrap_or_default(), resource.name_any())?;
-    match status.ready() {
+    match state::stall(resource).or(status.ready()) {
         Some(ready) => {
-            let (style, state) = match ready.status.as_str() {
-                _ if !is_current(resource) => (HELD, "out of date"),
-                "True" => (GOOD, "ready"),
+            let (style, state) = match state::stall(resource) {
+                None if !is_current(resource) => (HELD, "out of date"),
+                None if state::is_ready(resource) => (GOOD, "ready"),
                 _ => (BAD, "not ready"),
             };
             writeln!(
@@ -122,7 +122,7 @@ pub fn held_changes(f: &mut Formatter<'_>, plan: &HeldPlan) -> fmt::Result {
 
 fn next_step(resource: &Tcaplus, status: &TcaplusStatus) -> String {
     let (name, namespace) = (resource.name_any(), resource.namespace().unwrap_or_default());
-    let Some(ready) = status.ready().filter(|_| is_current(resource)) else {
+    let Some(ready) = state::stall(resource).or(status.ready().filter(|_| is_current(resource))) else {
         let operator = if resource.spec.config_map_ref.is_some() { "external" } else { "owned" };
         return format!(
             "wait for {operator}-operator to see the latest spec; if it does not, check that it is running"

@@ -106,3 +106,13 @@ fn plan_counts_an_approval_in_the_cluster_that_the_manifests_do_not_replace() {
     ended(lab.try_kubectl("apply --server-side --force-conflicts -f -", &resource.to_string()), 0);
     assert!(lab.submit("t", &version(0), Accepted).retained.is_empty());
 }
+
+#[test]
+fn status_shows_a_stall_beside_a_ready_that_an_outdated_crd_has_left_true() {
+    let (lab, operator) = running(External, "");
+    operator.stop();
+    let conditions = [condition("Ready", "Accepted", 1), condition("Stalled", "CrdOutdated", 1)];
+    let patch = json!({ "status": { "conditions": conditions } });
+    lab.kubectl(&format!("patch tcaplus t --subresource=status --type=merge -p {patch}"));
+    assert_has!(plugin(&lab, "status t", 0), "not ready (CrdOutdated)", "do what the message above says");
+}
