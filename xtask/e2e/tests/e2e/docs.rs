@@ -94,14 +94,15 @@ fn the_metrics_are_those_that_are_served() {
 }
 
 fn help(program: &str, command: &[&str]) -> String {
-    stdout_of(Command::new(binary(program)).env_clear().args(command).arg("-h")).unwrap()
+    stdout_of(Command::new(binary(program)).env_clear().args(command).arg("--help")).unwrap()
 }
 
 /// Each flag that a line of the help begins with.
 fn flags(help: &str) -> Names {
     let usages = help.lines().filter_map(|line| line.trim_start().split("  ").next());
     let words = usages.filter(|usage| usage.starts_with('-')).flat_map(|usage| usage.split([' ', ',', '[']));
-    let is_own = |word: &&str| word.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(word);
+    let is_own =
+        |word: &&str| word.starts_with('-') && !["-", "-h", "--help", "-V", "--version"].contains(word);
     words.filter(is_own).map(Into::into).collect()
 }
 
