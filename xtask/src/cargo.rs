@@ -66,13 +66,6 @@ fn build_as_shipped(release: Option<&str>) -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub fn bench(args: &[OsString]) -> Result<()> {
-    // One set of packages, so that no dependency is optimised twice.
-    let packages = PRODUCTS.iter().chain(&["tcaplus-bench"]).flat_map(|name| ["--package", name]);
-    let programs = Programs::built_by(command().args(["build", "--release"]).args(packages), &[])?;
-    run(programs.command("bench")?.args(args))
-}
-
 pub fn chaos(args: &[OsString]) -> Result<()> {
     let programs = build(&[Operator::Owned.name(), Operator::External.name(), "chaos"])?;
     run(programs.command("chaos")?.current_dir(repo_root()).args(args))

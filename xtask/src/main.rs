@@ -1,5 +1,6 @@
 //! The project's development commands, run as `cargo xtask COMMAND`.
 
+mod bench;
 mod cargo;
 mod crds;
 mod demo;
@@ -75,7 +76,7 @@ fn run(task: Task) -> Result<()> {
         Task::Test(forwarded) => cargo::test(&forwarded.args()),
         Task::GenCrds { check } => crds::generate(check),
         Task::Image(options) => image::run(&options),
-        Task::Bench(forwarded) => cargo::bench(&forwarded.args()),
+        Task::Bench(forwarded) => bench::run(&forwarded.args()),
         Task::Chaos(forwarded) => cargo::chaos(&forwarded.args()),
         Task::CheckInstall => install_check::run(),
         Task::CheckChart(node) => demo::check_chart(&node),

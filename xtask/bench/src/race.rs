@@ -17,6 +17,9 @@ const CPU_PER_UNRELATED: &str = "CPU per unrelated edit (ms)";
 pub const RESIDENT: &str = "Resident memory (MiB)";
 pub const HEADLINES: [&str; 5] = [MEDIAN, CPU_PER_EDIT, CPU_PER_UNRELATED, START, RESIDENT];
 
+/// In each round. Starts cannot be interleaved as edits are, so it takes more of them to tell two apart.
+const STARTS: usize = 3;
+
 struct Entrant {
     contestant: Contestant,
     workload: Workload,
@@ -55,13 +58,16 @@ fn round(
     edits: usize,
     figures: &mut Figures,
 ) -> Result<()> {
-    entrants.iter().for_each(|entrant| entrant.workload.reset(edits));
     let mut operators = Vec::new();
-    for Entrant { contestant, workload } in entrants {
-        let (running, start) = cold_start(contestant, workload)?;
-        start.record(&contestant.name(), figures);
-        figures.add("Peak memory after start (MiB)", &contestant.name(), running.peak_mib()?);
-        operators.push(running);
+    for _ in 0..STARTS {
+        operators.clear();
+        entrants.iter().for_each(|entrant| entrant.workload.reset(edits));
+        for Entrant { contestant, workload } in entrants {
+            let (running, start) = cold_start(contestant, workload)?;
+            start.record(&contestant.name(), figures);
+            figures.add("Peak memory after start (MiB)", &contestant.name(), running.peak_mib()?);
+            operators.push(running);
+        }
     }
 
     let cpu = operators.iter().map(Running::cpu_ms).collect::<Result<Vec<_>>>()?;

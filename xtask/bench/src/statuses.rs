@@ -10,14 +10,17 @@ use anyhow::{Context, Result};
 use futures::{AsyncBufReadExt, StreamExt};
 use kube::{Resource, api::WatchParams, core::Request};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use tcaplus_api::Tcaplus;
 use tcaplus_e2e::{Kind, Lab};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Deserialize)]
-struct Event {
-    object: Object,
+struct Event<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
 }
 
 #[derive(Deserialize)]
@@ -67,7 +70,15 @@ impl Statuses {
                     .await?
                     .lines();
                 while let Some(line) = lines.next().await {
-                    let (at, Event { object }) = (Instant::now(), serde_json::from_str(&line?)?);
+                    let (at, line) = (Instant::now(), line?);
+                    let event: Event = serde_json::from_str(&line)?;
+                    if event.r#type == "ERROR" {
+                        // With no resourceVersion, the next watch begins with every object as it is now.
+                        eprintln!("  the benchmark's watch starts again: {}", event.object);
+                        resource_version.clear();
+                        break;
+                    }
+                    let object: Object = serde_json::from_str(event.object.get())?;
                     resource_version.clone_from(&object.metadata.resource_version);
                     if sender.send((at, object)).is_err() {
                         return anyhow::Ok(());
@@ -76,7 +87,10 @@ impl Statuses {
             }
         };
         std::thread::spawn(move || {
-            tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(follow)
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            if let Err(error) = runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(follow)) {
+                eprintln!("  the benchmark's watch has ended: {error:#}");
+            }
         });
         Self(receiver)
     }
