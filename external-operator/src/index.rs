@@ -1,36 +1,36 @@
 //! The field index on `.spec.configMapRef.name`, per namespace.
 
-use std::collections::{BTreeSet, HashMap, hash_map::Entry};
+use std::collections::{BTreeSet, HashMap};
 
 use tcaplus_common::Key;
 
 /// Which resources refer to each ConfigMap. It has no entry for a ConfigMap that none refers to.
 #[derive(Default)]
 pub struct FieldIndex {
-    resources: HashMap<Key, BTreeSet<Key>>,
-    /// The reverse, because an event does not say what a resource referred to before.
+    /// Pairs of a ConfigMap and a resource. Most ConfigMaps have one, so a set for each would be mostly empty room.
+    references: BTreeSet<(Key, Key)>,
+    /// By resource, because an event does not say what a resource referred to before.
     config_maps: HashMap<Key, Key>,
 }
 
 impl FieldIndex {
     /// Notes the ConfigMap that a resource now refers to, if any.
     pub fn set(&mut self, resource: &Key, config_map: Option<Key>) {
-        if let Some(earlier) = self.config_maps.remove(resource)
-            && let Entry::Occupied(mut referrers) = self.resources.entry(earlier)
-        {
-            referrers.get_mut().remove(resource);
-            if referrers.get().is_empty() {
-                referrers.remove();
-            }
+        if self.config_maps.get(resource) == config_map.as_ref() {
+            return;
+        }
+        if let Some(earlier) = self.config_maps.remove(resource) {
+            self.references.remove(&(earlier, resource.clone()));
         }
         if let Some(config_map) = config_map {
-            self.resources.entry(config_map.clone()).or_default().insert(resource.clone());
+            self.references.insert((config_map.clone(), resource.clone()));
             self.config_maps.insert(resource.clone(), config_map);
         }
     }
 
     pub fn referrers(&self, config_map: &Key) -> impl Iterator<Item = &Key> {
-        self.resources.get(config_map).into_iter().flatten()
+        let from_first = self.references.range((config_map.clone(), config_map.sibling(""))..);
+        from_first.map_while(move |(referenced, resource)| (referenced == config_map).then_some(resource))
     }
 }
 
@@ -38,8 +38,8 @@ impl FieldIndex {
 mod tests {
     use super::*;
 
-    fn referrers<'a>(index: &'a FieldIndex, namespace: &str, name: &str) -> Vec<&'a str> {
-        index.referrers(&Key::new(namespace, name)).map(Key::as_str).collect()
+    fn referrers(index: &FieldIndex, namespace: &str, name: &str) -> Vec<String> {
+        index.referrers(&Key::new(namespace, name)).map(Key::to_string).collect()
     }
 
     #[test]
@@ -52,13 +52,15 @@ mod tests {
         assert_eq!(referrers(&index, "game", "p"), ["game/a", "game/b"]);
         assert_eq!(referrers(&index, "shop", "p"), ["shop/a"]);
 
-        index.set(&a, Some(a.sibling("q")));
+        index.set(&a, Some(a.sibling("p2")));
+        index.set(&b, Some(b.sibling("p")));
         assert_eq!(referrers(&index, "game", "p"), ["game/b"]);
-        assert_eq!(referrers(&index, "game", "q"), ["game/a"]);
+        assert_eq!(referrers(&index, "game", "p2"), ["game/a"]);
+        assert!(referrers(&index, "game", "o").is_empty());
 
         for resource in [&a, &b, &elsewhere] {
             index.set(resource, None);
         }
-        assert!(index.resources.is_empty() && index.config_maps.is_empty());
+        assert!(index.references.is_empty() && index.config_maps.is_empty());
     }
 }
