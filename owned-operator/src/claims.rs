@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use tcaplus_api::TcaplusSpec;
 use tcaplus_common::Key;
 
+#[derive(PartialEq)]
 enum Wish {
     Template(Key),
     /// The resource is the other operator's.
@@ -31,8 +32,12 @@ impl Claims {
             Some(template) => Wish::Template(resource.sibling(&template.name)),
             None => Wish::Reference { suspended: spec.is_suspended() },
         });
+        if self.wishes.get(resource) == wish.as_ref() {
+            return;
+        }
         if let Some(Wish::Template(config_map)) = &wish {
-            self.claimants.entry(config_map.clone()).or_default().insert(0, resource.clone());
+            let only_one = || Vec::with_capacity(1);
+            self.claimants.entry(config_map.clone()).or_insert_with(only_one).push(resource.clone());
         }
         let earlier = match wish {
             Some(wish) => self.wishes.insert(resource.clone(), wish),
@@ -72,9 +77,7 @@ impl Claims {
 
     fn withdraw(&mut self, resource: &Key, config_map: &Key) {
         let Some(claimants) = self.claimants.get_mut(config_map) else { return };
-        if let Some(position) = claimants.iter().rposition(|claimant| claimant == resource) {
-            claimants.remove(position);
-        }
+        claimants.retain(|claimant| claimant != resource);
         if claimants.is_empty() {
             self.claimants.remove(config_map);
         }

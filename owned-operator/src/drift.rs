@@ -16,7 +16,7 @@ pub enum Drift {
     Changed(Vec<String>),
     Added(Vec<String>),
     /// The data is right; only our label, annotation or ownerReference can be wrong.
-    Marks,
+    Metadata,
 }
 
 impl Drift {
@@ -29,20 +29,24 @@ impl Drift {
         match (Vec::from_iter(changed.cloned()), Vec::from_iter(added.cloned())) {
             (changed, _) if !changed.is_empty() => Self::Changed(changed),
             (_, added) if !added.is_empty() => Self::Added(added),
-            _ => Self::Marks,
+            _ => Self::Metadata,
         }
+    }
+
+    pub fn is_in_data(&self) -> bool {
+        *self != Self::Metadata
     }
 
     /// Whether those who read the ConfigMap still get the template's files.
     pub fn spares_the_files(&self) -> bool {
-        matches!(self, Self::Added(_) | Self::Marks)
+        matches!(self, Self::Added(_) | Self::Metadata)
     }
 
     /// What its author does, as in "a webhook adds ...".
     pub fn deed(&self) -> String {
         let (verb, keys) = match self {
             Self::Deleted => return "deletes it".into(),
-            Self::Marks => return "changes its label, annotation or ownerReference".into(),
+            Self::Metadata => return "changes its label, annotation or ownerReference".into(),
             Self::Changed(keys) => ("changes", keys),
             Self::Added(keys) => ("adds", keys),
         };
@@ -61,7 +65,7 @@ impl Drift {
                 |key| ["f:data", "f:binaryData"].iter().any(|it| fields[it][format!("f:{key}")].is_object());
             match self {
                 Self::Changed(keys) | Self::Added(keys) => keys.iter().any(owns_key),
-                Self::Marks | Self::Deleted => fields["f:metadata"].is_object(),
+                Self::Metadata | Self::Deleted => fields["f:metadata"].is_object(),
             }
         };
         let others = config_map.managed_fields().iter().filter(|it| it.manager.as_deref() != Some(MANAGER));

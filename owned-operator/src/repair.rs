@@ -27,7 +27,7 @@ impl Repair<'_> {
     pub async fn run(self, freshness: Freshness<'_>) -> Result<Loaded, ApiError> {
         let (resource, owner) = (self.resource, Owner::of(self.resource));
         if let Some(stored) = self.write_unread(freshness).await
-            && Drift::of(Some(&stored), self.template) == Drift::Marks
+            && !Drift::of(Some(&stored), self.template).is_in_data()
         {
             return Ok(self.files(&stored));
         }
@@ -111,7 +111,7 @@ impl Repair<'_> {
         let name = &self.template.name;
         let (written, reason) = match existing {
             None => (self.config_maps.create(&desired).await, Reason::ConfigMapNotFound),
-            Some(frozen) if frozen.immutable == Some(true) && drift != Drift::Marks => {
+            Some(frozen) if frozen.immutable == Some(true) && drift.is_in_data() => {
                 if frozen.metadata.deletion_timestamp.is_some() {
                     let problem =
                         "is immutable, and its finalizers keep it from being replaced. Remove them.";
@@ -127,7 +127,7 @@ impl Repair<'_> {
         };
 
         let by_admission = Drift::of(Some(&stored), self.template);
-        let altered = (by_admission != Drift::Marks).then(|| {
+        let altered = by_admission.is_in_data().then(|| {
             format!(
                 "ConfigMap \"{name}\" is not stored as it is sent: a mutating webhook or admission policy {}. Exempt \
                  ConfigMaps with the label app.kubernetes.io/managed-by=owned-operator, or use spec.configMapRef.",

@@ -3,7 +3,6 @@
 
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
-use kube::ResourceExt;
 use tcaplus_api::{Reason, TcaplusSpec};
 use tcaplus_common::{
     ApiError, ApiServer, ConfigMapEvent, Freshness, Key, Loaded, Permission, Resource, Source, Strategy,
@@ -14,7 +13,8 @@ use crate::{
     claims::Claims,
     config_map::ConfigMaps,
     disputes::Disputes,
-    ownership::{MANAGED_SELECTOR, Owner, Standing},
+    leftovers::prune,
+    ownership::MANAGED_SELECTOR,
     repair::{Repair, refused},
 };
 
@@ -46,12 +46,15 @@ impl Strategy for Owned {
         }
     }
 
+    /// `Owns`: the event goes to the resource that the controller ownerReference names.
     fn on_config_map(&self, event: &ConfigMapEvent<'_>) -> Vec<Key> {
         let claims = &mut *self.claims.borrow_mut();
         let controller = event.controller.map(|name| event.config_map.sibling(name));
         if let Some(controller) = &controller {
+            // It may be one that a rename left behind.
             claims.note_controlled(controller, event.config_map);
         }
+        // A reference that was just removed, or a stranger's, does not lead to those that want this name.
         let others = claims
             .claimants(event.config_map)
             .iter()
@@ -78,7 +81,7 @@ impl Strategy for Owned {
             self.claims.borrow_mut().note_controlled(&resource.key, &resource.key.sibling(earlier));
         }
         if !resource.spec.is_suspended()
-            && let Err(error) = self.prune(&config_maps, &resource.key).await
+            && let Err(error) = prune(&self.claims, &config_maps, &resource.key).await
         {
             let what = "The ConfigMap of an earlier name cannot be deleted";
             return refused(error, Reason::ConfigMapConflict, what);
@@ -95,37 +98,6 @@ impl Strategy for Owned {
     }
 
     async fn release(&self, api: &ApiServer, resource: &Key) -> Result<(), ApiError> {
-        self.prune(&ConfigMaps::beside(api, resource), resource).await
+        prune(&self.claims, &ConfigMaps::beside(api, resource), resource).await
     }
-}
-
-impl Owned {
-    async fn prune(&self, config_maps: &ConfigMaps<'_>, resource: &Key) -> Result<(), ApiError> {
-        let leftovers = self.claims.borrow_mut().take_leftovers(resource);
-        let mut result = Ok(());
-        for leftover in leftovers {
-            let settled = settle(config_maps, leftover.name()).await;
-            if !matches!(settled, Ok(true)) {
-                self.claims.borrow_mut().note_controlled(resource, &leftover);
-            }
-            result = result.and(settled.map(drop));
-        }
-        result
-    }
-}
-
-/// Deletes a ConfigMap that a rename left behind, or releases one whose resource switched to `configMapRef`.
-/// Returns false if that has to wait.
-async fn settle(config_maps: &ConfigMaps<'_>, name: &str) -> Result<bool, ApiError> {
-    let Some(leftover) = config_maps.get(name).await? else { return Ok(true) };
-    let Some(resource) = config_maps.live_resource().await? else { return Ok(true) };
-    let owner = Owner { name: &resource.name_any(), uid: &resource.uid().unwrap_or_default() };
-    match &resource.spec.config_map_template {
-        _ if owner.standing(&leftover) != Standing::Controlled => {}
-        _ if resource.spec.is_suspended() => return Ok(false),
-        Some(template) if template.name == name || leftover.metadata.deletion_timestamp.is_some() => {}
-        Some(_) => config_maps.delete(&leftover).await?,
-        None => drop(config_maps.replace(&owner.released(leftover)).await?),
-    }
-    Ok(true)
 }
