@@ -42,12 +42,10 @@ impl<S: Strategy> Controller<S> {
     /// Reconciles each of the covered resources, unless its ConfigMap's resourceVersion shows that there is no need.
     pub(super) fn resync_changed(&self, covered: impl Fn(&Key) -> bool) {
         let (mut at_rest, mut others) = (Vec::new(), self.known(covered));
+        // This holds the thread for all resources at once, so it decodes none.
         let is_at_rest = |key: &mut Key| {
-            self.state
-                .borrow()
-                .store
-                .get(key)
-                .is_some_and(|it| it.lane == Lane::Local && it.stored.is_observed())
+            let State { store, queue, .. } = &*self.state.borrow();
+            store.get(key).is_some_and(|it| it.lane == Lane::Local) && !queue.has(key)
         };
         at_rest.extend(others.extract_if(.., is_at_rest));
         for keys in at_rest.chunk_by(|a, b| a.namespace() == b.namespace()) {

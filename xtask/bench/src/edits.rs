@@ -20,7 +20,7 @@ const TAIL: &str = "Edit to status, 99th percentile (ms)";
 const SERVER_CPU: &str = "API server CPU per edit (ms)";
 
 /// Lets whatever one edit set off end before the next, so that no contestant pays for another.
-const BETWEEN_EDITS: Duration = Duration::from_millis(20);
+pub const BETWEEN_EDITS: Duration = Duration::from_millis(20);
 
 /// Edits the resources of one cluster.
 pub struct Editor<'a> {

@@ -1,14 +1,15 @@
 //! Our operator alone: far more resources, an edit during a resync, and one ConfigMap for many.
 
-use std::time::Instant;
+use std::{thread::sleep, time::Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::json;
 use tcaplus_e2e::{Kind, Variant, proto::digest};
 
 use crate::{
     Options,
     contestant::Contestant,
+    edits::BETWEEN_EDITS,
     figures::{Figures, milliseconds},
     race::RESIDENT,
     start::cold_start,
@@ -17,17 +18,20 @@ use crate::{
 };
 
 const SHARERS: usize = 1000;
+/// What the operator logs at the end of a resync.
+const RESYNCED: &str = "listed the ConfigMaps";
 
 pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
     let (few, many) = (options.resources, options.scale);
     let mut workload = Workload::with_resources(variant, few)?;
-    let mut measured = Vec::new();
+    let (mut measured, mut peak) = (Vec::new(), 0.0);
     for resources in [few, many] {
         eprintln!("{}: {resources} resources", variant.operator());
         workload.reset(0);
         workload.grow_to(resources);
         let (running, start) = cold_start(&Contestant::Ours, &workload)?;
         measured.push((resources.to_string(), start, running.resident_mib()?));
+        peak = running.peak_mib()?;
     }
 
     let (mut figures, column) = (Figures::default(), &many.to_string());
@@ -41,24 +45,13 @@ pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
         (measured[1].2 - measured[0].2) * 1024.0 / (many - few) as f64,
     );
 
-    // The resync goes by name, so it would reach this resource last.
-    let statuses = Statuses::watch(&workload.lab);
-    let running = Contestant::Ours.start(&workload)?;
-    running.await_log("watching");
-    let sent = Instant::now();
-    workload.edit(many - 1, &edited(0));
-    figures.add(
-        "An edit during a restart's resync (ms)",
-        column,
-        milliseconds(statuses.await_ready(1, &digest(&edited(0)))? - sent),
-    );
-    running.await_log("listed the ConfigMaps");
-    figures.add("That resync (s)", column, sent.elapsed().as_secs_f64());
-    figures.add("Peak memory in that restart (MiB)", column, running.peak_mib()?);
-    running.await_rest()?;
+    figures.add("Peak memory in that start (MiB)", column, peak);
+    edit_during_resyncs(&workload, &mut |figure, sample| figures.add(figure, column, sample))?;
 
     if variant == Variant::External {
-        let lab = &workload.lab;
+        let (lab, running) = (&workload.lab, Contestant::Ours.start(&workload)?);
+        let statuses = Statuses::watch(lab);
+        running.await_log(RESYNCED);
         lab.set_config_map("shared", &base());
         in_parallel(0..SHARERS, |n| {
             drop(lab.create(
@@ -82,4 +75,31 @@ pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
         );
     }
     Ok(figures)
+}
+
+/// Restarts the operator, and keeps editing until its first resync and a periodic one have ended.
+fn edit_during_resyncs(workload: &Workload, record: &mut dyn FnMut(&'static str, f64)) -> Result<()> {
+    let (statuses, started) = (Statuses::watch(&workload.lab), Instant::now());
+    let running = Contestant::Ours.start_with(workload, &["--resync", "45s"])?;
+    running.await_log("watching");
+    record("A restart, until it watches (s)", started.elapsed().as_secs_f64());
+
+    // A resync goes by name, so it would reach these resources last.
+    let (mut resources, watching) = ((0..workload.resources).rev(), Instant::now());
+    let mut edit_until = |resyncs, figure| {
+        let mut latencies = Vec::new();
+        while latencies.is_empty() || running.logged(RESYNCED) < resyncs {
+            let (n, sent) = (resources.next().context("no resource is left to edit")?, Instant::now());
+            workload.edit(n, &edited(n));
+            latencies.push((figure, milliseconds(statuses.await_ready(1, &digest(&edited(n)))? - sent)));
+            sleep(BETWEEN_EDITS);
+        }
+        anyhow::Ok((latencies, watching.elapsed()))
+    };
+    let (first, took) = edit_until(1, "Edits during the resync that follows (ms)")?;
+    let (periodic, _) = edit_until(2, "Edits from then until a periodic resync has ended (ms)")?;
+    first.into_iter().chain(periodic).for_each(|(figure, latency)| record(figure, latency));
+    record("That first resync (s)", took.as_secs_f64());
+    record("Peak memory since that restart (MiB)", running.peak_mib()?);
+    Ok(())
 }

@@ -51,7 +51,7 @@ struct Condition {
     status: String,
 }
 
-pub struct Statuses(mpsc::Receiver<(Instant, Object)>);
+pub struct Statuses(mpsc::Receiver<Result<(Instant, Object)>>);
 
 impl Statuses {
     /// From now on.
@@ -63,6 +63,7 @@ impl Statuses {
         let (client, requests) =
             (lab.bed.admin.client(), Request::new(Tcaplus::url_path(&(), Some(&lab.namespace))));
         let (sender, receiver) = mpsc::channel();
+        let failures = sender.clone();
         let follow = async move {
             loop {
                 let mut lines = client
@@ -80,7 +81,7 @@ impl Statuses {
                     }
                     let object: Object = serde_json::from_str(event.object.get())?;
                     resource_version.clone_from(&object.metadata.resource_version);
-                    if sender.send((at, object)).is_err() {
+                    if sender.send(Ok((at, object))).is_err() {
                         return anyhow::Ok(());
                     }
                 }
@@ -89,7 +90,7 @@ impl Statuses {
         std::thread::spawn(move || {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             if let Err(error) = runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(follow)) {
-                eprintln!("  the benchmark's watch has ended: {error:#}");
+                failures.send(Err(error)).ok();
             }
         });
         Self(receiver)
@@ -100,7 +101,7 @@ impl Statuses {
         let mut ready = HashSet::new();
         loop {
             let (at, Object { metadata, status }) =
-                self.0.recv_timeout(PATIENCE).context("no status came")?;
+                self.0.recv_timeout(PATIENCE).context("no status came")??;
             if status.applied_digest == digest
                 && status.conditions.iter().any(|one| one.r#type == "Ready" && one.status == "True")
             {
