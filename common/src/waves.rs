@@ -65,7 +65,10 @@ impl Waves {
         let Some(rollout) = resource.spec.rollout.clone() else { return Ok(None) };
         let (key, namespace) = (&resource.key, self.namespace(resource.key.namespace()));
         let config_map = resource.spec.config_map_name().unwrap_or_default().into();
-        let follower = Follower { name: key.name().into(), rollout, digest: digest.into(), config_map };
+        let is_new = resource.status.history.iter().all(|version| version.digest != digest);
+        let replaces = resource.status.applied_digest.clone().filter(|_| is_new);
+        let follower =
+            Follower { name: key.name().into(), rollout, digest: digest.into(), config_map, replaces };
         let entry = |wait| Entry { follower: follower.clone(), wait, is_waiting: true };
         namespace.followers.borrow_mut().insert(key.clone(), Entry { is_waiting: false, ..entry(None) });
 
@@ -216,10 +219,17 @@ fn peer(object: &Object<'_>) -> Peer {
     #[derive(Deserialize, Default)]
     struct Spec {
         rollout: Option<Rollout>,
+        suspend: Option<bool>,
     }
     fn decode<T: DeserializeOwned + Default>(raw: Option<&RawValue>) -> T {
         raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
     }
-    let Spec { rollout } = decode(object.spec);
-    Peer::new(decode(object.metadata.labels), object.metadata.generation, rollout, &decode(object.status))
+    let Spec { rollout, suspend } = decode(object.spec);
+    let peer = Peer::new(
+        decode(object.metadata.labels),
+        object.metadata.generation,
+        rollout,
+        &decode(object.status),
+    );
+    if suspend == Some(true) { peer.suspended() } else { peer }
 }

@@ -34,6 +34,8 @@ pub struct Follower {
     pub digest: String,
     /// The name of the ConfigMap that has them.
     pub config_map: String,
+    /// The digest in force, if these files are new to it.
+    pub replaces: Option<String>,
 }
 
 /// Why a resource may not change its tables yet.
@@ -86,6 +88,12 @@ impl Peer {
         Self { labels, after, reason, config_map, applied }
     }
 
+    /// With `spec.suspend` set. That stops later waves even if it has nothing left to do, and so is Ready.
+    #[must_use]
+    pub fn suspended(self) -> Self {
+        Self { reason: Some(Reason::Suspended), ..self }
+    }
+
     fn is_ready(&self) -> bool {
         self.reason.is_some_and(Reason::is_ready)
     }
@@ -102,10 +110,12 @@ impl Peer {
         self.applied.iter().take(versions).find(|(applied, _)| applied == digest).map(|(_, at)| *at)
     }
 
-    /// When it went back from this digest to files that it had before.
-    fn rolled_back_at(&self, digest: &str) -> Option<Timestamp> {
-        let (newer, older) = self.applied.split_at(self.applied.iter().position(|it| it.0 == digest)?);
-        newer.iter().rfind(|newer| older.iter().any(|older| older.0 == newer.0)).map(|(_, at)| *at)
+    /// When it went back from the follower's files to earlier ones. Its own history may not reach back to those,
+    /// as after an upgrade from version 0.1, so the files that the follower is about to replace count too.
+    fn rolled_back_at(&self, Follower { digest, replaces, .. }: &Follower) -> Option<Timestamp> {
+        let (newer, older) = self.applied.split_at(self.applied.iter().position(|it| it.0 == *digest)?);
+        let earlier = || older.iter().map(|(digest, _)| digest).chain(replaces);
+        newer.iter().rfind(|newer| earlier().any(|it| *it == newer.0)).map(|(_, at)| *at)
     }
 }
 
@@ -118,7 +128,7 @@ impl Peers {
     ) -> Vec<Option<Wait>> {
         let (mut waves, mut waits) = (HashMap::new(), HashMap::new());
         let wait = |follower: &'a Follower| {
-            let Follower { name, rollout, digest, config_map } = follower;
+            let Follower { name, rollout, digest, config_map, replaces } = follower;
             let (earlier, config_maps) = waves.entry(rollout).or_insert_with(|| {
                 let earlier = self.earlier("", &rollout.after);
                 let config_maps: HashSet<&String> =
@@ -128,7 +138,7 @@ impl Peers {
             if earlier.contains(name.as_str()) {
                 return self.wait(name, follower, now);
             }
-            let alike = (rollout, digest, config_maps.get(config_map).copied());
+            let alike = (rollout, digest, replaces, config_maps.get(config_map).copied());
             waits.entry(alike).or_insert_with(|| self.wait("", follower, now)).clone()
         };
         followers.into_iter().map(wait).collect()
@@ -191,8 +201,8 @@ impl Peers {
                 "spec.rollout.soak is no duration. Write it as 10m or 1h30m.".into(),
             );
         };
-        let gave_up = |name: &&&str| self.0[**name].rolled_back_at(digest).is_some_and(|at| at < end);
-        match names(direct.iter().filter(gave_up)) {
+        let gave_up = |name: &&&str| self.0[**name].rolled_back_at(follower).is_some_and(|at| at < end);
+        match names(earlier.iter().filter(gave_up)) {
             none if none.is_empty() => {
                 wait(WaitCause::Soak(end), format!("Soaking until {end} in the {wave}."))
                     .filter(|_| now < end)

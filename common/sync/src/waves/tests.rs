@@ -26,8 +26,17 @@ fn peer(name: &str, follows: Option<&str>, reason: &str, history: &[(&str, i64)]
 fn wait(peers: &[(String, Peer)], name: &str, digest: &str, minute: i64) -> Option<Wait> {
     let peers = Peers(peers.iter().cloned().collect());
     let rollout = Rollout { after: peers.0[name].after.clone().unwrap(), ..after("") };
-    let follower = Follower { name: name.into(), rollout, digest: digest.into(), config_map: "own".into() };
-    peers.waits([&follower], at(minute)).remove(0)
+    peers.waits([&Follower { rollout, ..follower(name, digest) }], at(minute)).remove(0)
+}
+
+fn follower(name: &str, digest: &str) -> Follower {
+    Follower {
+        name: name.into(),
+        rollout: after("1"),
+        digest: digest.into(),
+        config_map: "own".into(),
+        replaces: None,
+    }
 }
 
 fn cause(canaries: &[(String, Peer)], digest: &str, minute: i64) -> Option<WaitCause> {
@@ -73,15 +82,33 @@ fn files_that_the_canary_rolled_back_during_their_soak_go_no_further() {
 }
 
 #[test]
+fn a_rollback_of_the_canary_stops_a_wave_whose_own_predecessor_is_done() {
+    let third = |rolled_back| {
+        let peers = [
+            peer("1a", None, "Applied", &[("c", rolled_back), ("d", 5), ("c", 0)]),
+            peer("2a", Some("1"), "Applied", &[("d", 16)]),
+            peer("3a", Some("2"), "Applied", &[]),
+        ];
+        wait(&peers, "3a", "d", 99)
+    };
+    assert!(third(20).unwrap().message.contains("rolled back during its soak in 1a"));
+    assert_eq!(third(30), None);
+}
+
+#[test]
+fn a_return_to_the_files_that_the_follower_has_is_a_rollback_however_short_the_history() {
+    let peers = Peers([peer("1a", None, "Applied", &[("c", 6), ("d", 5)])].into());
+    let followers = ["c", "b"].map(|has| Follower { replaces: Some(has.into()), ..follower("2a", "d") });
+    let causes = peers.waits(&followers, at(99)).into_iter().map(|wait| wait.map(|wait| wait.cause));
+    assert_eq!(Vec::from_iter(causes), [Some(WaitCause::Blocked), None]);
+}
+
+#[test]
 fn a_step_back_in_a_shared_config_map_reaches_the_canary_first() {
     let (name, canary) = peer("1a", None, "Applied", &[("e", 20), ("d", 0)]);
     let peers = Peers([(name, Peer { config_map: Some("shared".into()), ..canary })].into());
-    let followers = [("shared", "d"), ("own", "d"), ("shared", "e")].map(|(config_map, digest)| Follower {
-        name: "2a".into(),
-        rollout: after("1"),
-        digest: digest.into(),
-        config_map: config_map.into(),
-    });
+    let followers = [("shared", "d"), ("own", "d"), ("shared", "e")]
+        .map(|(config_map, digest)| Follower { config_map: config_map.into(), ..follower("2a", digest) });
     let causes = peers.waits(&followers, at(99)).into_iter().map(|wait| wait.map(|wait| wait.cause));
     assert_eq!(Vec::from_iter(causes), [Some(WaitCause::EarlierWave), None, None]);
 }

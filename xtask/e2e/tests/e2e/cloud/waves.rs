@@ -111,6 +111,41 @@ fn a_soak_survives_a_restart_across_shards_and_variants() {
 }
 
 #[test]
+fn suspending_a_canary_that_has_applied_the_files_stops_every_wave() {
+    let mut rig = three_waves();
+    rig.lab.patch_spec("r2", json!({ "rollout": { "soak": "1h" } }));
+    rig.lab.set_config_map("tables", &version(2));
+    await_message(&rig.lab, "r2", "Soaking until");
+    rig.lab.patch_spec("r1", json!({ "suspend": true }));
+    rig.lab.await_verdict("r1", &version(2), Applied);
+    rig.restart();
+    rig.lab.patch_spec("r2", json!({ "rollout": { "soak": null } }));
+    for name in ["r2", "r3"] {
+        await_message(&rig.lab, name, "r1 is Suspended");
+    }
+    assert_eq!(field_counts(&rig, 3), [2, 1, 1]);
+
+    rig.lab.patch_spec("r1", json!({ "suspend": false }));
+    rig.lab.await_verdict("r3", &version(2), Applied);
+}
+
+#[test]
+fn a_canary_with_no_earlier_history_stops_the_next_wave_by_a_rollback() {
+    let rig = Rig::new(Owned, "");
+    add_realm(&rig.lab, Owned, (1, 2), &version(1), None);
+    rig.lab.await_reason("r2", Applied);
+    add_realm(&rig.lab, Owned, (1, 1), &version(2), None);
+    rig.lab.await_reason("r1", Applied);
+    rig.lab.submit("r1", &version(1), Applied);
+
+    let rollout = json!({ "after": { "matchLabels": { "wave": "1" } }, "soak": "1h" });
+    rig.lab.patch_spec("r2", json!({ "rollout": rollout }));
+    let blocked = rig.lab.submit("r2", &version(2), WaitingForRollout);
+    assert!(ready(&blocked).1.contains("was rolled back during its soak in r1"), "{blocked:?}");
+    assert_eq!(field_counts(&rig, 2), [2, 1]);
+}
+
+#[test]
 fn a_cycle_stalls_until_a_label_breaks_it() {
     let rig = three_waves();
     rig.lab.patch_spec("r1", json!({ "rollout": { "after": { "matchLabels": { "wave": "3" } } } }));
