@@ -80,7 +80,9 @@ pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
 /// Restarts the operator, and keeps editing until its first resync and a periodic one have ended.
 fn edit_during_resyncs(workload: &Workload, record: &mut dyn FnMut(&'static str, f64)) -> Result<()> {
     let (statuses, started) = (Statuses::watch(&workload.lab), Instant::now());
-    let running = Contestant::Ours.start_with(workload, &["--resync", "45s"])?;
+    // Longer than the start and its resync take, or the two resyncs would overlap and pass for each other.
+    let period = format!("{}s", 20 + workload.resources / 500);
+    let running = Contestant::Ours.start_with(workload, &["--resync", &period])?;
     running.await_log("watching");
     record("A restart, until it watches (s)", started.elapsed().as_secs_f64());
 
