@@ -4,7 +4,7 @@ mod convert;
 mod released;
 mod unsaved;
 
-use tcaplus_api::{TcaplusSpec, TcaplusStatus};
+use tcaplus_api::{TableState, TableStatus, TcaplusSpec, TcaplusStatus};
 
 use crate::hold;
 
@@ -21,11 +21,13 @@ pub fn begin(status: TcaplusStatus, spec: &TcaplusSpec) -> TcaplusStatus {
 }
 
 /// Whether deleting the resource could leave anything to recycle or to wait for. If not, the deletion needs no
-/// credentials. `appliedDigest` counts because a delete may be running although `tables` was lost.
+/// credentials.
 pub fn may_have_tables(status: &TcaplusStatus) -> bool {
-    let concerns_us =
-        |table: &tcaplus_api::TableStatus| table.owned == Some(true) || table.operation.is_some();
-    status.tables.iter().any(concerns_us) || status.tables.is_empty() && status.applied_digest.is_some()
+    let concerns_us = |table: &TableStatus| table.owned == Some(true) || table.operation.is_some();
+    // A delete may be running although `tables` was lost. Once it is found, its table is listed as pending.
+    let may_have_forgotten = status.applied_digest.is_some()
+        && status.tables.iter().all(|table| table.state == Some(TableState::Pending));
+    status.tables.iter().any(concerns_us) || may_have_forgotten
 }
 
 /// Forgets the applied digest unless it was applied to the target: one that is new has no table in force.

@@ -88,6 +88,9 @@ impl Reconcile<'_> {
         if report.reason == Reason::Applied && deleting {
             return Ok(End::Gone);
         }
+        if deleting && !status::may_have_tables(&report.status) {
+            return Err("a deletion waits, and the next reconcile would end it without a look".into());
+        }
         report.status.leftover_files &= !(decision.may_prune() && report.reason == Reason::Applied);
         Ok(self.report(report))
     }

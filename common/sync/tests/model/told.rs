@@ -172,3 +172,19 @@ fn a_table_that_a_person_recovers_during_its_rebuild_is_not_binned_again_unasked
     world.after(0, [User::Approve]);
     assert_eq!(world.player_id(), None);
 }
+
+#[test]
+fn a_deletion_waits_for_a_running_delete_that_its_status_has_lost() {
+    let mut world = World::applied(Quirks::default());
+    world.edit(0, [User::Delete]);
+    world.look(0);
+    world.slots[0].resource.as_mut().unwrap().status.tables.clear();
+    for _ in 0..3 {
+        assert_eq!(world.look(0).0, Reason::Applying);
+    }
+
+    assert!(world.service.end_task(Ending::Done));
+    world.play(&Step::Reconcile(0, Faults::default())).unwrap();
+    assert!(world.slots[0].resource.is_none());
+    assert_eq!((world.player_id(), world.tally.deletes), (None, 1));
+}

@@ -106,15 +106,20 @@ fn a_delete_that_is_slow_to_arrive_is_not_overtaken_by_a_second() {
 }
 
 #[test]
-fn a_running_delete_is_found_even_if_status_is_lost() {
+fn a_running_delete_is_found_and_awaited_even_if_status_is_lost() {
     let mut rig = Rig::applied(External, "", recycle());
     rig.cloud.hold_tasks();
     rig.lab.delete(Tcaplus, "t");
     until("the delete", || rig.cloud.running_tasks() == 1);
     rig.operator.stop();
     rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": null, "schema": null } }));
-    rig.restart();
-    rig.operator.await_reconciles(2);
+    // The second process goes by what the first has written.
+    for _ in 0..2 {
+        rig.restart();
+        until("a second look", || rig.operator.causes("t").len() >= 2);
+        assert!(rig.lab.find(Tcaplus, "t").is_some(), "the resource went before its table");
+    }
+    assert_has!(ready(&rig.lab.status("t")).1, "Deletion waits", "player");
 
     rig.cloud.release_tasks();
     rig.lab.await_gone(Tcaplus, "t");
