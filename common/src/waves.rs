@@ -15,8 +15,8 @@ use jiff::Timestamp;
 use kube::{api::WatchParams, core::request::Error as BuildError};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
-use tcaplus_api::{Reason, Rollout};
-use tcaplus_sync::{Follower, Peer, Peers, Wait, WaitCause};
+use tcaplus_api::{Reason, Rollout, TcaplusStatus};
+use tcaplus_sync::{Follower, Peer, Peers, Standing, Wait, WaitCause};
 use tokio::{
     sync::{Notify, SetOnce, watch},
     time::{sleep, timeout},
@@ -61,14 +61,18 @@ struct Entry {
 
 impl Waves {
     /// What keeps the resource from applying the files with this digest. It is woken when that changes.
-    pub async fn wait(&self, resource: &Resource, digest: &str) -> Result<Option<Wait>, ApiError> {
+    pub async fn wait(
+        &self,
+        resource: &Resource,
+        digest: &str,
+        status: &TcaplusStatus,
+    ) -> Result<Option<Wait>, ApiError> {
         let Some(rollout) = resource.spec.rollout.clone() else { return Ok(None) };
         let (key, namespace) = (&resource.key, self.namespace(resource.key.namespace()));
         let config_map = resource.spec.config_map_name().unwrap_or_default().into();
-        let is_new = resource.status.history.iter().all(|version| version.digest != digest);
-        let replaces = resource.status.applied_digest.clone().filter(|_| is_new);
+        let standing = Standing::of(digest, status);
         let follower =
-            Follower { name: key.name().into(), rollout, digest: digest.into(), config_map, replaces };
+            Follower { name: key.name().into(), rollout, digest: digest.into(), config_map, standing };
         let entry = |wait| Entry { follower: follower.clone(), wait, is_waiting: true };
         namespace.followers.borrow_mut().insert(key.clone(), Entry { is_waiting: false, ..entry(None) });
 

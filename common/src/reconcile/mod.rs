@@ -161,7 +161,7 @@ impl<S: Strategy> Reconciler<S> {
             Err(errors) => return Ok(Report::new(status, Reason::InvalidSchema, errors)),
         };
         if resource.spec.target.is_none() {
-            let (guard, pause) = (Guard::of(&resource.spec), self.pause(resource, source).await?);
+            let (guard, pause) = (Guard::of(&resource.spec), self.pause(resource, source, &status).await?);
             let bytes = source.size().max(status.schema.as_ref().map_or(0, String::len));
             let accept = move || {
                 tcaplus_sync::accept(status, &compiled, &guard, pause.as_ref(), jiff::Timestamp::now())
@@ -183,15 +183,20 @@ impl<S: Strategy> Reconciler<S> {
             return Ok(Report::new(status, Reason::Applied, &ready.message));
         }
         status::start_on_target(&mut status);
-        let pause = self.pause(resource, source).await?;
+        let pause = self.pause(resource, source, &status).await?;
         self.tables(resource, status, source.size()).sync(Some(compiled), pause).await
     }
 
-    async fn pause(&self, resource: &Resource, source: &Source) -> Result<Option<Pause>, ApiError> {
+    async fn pause(
+        &self,
+        resource: &Resource,
+        source: &Source,
+        status: &TcaplusStatus,
+    ) -> Result<Option<Pause>, ApiError> {
         if resource.spec.is_suspended() {
             return Ok(Some(Pause::Suspended));
         }
-        Ok(self.waves.wait(resource, source.digest()).await?.map(Pause::Wave))
+        Ok(self.waves.wait(resource, source.digest(), status).await?.map(Pause::Wave))
     }
 
     /// A deleted resource's ConfigMap is left to the garbage collector, and its tables stay unless it recycles.

@@ -54,5 +54,5 @@ pub use report::{Report, Requeue};
 pub use row::Change;
 pub use seen::{needs_bin, needs_schemas};
 pub use state::Record;
-pub use waves::{Follower, Peer, Peers, Wait, WaitCause};
+pub use waves::{Follower, Peer, Peers, Standing, Wait, WaitCause};
 pub use work::{Application, ApplicationState, Task, TaskState, Work};

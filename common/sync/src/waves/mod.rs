@@ -34,8 +34,32 @@ pub struct Follower {
     pub digest: String,
     /// The name of the ConfigMap that has them.
     pub config_map: String,
-    /// The digest in force, if these files are new to it.
-    pub replaces: Option<String>,
+    /// What those files are to it.
+    pub standing: Standing,
+}
+
+/// What a follower's files are to it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Standing {
+    /// It has applied them, and something else is due, such as a resize or a repair.
+    InForce,
+    /// It has never had them, and the files with this digest are in force.
+    Replacing(String),
+    /// They are its first, or it goes back to them.
+    Due,
+}
+
+impl Standing {
+    /// That of the files with this digest.
+    pub fn of(digest: &str, status: &TcaplusStatus) -> Self {
+        match &status.applied_digest {
+            Some(applied) if applied == digest => Self::InForce,
+            Some(applied) if status.history.iter().all(|version| version.digest != digest) => {
+                Self::Replacing(applied.clone())
+            }
+            _ => Self::Due,
+        }
+    }
 }
 
 /// Why a resource may not change its tables yet.
@@ -110,12 +134,19 @@ impl Peer {
         self.applied.iter().take(versions).find(|(applied, _)| applied == digest).map(|(_, at)| *at)
     }
 
-    /// When it went back from the follower's files to earlier ones. Its own history may not reach back to those,
-    /// as after an upgrade from version 0.1, so the files that the follower is about to replace count too.
-    fn rolled_back_at(&self, Follower { digest, replaces, .. }: &Follower) -> Option<Timestamp> {
-        let (newer, older) = self.applied.split_at(self.applied.iter().position(|it| it.0 == *digest)?);
-        let earlier = || older.iter().map(|(digest, _)| digest).chain(replaces);
-        newer.iter().rfind(|newer| earlier().any(|it| *it == newer.0)).map(|(_, at)| *at)
+    /// Whether it went back from the follower's files to ones that it had before it first had those. When does not
+    /// matter: a rollback that needs an approval may take effect long after it was asked for.
+    fn has_rolled_back(&self, Follower { digest, standing, .. }: &Follower) -> bool {
+        // Its own history may not reach back far enough, as after an upgrade from version 0.1.
+        let replaced = match standing {
+            Standing::InForce => return false,
+            Standing::Replacing(replaced) => Some(replaced),
+            Standing::Due => None,
+        };
+        let versions = || self.applied.iter().map(|(digest, _)| digest);
+        let before = || versions().rev().take_while(|it| *it != digest).chain(replaced);
+        let mut since = versions().take_while(|it| *it != digest);
+        versions().any(|it| it == digest) && since.any(|newer| before().any(|older| older == newer))
     }
 }
 
@@ -128,7 +159,7 @@ impl Peers {
     ) -> Vec<Option<Wait>> {
         let (mut waves, mut waits) = (HashMap::new(), HashMap::new());
         let wait = |follower: &'a Follower| {
-            let Follower { name, rollout, digest, config_map, replaces } = follower;
+            let Follower { name, rollout, digest, config_map, standing } = follower;
             let (earlier, config_maps) = waves.entry(rollout).or_insert_with(|| {
                 let earlier = self.earlier("", &rollout.after);
                 let config_maps: HashSet<&String> =
@@ -138,7 +169,7 @@ impl Peers {
             if earlier.contains(name.as_str()) {
                 return self.wait(name, follower, now);
             }
-            let alike = (rollout, digest, replaces, config_maps.get(config_map).copied());
+            let alike = (rollout, digest, standing, config_maps.get(config_map).copied());
             waits.entry(alike).or_insert_with(|| self.wait("", follower, now)).clone()
         };
         followers.into_iter().map(wait).collect()
@@ -201,8 +232,7 @@ impl Peers {
                 "spec.rollout.soak is no duration. Write it as 10m or 1h30m.".into(),
             );
         };
-        let gave_up = |name: &&&str| self.0[**name].rolled_back_at(follower).is_some_and(|at| at < end);
-        match names(earlier.iter().filter(gave_up)) {
+        match names(earlier.iter().filter(|name| self.0[**name].has_rolled_back(follower))) {
             none if none.is_empty() => {
                 wait(WaitCause::Soak(end), format!("Soaking until {end} in the {wave}."))
                     .filter(|_| now < end)
@@ -210,8 +240,7 @@ impl Peers {
             some => wait(
                 WaitCause::Blocked,
                 format!(
-                    "{digest} was rolled back during its soak in {some}. Revert this resource's files too, or \
-                     apply them there again."
+                    "{digest} was rolled back in {some}. Revert this resource's files too, or apply them there again."
                 ),
             ),
         }

@@ -35,7 +35,7 @@ fn follower(name: &str, digest: &str) -> Follower {
         rollout: after("1"),
         digest: digest.into(),
         config_map: "own".into(),
-        replaces: None,
+        standing: Standing::Due,
     }
 }
 
@@ -73,32 +73,49 @@ fn files_that_reach_the_tables_anew_soak_anew() {
 }
 
 #[test]
-fn files_that_the_canary_rolled_back_during_their_soak_go_no_further() {
+fn files_that_the_canary_rolled_back_go_no_further_however_late_that_took_effect() {
     let canary = |history: &[_]| cause(&[peer("1a", None, "Applied", history)], "d", 99);
     assert_eq!(canary(&[("c", 6), ("d", 5), ("c", 0)]), Some(WaitCause::Blocked));
     assert_eq!(canary(&[("f", 50), ("c", 7), ("e", 6), ("d", 5), ("c", 0)]), Some(WaitCause::Blocked));
-    assert_eq!(canary(&[("c", 20), ("d", 5), ("c", 0)]), None);
+    assert_eq!(canary(&[("c", 20), ("d", 5), ("c", 0)]), Some(WaitCause::Blocked));
+    assert_eq!(canary(&[("c", 9), ("d", 8), ("c", 6), ("d", 5), ("c", 0)]), Some(WaitCause::Blocked));
     assert_eq!(canary(&[("d", 8), ("c", 6), ("d", 5), ("c", 0)]), None);
 }
 
 #[test]
+fn going_forward_again_is_no_rollback_of_the_stable_files() {
+    let canary = peer("1a", None, "Applied", &[("d", 7), ("c", 6), ("d", 5), ("c", 0)]);
+    assert_eq!(cause(&[canary], "c", 99), None);
+}
+
+#[test]
+fn a_rollback_holds_up_no_resize_or_repair_where_the_files_are_in_force() {
+    let peers = Peers([peer("1a", None, "Applied", &[("c", 6), ("d", 5), ("c", 0)])].into());
+    let followers =
+        [Standing::Due, Standing::InForce].map(|standing| Follower { standing, ..follower("2a", "d") });
+    let causes = peers.waits(&followers, at(99)).into_iter().map(|wait| wait.map(|wait| wait.cause));
+    assert_eq!(Vec::from_iter(causes), [Some(WaitCause::Blocked), None]);
+}
+
+#[test]
 fn a_rollback_of_the_canary_stops_a_wave_whose_own_predecessor_is_done() {
-    let third = |rolled_back| {
+    let third = |latest| {
         let peers = [
-            peer("1a", None, "Applied", &[("c", rolled_back), ("d", 5), ("c", 0)]),
+            peer("1a", None, "Applied", &[(latest, 30), ("d", 5), ("c", 0)]),
             peer("2a", Some("1"), "Applied", &[("d", 16)]),
             peer("3a", Some("2"), "Applied", &[]),
         ];
         wait(&peers, "3a", "d", 99)
     };
-    assert!(third(20).unwrap().message.contains("rolled back during its soak in 1a"));
-    assert_eq!(third(30), None);
+    assert!(third("c").unwrap().message.contains("rolled back in 1a"));
+    assert_eq!(third("e"), None);
 }
 
 #[test]
 fn a_return_to_the_files_that_the_follower_has_is_a_rollback_however_short_the_history() {
     let peers = Peers([peer("1a", None, "Applied", &[("c", 6), ("d", 5)])].into());
-    let followers = ["c", "b"].map(|has| Follower { replaces: Some(has.into()), ..follower("2a", "d") });
+    let followers =
+        ["c", "b"].map(|has| Follower { standing: Standing::Replacing(has.into()), ..follower("2a", "d") });
     let causes = peers.waits(&followers, at(99)).into_iter().map(|wait| wait.map(|wait| wait.cause));
     assert_eq!(Vec::from_iter(causes), [Some(WaitCause::Blocked), None]);
 }

@@ -141,8 +141,31 @@ fn a_canary_with_no_earlier_history_stops_the_next_wave_by_a_rollback() {
     let rollout = json!({ "after": { "matchLabels": { "wave": "1" } }, "soak": "1h" });
     rig.lab.patch_spec("r2", json!({ "rollout": rollout }));
     let blocked = rig.lab.submit("r2", &version(2), WaitingForRollout);
-    assert!(ready(&blocked).1.contains("was rolled back during its soak in r1"), "{blocked:?}");
+    assert!(ready(&blocked).1.contains("was rolled back in r1"), "{blocked:?}");
     assert_eq!(field_counts(&rig, 2), [2, 1]);
+}
+
+#[test]
+fn approving_the_canarys_rollback_after_the_soak_does_not_release_the_files_that_it_gave_up() {
+    let mut rig = Rig::new(Owned, "");
+    (1..=2).for_each(|wave| add_realm(&rig.lab, Owned, (wave, wave), &version(1), None));
+    rig.lab.await_reason("r2", Applied);
+    rig.lab.patch_spec("r1", json!({ "removalPolicy": "Hold" }));
+    rig.lab.patch_spec("r2", json!({ "rollout": { "soak": "1h" } }));
+    rig.lab.submit("r1", &version(2), Applied);
+    rig.lab.submit("r2", &version(2), WaitingForRollout);
+    let held = rig.lab.submit("r1", &version(1), ApprovalRequired);
+    await_message(&rig.lab, "r2", "r1 is ApprovalRequired");
+
+    // This ends the soak while the rollback is held.
+    rig.lab.patch_spec("r2", json!({ "rollout": { "soak": "0s" } }));
+    rig.restart();
+    rig.lab.patch_spec("r1", json!({ "approvedPlan": held.plan.unwrap().id }));
+    await_message(&rig.lab, "r2", "was rolled back in r1");
+    assert_eq!(field_counts(&rig, 2), [1, 1]);
+
+    rig.lab.submit("r1", &version(2), Applied);
+    rig.lab.await_verdict("r2", &version(2), Applied);
 }
 
 #[test]
