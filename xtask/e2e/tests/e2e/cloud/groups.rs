@@ -84,7 +84,7 @@ fn a_group_that_was_deleted_with_its_tables_comes_back_only_once_that_is_approve
     rig.cloud.delete_group(NEW);
     rig.resync();
     let held = rig.lab.await_reason("t", Drifted);
-    rig.operator.await_reconciles(1);
+    rig.operator.await_reconciles(2);
     assert_eq!(new_groups(&rig), []);
 
     rig.approve(&held);

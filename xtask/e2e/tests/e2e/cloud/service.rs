@@ -54,7 +54,7 @@ fn approval_in_the_console_shows_as_waiting_and_a_no_is_not_asked_again() {
     awaits(&rig);
     rig.cloud.reject(&rig.cloud.pending_applications()[0]);
     assert_has!(ready(&rig.lab.await_reason("t", CloudRejected)).1, "declined");
-    rig.operator.await_reconciles(1);
+    rig.operator.await_reconciles(2);
     assert!(rig.cloud.pending_applications().is_empty());
 
     rig.resync();
