@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use tcaplus_api::{Action, TableType};
+use tcaplus_api::TableType;
 use tcaplus_schema::{Schema, compare};
 
 use crate::{
@@ -152,7 +152,6 @@ fn rows<'a>(
         }
         row
     });
-    let is_being_deleted = |name| observed.work.open_tasks(name).any(|it| it.action == Some(Action::Recycle));
     let concerns_us = |row: &Row<'a>| match &row.state {
         _ if row.wanted => true,
         State::Conflict { yielded, .. } => *yielded && !desired.is_deleted(),
@@ -160,7 +159,7 @@ fn rows<'a>(
         // The files may take the table back while the guard holds them, and it is then still lost.
         State::Lost { .. } => !desired.is_deleted(),
         State::Live { table, .. } if desired.is_deleted() => {
-            table.ownership == Ownership::Owned || is_being_deleted(row.name)
+            table.ownership == Ownership::Owned || observed.work.may_delete(row.name)
         }
         _ => row.is_waiting() || row.live().is_some(),
     };

@@ -124,6 +124,12 @@ impl Work {
         self.pending_application(table).is_some() || self.open_tasks(table).next().is_some()
     }
 
+    /// An application counts whatever it asks for, since that is not read.
+    pub(crate) fn may_delete(&self, table: &str) -> bool {
+        self.pending_application(table).is_some()
+            || self.open_tasks(table).any(|task| task.action == Some(Action::Recycle))
+    }
+
     /// Whether it is still queued although a later task on its table has ended.
     pub(crate) fn is_overtaken(&self, task: &Task) -> bool {
         let overtakes = |other: &Task| other.table == task.table && other.order() > task.order();

@@ -26,7 +26,7 @@ pub fn may_have_tables(status: &TcaplusStatus) -> bool {
     let concerns_us = |table: &TableStatus| table.owned == Some(true) || table.operation.is_some();
     // A delete may be running although `tables` was lost. Once it is found, its table is listed as pending.
     let may_have_forgotten = status.applied_digest.is_some()
-        && status.tables.iter().all(|table| table.state == Some(TableState::Pending));
+        && status.tables.iter().all(|table| table.id.is_some() && table.state == Some(TableState::Pending));
     status.tables.iter().any(concerns_us) || may_have_forgotten
 }
 

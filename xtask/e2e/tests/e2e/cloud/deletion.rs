@@ -106,24 +106,40 @@ fn a_delete_that_is_slow_to_arrive_is_not_overtaken_by_a_second() {
 }
 
 #[test]
-fn a_running_delete_is_found_and_awaited_even_if_status_is_lost() {
-    let mut rig = Rig::applied(External, "", recycle());
-    rig.cloud.hold_tasks();
-    rig.lab.delete(Tcaplus, "t");
-    until("the delete", || rig.cloud.running_tasks() == 1);
-    rig.operator.stop();
-    rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": null, "schema": null } }));
-    // The second process goes by what the first has written.
-    for _ in 0..2 {
-        rig.restart();
-        until("a second look", || rig.operator.causes("t").len() >= 2);
-        assert!(rig.lab.find(Tcaplus, "t").is_some(), "the resource went before its table");
-    }
-    assert_has!(ready(&rig.lab.status("t")).1, "Deletion waits", "player");
+fn a_delete_that_runs_or_awaits_approval_is_awaited_even_if_status_loses_its_table() {
+    for in_console in [false, true] {
+        let mut rig = Rig::applied(External, "", recycle());
+        rig.cloud.hold_tasks();
+        rig.cloud.set_approval(in_console);
+        rig.lab.delete(Tcaplus, "t");
+        until("the delete", || rig.cloud.running_tasks() + rig.cloud.pending_applications().len() == 1);
+        rig.operator.stop();
+        rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": null, "schema": null } }));
+        // The second process goes by what the first has written.
+        for _ in 0..2 {
+            rig.restart();
+            let is_gone = || rig.lab.find(Tcaplus, "t").is_none();
+            until("a second look", || rig.operator.causes("t").len() >= 2 || is_gone());
+            assert!(!is_gone(), "the resource went before its table");
+        }
+        assert_has!(ready(&rig.lab.status("t")).1, "Deletion waits", "player");
 
-    rig.cloud.release_tasks();
-    rig.lab.await_gone(Tcaplus, "t");
-    assert_eq!((rig.cloud.counts(GROUP, "player").deletes.received, rig.cloud.recycled(GROUP).len()), (1, 1));
+        rig.cloud.pending_applications().iter().for_each(|id| rig.cloud.approve(id));
+        rig.cloud.release_tasks();
+        rig.lab.await_gone(Tcaplus, "t");
+        assert_eq!((rig.count("DeleteTables"), rig.cloud.recycled(GROUP).len()), (1, 1));
+    }
+}
+
+#[test]
+fn a_resource_whose_only_table_was_never_created_needs_no_credentials_to_go() {
+    let rig = Rig::new(External, "");
+    rig.add("t", &file("message NoTable { int32 id = 1; }"), recycle());
+    rig.lab.await_reason("t", Applied);
+    rig.lab.patch_spec("t", json!({ "suspend": true }));
+    assert_eq!(states(&rig.lab.submit("t", &version(1), Suspended)), [("player", TableState::Pending)]);
+    rig.lab.delete(Secret, "tencent");
+    rig.delete_and_wait();
 }
 
 #[test]
