@@ -70,7 +70,7 @@ impl Waves {
         let Some(rollout) = resource.spec.rollout.clone() else { return Ok(None) };
         let (key, namespace) = (&resource.key, self.namespace(resource.key.namespace()));
         let config_map = resource.spec.config_map_name().unwrap_or_default().into();
-        let standing = Standing::of(digest, status);
+        let standing = Standing::of(digest, &resource.spec, status);
         let follower =
             Follower { name: key.name().into(), rollout, digest: digest.into(), config_map, standing };
         let entry = |wait| Entry { follower: follower.clone(), wait, is_waiting: true };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
-use tcaplus_api::{LabelSelector, Reason, Rollout, TcaplusStatus};
+use tcaplus_api::{LabelSelector, Reason, Rollout, TcaplusSpec, TcaplusStatus};
 
 use crate::message::{self, count};
 
@@ -41,19 +41,25 @@ pub struct Follower {
 /// What a follower's files are to it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Standing {
-    /// It has applied them, and something else is due, such as a resize or a repair.
+    /// It has applied them, and what is due needs no approval, such as a resize.
     InForce,
     /// It has never had them, and the files with this digest are in force.
     Replacing(String),
-    /// They are its first, or it goes back to them.
+    /// They are its first, it goes back to them, or an approval may now remove what they lack.
     Due,
 }
 
 impl Standing {
     /// That of the files with this digest.
-    pub fn of(digest: &str, status: &TcaplusStatus) -> Self {
+    pub fn of(digest: &str, spec: &TcaplusSpec, status: &TcaplusStatus) -> Self {
         match &status.applied_digest {
-            Some(applied) if applied == digest => Self::InForce,
+            Some(applied) if applied == digest => {
+                if spec.approval().is_some() {
+                    Self::Due
+                } else {
+                    Self::InForce
+                }
+            }
             Some(applied) if status.history.iter().all(|version| version.digest != digest) => {
                 Self::Replacing(applied.clone())
             }
@@ -134,8 +140,8 @@ impl Peer {
         self.applied.iter().take(versions).find(|(applied, _)| applied == digest).map(|(_, at)| *at)
     }
 
-    /// Whether it went back from the follower's files to ones that it had before it first had those. When does not
-    /// matter: a rollback that needs an approval may take effect long after it was asked for.
+    /// Whether it went back from the follower's files to ones that it had before. When does not matter: a rollback
+    /// that needs an approval may take effect long after it was asked for.
     fn has_rolled_back(&self, Follower { digest, standing, .. }: &Follower) -> bool {
         // Its own history may not reach back far enough, as after an upgrade from version 0.1.
         let replaced = match standing {
@@ -143,10 +149,10 @@ impl Peer {
             Standing::Replacing(replaced) => Some(replaced),
             Standing::Due => None,
         };
-        let versions = || self.applied.iter().map(|(digest, _)| digest);
-        let before = || versions().rev().take_while(|it| *it != digest).chain(replaced);
-        let mut since = versions().take_while(|it| *it != digest);
-        versions().any(|it| it == digest) && since.any(|newer| before().any(|older| older == newer))
+        let Some(latest) = self.applied.iter().position(|it| it.0 == *digest) else { return false };
+        let (newer, older) = self.applied.split_at(latest);
+        let earlier = || older.iter().map(|(digest, _)| digest).chain(replaced);
+        newer.iter().any(|newer| earlier().any(|it| *it == newer.0))
     }
 }
 

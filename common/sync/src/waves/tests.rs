@@ -83,16 +83,19 @@ fn files_that_the_canary_rolled_back_go_no_further_however_late_that_took_effect
 }
 
 #[test]
-fn going_forward_again_is_no_rollback_of_the_stable_files() {
-    let canary = peer("1a", None, "Applied", &[("d", 7), ("c", 6), ("d", 5), ("c", 0)]);
-    assert_eq!(cause(&[canary], "c", 99), None);
+fn files_that_the_canary_tries_again_and_gives_up_again_go_no_further() {
+    let canary = peer("1a", None, "Applied", &[("e", 8), ("d", 7), ("e", 6), ("d", 5), ("c", 0)]);
+    assert_eq!(cause(&[canary], "d", 99), Some(WaitCause::Blocked));
 }
 
 #[test]
-fn a_rollback_holds_up_no_resize_or_repair_where_the_files_are_in_force() {
+fn where_the_files_are_in_force_a_rollback_holds_up_only_what_needs_an_approval() {
     let peers = Peers([peer("1a", None, "Applied", &[("c", 6), ("d", 5), ("c", 0)])].into());
-    let followers =
-        [Standing::Due, Standing::InForce].map(|standing| Follower { standing, ..follower("2a", "d") });
+    let status = TcaplusStatus { applied_digest: Some("d".into()), ..TcaplusStatus::default() };
+    let followers = [json!({ "approvedPlan": "p" }), json!({})].map(|spec| Follower {
+        standing: Standing::of("d", &serde_json::from_value(spec).unwrap(), &status),
+        ..follower("2a", "d")
+    });
     let causes = peers.waits(&followers, at(99)).into_iter().map(|wait| wait.map(|wait| wait.cause));
     assert_eq!(Vec::from_iter(causes), [Some(WaitCause::Blocked), None]);
 }

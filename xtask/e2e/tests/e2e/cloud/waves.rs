@@ -169,6 +169,24 @@ fn approving_the_canarys_rollback_after_the_soak_does_not_release_the_files_that
 }
 
 #[test]
+fn an_approved_removal_of_what_was_kept_stops_when_the_canary_takes_the_field_back() {
+    let rig = Rig::new(Owned, "");
+    (1..=2).for_each(|wave| add_realm(&rig.lab, Owned, (wave, wave), &version(2), None));
+    rig.lab.await_reason("r2", Applied);
+    rig.lab.patch_spec("r2", json!({ "rollout": { "soak": "1h" } }));
+    for (name, reason) in [("r1", Applied), ("r2", WaitingForRollout)] {
+        let kept = rig.lab.submit(name, &version(1), Applied);
+        rig.lab.patch_spec(name, json!({ "approvedPlan": kept.plan.unwrap().id }));
+        rig.lab.await_reason(name, reason);
+    }
+    rig.lab.submit("r1", &version(2), Applied);
+    rig.lab.patch_spec("r2", json!({ "rollout": { "soak": "0s" } }));
+    rig.lab.await_reason("r2", WaitingForRollout);
+    await_message(&rig.lab, "r2", "was rolled back in r1");
+    assert_eq!(field_counts(&rig, 2), [2, 2]);
+}
+
+#[test]
 fn a_cycle_stalls_until_a_label_breaks_it() {
     let rig = three_waves();
     rig.lab.patch_spec("r1", json!({ "rollout": { "after": { "matchLabels": { "wave": "3" } } } }));
