@@ -246,7 +246,8 @@ impl Peers {
             some => wait(
                 WaitCause::Blocked,
                 format!(
-                    "{digest} was rolled back in {some}. Revert this resource's files too, or apply them there again."
+                    "{digest} was rolled back in {some}. Give this resource the files that are in force there, or \
+                     apply these there again."
                 ),
             ),
         }
