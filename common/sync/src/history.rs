@@ -41,6 +41,7 @@ pub(crate) fn applied(status: &mut TcaplusStatus, now: Timestamp) {
     if status.applied_digest == status.source_digest && !was_approved {
         return;
     }
+    status.history.extend(unlisted(status));
     status.applied_digest.clone_from(&status.source_digest);
     let version = AppliedVersion {
         digest: status.source_digest.clone().unwrap_or_default(),
@@ -49,6 +50,20 @@ pub(crate) fn applied(status: &mut TcaplusStatus, now: Timestamp) {
     };
     status.history.insert(0, version);
     status.history.truncate(MOST_VERSIONS);
+}
+
+/// The digests that have been in force, and since when, newest first.
+pub(crate) fn digests(status: &TcaplusStatus) -> Vec<(String, Timestamp)> {
+    let unlisted = unlisted(status);
+    status.history.iter().chain(&unlisted).map(|it| (it.digest.clone(), it.applied_at.0)).collect()
+}
+
+/// What version 0.1 applied has no entry, and a return to it must still count as a rollback. It has been in force at
+/// least since Ready last changed.
+fn unlisted(status: &TcaplusStatus) -> Option<AppliedVersion> {
+    let digest = status.applied_digest.as_ref().filter(|_| status.history.is_empty())?.clone();
+    let applied_at = status.ready()?.last_transition_time.clone();
+    Some(AppliedVersion { digest, applied_at, changes: AppliedChanges::default() })
 }
 
 /// One line that names a version's changes and its approval, for the log and for an event.

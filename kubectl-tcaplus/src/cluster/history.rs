@@ -46,6 +46,10 @@ fn describe(
             let earlier = &versions[index + 1 + distance];
             write!(f, "  back to the files of {}", earlier.applied_at.0)?;
         }
+        // The oldest may stand for what version 0.1 applied, whose changes are not known.
+        if index + 1 == versions.len() && version.changes.change_count == 0 {
+            return writeln!(f, "\n  no change recorded");
+        }
         changes(f, &version.changes)?;
     }
     Ok(())

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use tcaplus_api::{LabelSelector, Reason, Rollout, TcaplusSpec, TcaplusStatus};
 
-use crate::message::{self, count};
+use crate::{
+    history,
+    message::{self, count},
+};
 
 /// What later waves need to know of a resource.
 #[derive(Clone, Debug, PartialEq)]
@@ -106,16 +109,9 @@ impl Peer {
         status: &TcaplusStatus,
     ) -> Self {
         let ready = status.ready().filter(|_| status.observed_generation == generation);
-        let mut applied: Vec<_> =
-            status.history.iter().map(|version| (version.digest.clone(), version.applied_at.0)).collect();
-        // What version 0.1 applied has no history. It has been in force at least as long as Ready has been true.
-        if applied.is_empty() {
-            applied
-                .extend(status.applied_digest.clone().zip(ready.map(|ready| ready.last_transition_time.0)));
-        }
         let reason = ready.and_then(|ready| Reason::named(&ready.reason));
         let (after, config_map) = (rollout.map(|rollout| rollout.after), status.config_map.clone());
-        Self { labels, after, reason, config_map, applied }
+        Self { labels, after, reason, config_map, applied: history::digests(status) }
     }
 
     /// With `spec.suspend` set. That stops later waves even if it has nothing left to do, and so is Ready.

@@ -53,7 +53,7 @@ fn with_and_without_target(
 }
 
 #[test]
-fn an_accepted_schema_still_guards() {
+fn an_accepted_schema_still_guards_and_a_return_to_it_is_a_rollback() {
     for variant in Variant::BOTH {
         Scene::new(format!("accepted-{}", variant.folder()), variant)
             .stored(|old| {
@@ -64,6 +64,14 @@ fn an_accepted_schema_still_guards() {
                 new.lab.submit("t", &version(0), ApprovalRequired);
                 new.lab.submit("t", &version(2), Accepted);
                 assert_eq!(new.lab.get(ConfigMap, "t")["data"], json!(version(2)));
+
+                new.lab.patch_spec("t", json!({ "removalPolicy": "Keep" }));
+                let history = new.lab.submit("t", &version(1), Accepted).history;
+                let digests = Vec::from_iter(history.into_iter().map(|version| version.digest));
+                assert_eq!(digests, [1, 2, 1].map(|n| digest(&version(n))));
+                let printed = String::from_utf8(new.lab.plugin("history t", "").stdout).unwrap();
+                assert!(printed.contains("back to the files of"), "{printed}");
+                assert!(printed.ends_with("no change recorded\n"), "{printed}");
             });
     }
 }
