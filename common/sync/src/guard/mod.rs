@@ -107,6 +107,11 @@ impl Approvals {
         Self { used: status.used_approvals.clone().unwrap_or_default(), under_way: status.approval.clone() }
     }
 
+    /// Whether the approval with this id can release nothing more.
+    pub(crate) fn is_spent(&self, id: &str) -> bool {
+        self.used.iter().any(|used| used == id) && self.under_way.as_ref().is_none_or(|it| it.plan != id)
+    }
+
     pub(crate) fn write(&self, status: &mut TcaplusStatus) {
         status.approval.clone_from(&self.under_way);
         if !self.used.is_empty() {

@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use tcaplus_api::{LabelSelector, Reason, Rollout, TcaplusSpec, TcaplusStatus};
 
 use crate::{
+    guard::Approvals,
     history,
     message::{self, count},
 };
@@ -46,28 +47,23 @@ pub struct Follower {
 pub enum Standing {
     /// It has applied them, and what is due needs no approval, such as a resize.
     InForce,
-    /// It has never had them, and the files with this digest are in force.
-    Replacing(String),
-    /// They are its first, it goes back to them, or an approval may now remove what they lack.
-    Due,
+    /// They are new to it, it goes back to them, or an approval may now remove what they lack.
+    Due {
+        /// The digests that it had before these, or all that it has had if these are new.
+        earlier: Vec<String>,
+    },
 }
 
 impl Standing {
     /// That of the files with this digest.
     pub fn of(digest: &str, spec: &TcaplusSpec, status: &TcaplusStatus) -> Self {
-        match &status.applied_digest {
-            Some(applied) if applied == digest => {
-                if spec.approval().is_some() {
-                    Self::Due
-                } else {
-                    Self::InForce
-                }
-            }
-            Some(applied) if status.history.iter().all(|version| version.digest != digest) => {
-                Self::Replacing(applied.clone())
-            }
-            _ => Self::Due,
+        let is_approved = spec.approval().is_some_and(|id| !Approvals::of(status).is_spent(id));
+        if status.applied_digest.as_deref() == Some(digest) && !is_approved {
+            return Self::InForce;
         }
+        let had = history::digests(status);
+        let since = had.iter().position(|it| it.0 == digest).map_or(0, |latest| latest + 1);
+        Self::Due { earlier: had.into_iter().skip(since).map(|(digest, _)| digest).collect() }
     }
 }
 
@@ -139,15 +135,11 @@ impl Peer {
     /// Whether it went back from the follower's files to ones that it had before. When does not matter: a rollback
     /// that needs an approval may take effect long after it was asked for.
     fn has_rolled_back(&self, Follower { digest, standing, .. }: &Follower) -> bool {
-        // Its own history may not reach back far enough, as after an upgrade from version 0.1.
-        let replaced = match standing {
-            Standing::InForce => return false,
-            Standing::Replacing(replaced) => Some(replaced),
-            Standing::Due => None,
-        };
+        let Standing::Due { earlier } = standing else { return false };
         let Some(latest) = self.applied.iter().position(|it| it.0 == *digest) else { return false };
         let (newer, older) = self.applied.split_at(latest);
-        let earlier = || older.iter().map(|(digest, _)| digest).chain(replaced);
+        // Its own history moves on while the follower waits, and may no longer reach back far enough.
+        let earlier = || older.iter().map(|(digest, _)| digest).chain(earlier);
         newer.iter().any(|newer| earlier().any(|it| *it == newer.0))
     }
 }
@@ -243,7 +235,7 @@ impl Peers {
                 WaitCause::Blocked,
                 format!(
                     "{digest} was rolled back in {some}. Give this resource the files that are in force there, or \
-                     apply these there again."
+                     apply these there again. To go ahead anyway, remove spec.rollout.soak."
                 ),
             ),
         }

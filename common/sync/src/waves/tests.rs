@@ -1,4 +1,5 @@
 use serde_json::json;
+use tcaplus_api::Approval;
 
 use super::*;
 
@@ -10,8 +11,8 @@ fn after(wave: &str) -> Rollout {
     serde_json::from_value(json!({ "after": { "matchLabels": { "wave": wave } }, "soak": "10m" })).unwrap()
 }
 
-/// Its name starts with its wave. `history` has digests and minutes, newest first.
-fn peer(name: &str, follows: Option<&str>, reason: &str, history: &[(&str, i64)]) -> (String, Peer) {
+/// `history` has digests and minutes, newest first. With none, version 0.1 applied `old`.
+fn status(reason: &str, history: &[(&str, i64)]) -> TcaplusStatus {
     let versions =
         history.iter().map(|(digest, minute)| json!({ "digest": digest, "appliedAt": at(*minute) }));
     let ready = json!({ "type": "Ready", "status": "", "reason": reason, "message": "", "lastTransitionTime": at(0) });
@@ -19,8 +20,21 @@ fn peer(name: &str, follows: Option<&str>, reason: &str, history: &[(&str, i64)]
         "observedGeneration": if reason == "stale" { 0 } else { 1 }, "conditions": [ready],
         "history": Vec::from_iter(versions), "appliedDigest": history.first().map_or("old", |it| it.0),
     });
+    serde_json::from_value(status).unwrap()
+}
+
+/// Its name starts with its wave.
+fn peer(name: &str, follows: Option<&str>, reason: &str, history: &[(&str, i64)]) -> (String, Peer) {
     let labels = [("wave".to_owned(), name[..1].to_owned())].into();
-    (name.into(), Peer::new(labels, 1, follows.map(after), &serde_json::from_value(status).unwrap()))
+    (name.into(), Peer::new(labels, 1, follows.map(after), &status(reason, history)))
+}
+
+/// Whether a canary with this history stops a realm that asks for `d`, once the soak is over.
+fn stops(canary: &[(&str, i64)], approved: Option<&str>, realm: &TcaplusStatus) -> bool {
+    let spec = serde_json::from_value(json!({ "approvedPlan": approved })).unwrap();
+    let follower = Follower { standing: Standing::of("d", &spec, realm), ..follower("2a", "d") };
+    let wait = Peers([peer("1a", None, "Applied", canary)].into()).waits([&follower], at(99)).remove(0);
+    wait.inspect(|wait| assert!(wait.message.contains("rolled back in 1a"), "{wait:?}")).is_some()
 }
 
 fn wait(peers: &[(String, Peer)], name: &str, digest: &str, minute: i64) -> Option<Wait> {
@@ -35,7 +49,7 @@ fn follower(name: &str, digest: &str) -> Follower {
         rollout: after("1"),
         digest: digest.into(),
         config_map: "own".into(),
-        standing: Standing::Due,
+        standing: Standing::Due { earlier: Vec::new() },
     }
 }
 
@@ -89,15 +103,14 @@ fn files_that_the_canary_tries_again_and_gives_up_again_go_no_further() {
 }
 
 #[test]
-fn where_the_files_are_in_force_a_rollback_holds_up_only_what_needs_an_approval() {
-    let peers = Peers([peer("1a", None, "Applied", &[("c", 6), ("d", 5), ("c", 0)])].into());
-    let status = TcaplusStatus { applied_digest: Some("d".into()), ..TcaplusStatus::default() };
-    let followers = [json!({ "approvedPlan": "p" }), json!({})].map(|spec| Follower {
-        standing: Standing::of("d", &serde_json::from_value(spec).unwrap(), &status),
-        ..follower("2a", "d")
-    });
-    let causes = peers.waits(&followers, at(99)).into_iter().map(|wait| wait.map(|wait| wait.cause));
-    assert_eq!(Vec::from_iter(causes), [Some(WaitCause::Blocked), None]);
+fn where_the_files_are_in_force_a_rollback_holds_up_only_what_an_approval_may_release() {
+    let (canary, mut realm) = ([("c", 6), ("d", 5), ("c", 0)], status("Applied", &[("d", 16)]));
+    assert!(stops(&canary, Some("p"), &realm) && !stops(&canary, None, &realm));
+
+    realm.used_approvals = Some(vec!["p".into()]);
+    assert!(stops(&canary, Some("q"), &realm) && !stops(&canary, Some("p"), &realm));
+    realm.approval = Some(Approval { plan: "p".into(), changes: vec!["the rest".into()] });
+    assert!(stops(&canary, Some("p"), &realm));
 }
 
 #[test]
@@ -115,12 +128,17 @@ fn a_rollback_of_the_canary_stops_a_wave_whose_own_predecessor_is_done() {
 }
 
 #[test]
-fn a_return_to_the_files_that_the_follower_has_is_a_rollback_however_short_the_history() {
-    let peers = Peers([peer("1a", None, "Applied", &[("c", 6), ("d", 5)])].into());
-    let followers =
-        ["c", "b"].map(|has| Follower { standing: Standing::Replacing(has.into()), ..follower("2a", "d") });
-    let causes = peers.waits(&followers, at(99)).into_iter().map(|wait| wait.map(|wait| wait.cause));
-    assert_eq!(Vec::from_iter(causes), [Some(WaitCause::Blocked), None]);
+fn a_return_to_files_that_the_follower_had_before_is_a_rollback_however_short_the_history() {
+    let canary = [("e", 7), ("c", 6), ("d", 5)];
+    let realm = |history: &[_]| stops(&canary, Some("p"), &status("Applied", history));
+    assert!(realm(&[("c", 0)]));
+    assert!(realm(&[("b", 1), ("c", 0)]));
+    assert!(realm(&[("d", 16), ("c", 0)]));
+    assert!(realm(&[("c", 17), ("d", 16), ("c", 0)]));
+    assert!(!realm(&[("b", 0)]));
+    // It had these only after `d`, as the canary did.
+    assert!(!realm(&[("c", 17), ("d", 16)]));
+    assert!(stops(&[("old", 6), ("d", 5)], None, &status("Applied", &[])));
 }
 
 #[test]
