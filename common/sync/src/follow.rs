@@ -11,7 +11,7 @@ use crate::{
     observed::Health,
     progress::{self, Progress},
     removal,
-    row::{Row, Step},
+    row::{IN_THE_CONSOLE, Row, Step},
     seen::Seen,
     state::{Instance, Ownership, Request, State, Ticket},
     work::Work,
@@ -213,7 +213,10 @@ fn conflict(name: &str, seen: &Seen<'_>, desired: &Desired) -> String {
 fn check_health(row: &mut Row<'_>, desired: &Desired, work: &Work) {
     match row.live().map(|live| &live.health) {
         _ if matches!(row.step, Step::Leave(_)) => {}
-        Some(Health::Busy(status)) => row.step = Step::Wait(Some(status.clone())),
+        Some(Health::Busy(status)) => row.step = Step::Wait(Some(format!("has the status {status:?}"))),
+        _ if work.pending_application(row.name).is_some() => {
+            row.step = Step::Wait(Some(IN_THE_CONSOLE.into()))
+        }
         _ if work.is_busy_with(row.name) => row.step = Step::Wait(None),
         Some(Health::Broken(fault)) => row.halt(Failure::Reported(fault.clone())),
         _ => {}

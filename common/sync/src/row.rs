@@ -47,12 +47,14 @@ impl Change {
     }
 }
 
+pub(crate) const IN_THE_CONSOLE: &str = "is waiting for approval in the Tencent Cloud console";
+
 /// What this reconcile does about a table. Unlike its [`State`], this is not recorded.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Step {
     /// Nothing is under way, and so far nothing is due.
     Idle,
-    /// The service is, or may be, working on it. With its status, if that is not "running".
+    /// The service is, or may be, working on it. With the rest of a sentence on it, if its state does not say enough.
     Wait(Option<String>),
     /// It has just failed, or it waits for a person.
     Halt,

@@ -8,7 +8,7 @@ use crate::{
     history, hold,
     message::{count, list},
     report::{HOW_TO_DECLARE, Report, Requeue, notes as bounded, unknown_rebuilds, with_warnings},
-    row::Step,
+    row::{IN_THE_CONSOLE, Step},
     state::{Ownership, State},
     status,
 };
@@ -106,11 +106,8 @@ impl Decision {
 
 fn activity(name: &str, state: &State, step: &Step) -> String {
     match (status::shown(state, step), step) {
-        (TableState::AwaitingApproval, Step::Wait(Some(warning))) => format!("{name} {warning}"),
-        (TableState::AwaitingApproval, _) => {
-            format!("{name} is waiting for approval in the Tencent Cloud console")
-        }
-        (_, Step::Wait(Some(status))) => format!("{name} has the status {status:?}"),
+        (_, Step::Wait(Some(news))) => format!("{name} {news}"),
+        (TableState::AwaitingApproval, _) => format!("{name} {IN_THE_CONSOLE}"),
         (state, _) => format!("{name} is {}", format!("{state:?}").to_lowercase()),
     }
 }

@@ -188,3 +188,15 @@ fn a_deletion_waits_for_a_running_delete_that_its_status_has_lost() {
     assert!(world.slots[0].resource.is_none());
     assert_eq!((world.player_id(), world.tally.deletes), (None, 1));
 }
+
+#[test]
+fn a_deletion_names_the_console_for_a_delete_that_its_status_has_lost() {
+    let mut world = World::new(Quirks { needs_approval: true, ..Quirks::default() });
+    world.after(0, [create(), player(F2_F3)]);
+    world.service.decide_application(true);
+    assert_eq!(world.after(0, []).0, Reason::Applied);
+    world.after(0, [User::Delete]);
+    world.slots[0].resource.as_mut().unwrap().status.tables.clear();
+    let (_, message) = world.after(0, []);
+    assert!(message.contains("player is waiting for approval in the Tencent Cloud console"), "{message}");
+}
