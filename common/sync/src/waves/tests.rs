@@ -32,9 +32,12 @@ fn peer(name: &str, follows: Option<&str>, reason: &str, history: &[(&str, i64)]
 /// Whether a canary with this history stops a realm that asks for `d`, once the soak is over.
 fn stops(canary: &[(&str, i64)], approved: Option<&str>, realm: &TcaplusStatus) -> bool {
     let spec = serde_json::from_value(json!({ "approvedPlan": approved })).unwrap();
-    let follower = Follower { standing: Standing::of("d", &spec, realm), ..follower("2a", "d") };
-    let wait = Peers([peer("1a", None, "Applied", canary)].into()).waits([&follower], at(99)).remove(0);
-    wait.inspect(|wait| assert!(wait.message.contains("rolled back in 1a"), "{wait:?}")).is_some()
+    let realm = Follower { standing: Standing::of("d", &spec, realm), ..follower("2a", "d") };
+    // A realm that joins is judged first, and its answer must not be taken for this one's.
+    let peers = Peers([peer("1a", None, "Applied", canary)].into());
+    let Some(wait) = peers.waits([&follower("2b", "d"), &realm], at(99)).remove(1) else { return false };
+    assert!(wait.cause == WaitCause::Blocked && wait.message.contains("rolled back in 1a"), "{wait:?}");
+    true
 }
 
 fn wait(peers: &[(String, Peer)], name: &str, digest: &str, minute: i64) -> Option<Wait> {
