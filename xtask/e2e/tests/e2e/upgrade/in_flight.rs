@@ -6,15 +6,6 @@ use tcaplus_simulator::Fate;
 use super::*;
 
 impl Rig {
-    /// Holds the service's tasks, does `act`, and waits until status has recorded a task.
-    fn begin(&self, act: impl FnOnce()) {
-        self.cloud.hold_tasks();
-        act();
-        self.lab.await_status("t", |status| {
-            status.tables.iter().any(|table| table.operation.as_ref().is_some_and(|it| it.task.is_some()))
-        });
-    }
-
     /// Gives the next `action` this fate and does `act`. No later call is answered, so nothing more is learned.
     fn lose(&self, action: &'static str, fate: Fate, act: impl FnOnce()) {
         let mut is_lost = false;
@@ -28,14 +19,6 @@ impl Rig {
         });
         act();
         self.lab.await_reason("t", CloudUnavailable);
-    }
-
-    /// Lets the operator find the tasks running, and then lets them end.
-    fn let_tasks_end(&self) {
-        self.await_second_look();
-        assert_eq!((self.cloud.running_tasks(), self.sent()), (1, vec![]));
-        assert_ne!(ready(&self.lab.status("t")).0, "Applied");
-        self.cloud.release_tasks();
     }
 
     /// The files are applied, although this operator has asked for no change to a table.
@@ -246,7 +229,7 @@ fn the_rest_of_an_approved_plan_needs_no_second_approval() {
                 }
             })
             .then(|new| {
-                assert!(new.before.status.approval.is_some());
+                assert!(new.before.stored["approval"].is_object());
                 if !is_altered {
                     new.let_tasks_end();
                 }
@@ -254,6 +237,39 @@ fn the_rest_of_an_approved_plan_needs_no_second_approval() {
                 new.assert_tables(&["player"], &["guild"]);
                 assert_eq!(new.table("player").fields, ["id"]);
                 assert_eq!(new.sent(), ["DeleteTables guild"]);
+            });
+    }
+}
+
+/// A call takes 20 tables. Nobody has approved the loss of the rest.
+#[test]
+fn a_deletion_that_has_sent_its_first_batch_leaves_the_other_tables() {
+    let names: Vec<String> = (1..=23).map(|number| format!("table{number:02}")).collect();
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    for (name, variant, has_reply) in
+        [("recycling-first-batch", External, true), ("recycling-first-batch-reply-lost", Owned, false)]
+    {
+        Scene::new(name, variant)
+            .impatient()
+            .stored(|old| {
+                let tables: String = names.iter().map(|name| table(name, "")).collect();
+                old.add(&file(tables), policy("Recycle"), Applied);
+                let delete = || old.lab.delete(Tcaplus, "t");
+                old.cloud.hold_tasks();
+                if has_reply {
+                    old.begin(delete)
+                } else {
+                    old.lose("DeleteTables", Fate::LoseReply, delete)
+                }
+                assert_eq!(old.cloud.running_tasks(), 20);
+            })
+            .then(|new| {
+                new.cloud.release_tasks();
+                new.lab.await_gone(Tcaplus, "t");
+                until("the first batch to end", || new.cloud.running_tasks() == 0);
+                new.assert_tables(&names[20..], &names[..20]);
+                assert_eq!(new.table(names[20]).memo, new.mark("owner"));
+                assert_eq!(new.sent(), [""; 0]);
             });
     }
 }

@@ -1,8 +1,8 @@
-//! A resource under each reason stays unwritten, and then goes on as it would have.
+//! A resource under each reason stays as it is, and then goes on as it would have.
 
 use std::collections::BTreeSet;
 
-use tcaplus_api::{Reason, TcaplusStatus};
+use tcaplus_api::TcaplusStatus;
 
 use super::*;
 
@@ -20,7 +20,7 @@ fn the_first_release_is_pinned_under_each_of_its_reasons() {
 /// with one. `then` is given the reason that it has when all is well. Last it is deleted.
 ///
 /// A stalled status whose spec was ever edited is also what a resource stored that got its target later and
-/// never passed the guard. So its table is kept, unless it has been `Applied` since.
+/// never passed the guard. So its table is kept, unless status says that it is owned, or it has been `Applied` since.
 fn with_and_without_target(
     name: &str,
     variants: [Variant; 2],
@@ -28,10 +28,8 @@ fn with_and_without_target(
     spoil: impl Fn(&Rig),
     then: impl Fn(&Rig, Reason),
 ) {
-    let cases =
-        [(name.to_owned(), json!({}), Accepted), (format!("{name}-target"), policy("Recycle"), Applied)];
-    for ((name, spec, well), variant) in cases.into_iter().zip(variants) {
-        Scene::new(name, variant)
+    for (scene, spec, well) in both_ways(name, variants) {
+        scene
             .stored(|old| {
                 old.add(&version(1), spec, well);
                 spoil(old);
@@ -40,8 +38,9 @@ fn with_and_without_target(
             .then(|new| {
                 new.assert_at_rest(reason);
                 then(new, well);
-                let is_owned =
-                    new.before.status.observed_generation == 1 || ready(&new.lab.status("t")).0 == "Applied";
+                let is_owned = new.before.stored["tables"][0]["owned"] == true
+                    || new.before.status.observed_generation == 1
+                    || ready(&new.lab.status("t")).0 == "Applied";
                 new.delete();
                 match (well, is_owned) {
                     (Applied, true) => new.assert_tables(&[], &["player"]),
@@ -71,7 +70,12 @@ fn an_accepted_schema_still_guards_and_a_return_to_it_is_a_rollback() {
                 assert_eq!(digests, [1, 2, 1].map(|n| digest(&version(n))));
                 let printed = String::from_utf8(new.lab.plugin("history t", "").stdout).unwrap();
                 assert!(printed.contains("back to the files of"), "{printed}");
-                assert!(printed.ends_with("no change recorded\n"), "{printed}");
+                // The first release kept no history.
+                assert_eq!(
+                    printed.ends_with("no change recorded\n"),
+                    new.before.status.history.is_empty(),
+                    "{printed}"
+                );
             });
     }
 }

@@ -107,6 +107,46 @@ fn capacity_is_not_sent_again_until_it_changes() {
 }
 
 #[test]
+fn recorded_capacity_is_believed_over_a_listing_that_misreports_it() {
+    Scene::new("capacity-misreported", External)
+        .with_quirks(|cloud| cloud.set_misreports_cu(true))
+        .stored(|old| {
+            let mut spec = policy("Retain");
+            spec["target"]["capacity"] = json!({ "readCu": 500, "writeCu": 90 });
+            old.add(&version(1), spec, Applied);
+        })
+        .then(|new| {
+            assert_eq!(new.before.stored["appliedCapacity"]["player"]["writeCu"], 90);
+            new.assert_at_rest(Applied);
+            new.lab.patch_spec("t", json!({ "target": { "capacity": { "readCu": 600, "writeCu": null } } }));
+            new.lab.await_reason("t", Applied);
+            assert_eq!(new.table("player").capacity, Capacity { volume_gb: 1, read_cu: 600, write_cu: 90 });
+            assert_eq!(new.sent(), ["ModifyTableQuotas player"]);
+        });
+}
+
+/// It lies so far from both ends of the cluster's files that only status leads to it.
+#[test]
+fn a_file_that_a_running_alter_replaces_is_pruned() {
+    let add_strangers = |rig: &Rig, count| (0..count).for_each(|_| rig.cloud.upload("stranger", ""));
+    Scene::new("replaced-files", External)
+        .stored(|old| {
+            add_strangers(old, 200);
+            old.add(&version(1), policy("Retain"), Applied);
+            old.begin(|| old.lab.edit("t", &version(2)));
+        })
+        .then(|new| {
+            let replaced = new.before.stored["replacedFiles"][0].as_i64().unwrap();
+            add_strangers(new, 1200);
+            new.let_tasks_end();
+            new.lab.await_reason("t", Applied);
+            until("the file to go", || new.cloud.files().iter().all(|file| file.id != replaced));
+            assert_eq!(new.cloud.files().iter().filter(|file| file.name == "stranger").count(), 1400);
+            assert_eq!(new.sent(), [""; 0]);
+        });
+}
+
+#[test]
 fn leftover_files_are_pruned_and_those_of_others_stay() {
     Scene::new("leftover-files", External)
         .stored(|old| {
@@ -119,9 +159,11 @@ fn leftover_files_are_pruned_and_those_of_others_stay() {
             old.lab.submit("t", &version(2), Applied);
         })
         .then(|new| {
-            assert!(new.before.status.leftover_files);
-            new.lab.await_status("t", |status| !status.leftover_files);
-            let [by_hand, ours] = &new.cloud.files()[..] else { panic!("{:?}", new.cloud.files()) };
+            assert_eq!(new.before.stored["leftoverFiles"], true);
+            let [by_hand, ours] = eventually("two files to be left", || {
+                let files = new.cloud.files().into_iter().filter(|file| !new.may_be_record(file));
+                <[_; 2]>::try_from(Vec::from_iter(files)).map_err(|files| format!("{files:?}"))
+            });
             assert_eq!((by_hand.name.as_str(), vec![ours.id]), ("by_hand", new.table("player").file_ids));
             assert_eq!(new.sent(), [""; 0]);
         });

@@ -1,8 +1,6 @@
 //! A resource finds tables with its own name on them, left by an earlier one, and never gets past its files or
 //! the guard. Whatever a release has put in its status, the tables are not its to recycle.
 
-use tcaplus_api::Reason;
-
 use super::*;
 
 fn keeps_the_tables(name: &str, variant: Variant, reason: Reason, stop_short: impl Fn(&Rig)) {
