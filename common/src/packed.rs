@@ -11,7 +11,7 @@ const COMMON: &str = concat!(
     r#"\"tcaplusservice.optionv1.proto\";\nmessage  {\n  option (tcaplusservice.tcaplus_primary_key) = \""#,
     r#"{"appliedDigest":"sha256:","conditions":[{"lastTransitionTime":"20","message":"Accepted 1 table. Without "#,
     r#"spec.target no database is called.","observedGeneration":1,"reason":"Accepted","status":"True","type":"Ready"}],"#,
-    r#""configMap":"","fingerprint":"","history":[{"appliedAt":"20","changeCount":1,"changes":[{"message":"table "#,
+    r#""configMap":"","history":[{"appliedAt":"20","changeCount":1,"changes":[{"message":"table "#,
     r#" is added","rule":"table-added","table":""}],"digest":"sha256:"}],"observedGeneration":1,"schema":"v1:","#,
     r#""sourceDigest":"sha256:","tableCount":1,"tables":[{"name":"","primaryKey":["id"],"type":"GENERIC"}]}"#,
 );

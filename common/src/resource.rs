@@ -6,7 +6,6 @@ use kube::api::Patch;
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 use tcaplus_api::{RECYCLE_FINALIZER, Reason, TcaplusSpec, TcaplusStatus};
-use tcaplus_sync::short_hash;
 
 use crate::{
     api_server::{Accept, ApiError, ApiServer, resources, wire::Object},
@@ -129,27 +128,6 @@ impl Resource {
 
     pub(crate) fn reason(&self) -> Option<Reason> {
         Reason::named(&self.status.ready()?.reason)
-    }
-
-    /// Whether only a change to its spec or its ConfigMap could give a reconcile anything to do.
-    pub(crate) fn is_at_rest(&self) -> bool {
-        let is_ready = !self.is_edited() && self.reason().is_some_and(Reason::is_ready);
-        is_ready && self.spec.target.is_none() && !self.has_finalizer()
-    }
-
-    /// Whether this release wrote its status, as it is now, from that resourceVersion of its ConfigMap.
-    pub(crate) fn was_ready_on(&self, config_map_version: &str) -> bool {
-        let status = TcaplusStatus { fingerprint: None, ..self.status.clone() };
-        self.status
-            .fingerprint
-            .as_ref()
-            .is_some_and(|it| *it == self.fingerprint(&status, config_map_version))
-    }
-
-    /// Another release may judge the same files otherwise, and another cluster counts resourceVersions anew.
-    pub(crate) fn fingerprint(&self, status: &TcaplusStatus, config_map_version: &str) -> String {
-        let status = serde_json::to_string(status).expect("a status is plain data");
-        short_hash(&[env!("CARGO_PKG_VERSION"), self.uid(), config_map_version, &status].join(" "))
     }
 
     pub(crate) fn has_finalizer(&self) -> bool {

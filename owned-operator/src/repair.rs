@@ -95,7 +95,7 @@ impl Repair<'_> {
         Some(match (disputes.wait(key, &self.revision(), Instant::now(), complaint)?, existing) {
             (Wait::Undone(_), Some(_)) if drift.spares_the_files() => {
                 disputes.leave_unrepaired(key);
-                // No version of it is known to be in order, so no resync passes over it.
+                // No version of it is known to be in order, so no edit is written to it unread.
                 Loaded::Files { source: self.source.clone(), version: String::new() }
             }
             (Wait::Undone(message) | Wait::Altered(message), _) => conflict(message, true),

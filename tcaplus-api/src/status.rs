@@ -92,11 +92,6 @@ pub struct TcaplusStatus {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replaced_files: Vec<i64>,
 
-    /// Without a target: stands for this status and the ConfigMap's resourceVersion that it was written from. While
-    /// it matches, a restart does not read the ConfigMap.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fingerprint: Option<String>,
-
     /// Ready always; Reconciling or Stalled only while true.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
@@ -128,7 +123,6 @@ impl Default for TcaplusStatus {
             approval: None,
             used_approvals: None,
             leftover_files: false,
-            fingerprint: None,
             replaced_files: Vec::new(),
             conditions: Vec::new(),
         }

@@ -41,8 +41,6 @@ pub(crate) struct PageMeta {
     pub resource_version: String,
     #[serde(default, rename = "continue")]
     pub next: String,
-    #[serde(default)]
-    pub remaining_item_count: usize,
 }
 
 #[derive(Deserialize)]

@@ -90,7 +90,7 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
     /// The cluster's ConfigMaps are never listed. A list of one gives a resourceVersion; a resync then looks at every
     /// ConfigMap that matters. In that order nothing falls between the two: the resync sees what came before
     /// the resourceVersion, and the watch what came after.
-    async fn relist(&self, rewritten: bool) -> Result<String, ApiError> {
+    async fn relist(&self, _: bool) -> Result<String, ApiError> {
         let Self(controller, scope) = self;
         let requests = config_maps(scope.namespace.as_deref());
         let resource_version = self.latest_version().await?;
@@ -101,11 +101,7 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
             let visit = |object: &Object<'_>| controller.on_recalled_config_map(object);
             list(controller.api(), S::RECALL, |params| requests.list_metadata(params), visit).await?;
         }
-        if rewritten {
-            controller.resync(|key| scope.covers(key));
-        } else {
-            controller.resync_changed(|key| scope.covers(key));
-        }
+        controller.resync(|key| scope.covers(key));
         scope.resynced.set(()).ok();
         Ok(resource_version)
     }

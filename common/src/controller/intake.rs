@@ -89,6 +89,17 @@ impl<S: Strategy> Controller<S> {
         }
     }
 
+    /// Reconciles each of the covered resources, behind any change.
+    pub(super) fn resync(&self, covered: impl Fn(&Key) -> bool) {
+        let (State { store, foreign, queue, .. }, now) = (&mut *self.state.borrow_mut(), Instant::now());
+        let served = store.iter().map(|(key, entry)| (key, entry.lane));
+        let held = foreign.iter().filter(|key| self.reconciler.strategy.holds(key));
+        for (key, lane) in served.chain(held.map(|key| (key, Lane::Local))).filter(|(key, _)| covered(key)) {
+            queue.push(key, Cause::Resync, lane, now);
+        }
+        self.wake.notify_one();
+    }
+
     /// The served ones come first, by name.
     pub(super) fn known(&self, covered: impl Fn(&Key) -> bool) -> Vec<Key> {
         let state = self.state.borrow();
@@ -127,7 +138,7 @@ impl<S: Strategy> Controller<S> {
         }
     }
 
-    pub(super) fn concerned(&self, config_map: &Key, object: &Object<'_>) -> Vec<Key> {
+    fn concerned(&self, config_map: &Key, object: &Object<'_>) -> Vec<Key> {
         let controller = object.metadata.controlling_resource();
         self.reconciler.strategy.on_config_map(&ConfigMapEvent { config_map, controller })
     }

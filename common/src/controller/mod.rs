@@ -3,7 +3,6 @@
 mod feeds;
 mod intake;
 mod queue;
-mod resync;
 mod store;
 
 use std::{
@@ -70,7 +69,6 @@ pub(crate) struct Controller<S> {
     state: RefCell<State>,
     wake: Notify,
     restores: Restores,
-    unlisted: resync::Unlisted,
 }
 
 impl<S: Strategy> Controller<S> {
@@ -104,7 +102,6 @@ impl<S: Strategy> Controller<S> {
             state,
             wake: Notify::new(),
             restores: Restores::default(),
-            unlisted: resync::Unlisted::default(),
         })
     }
 
@@ -167,15 +164,13 @@ impl<S: Strategy> Controller<S> {
         tasks.spawn_local(async move {
             this.reconciler.publish_events(|| this.state.borrow().queue.depth() > 0).await
         });
-        let this = self.clone();
-        tasks.spawn_local(vital(async move { this.list_for_resyncs().await }));
         tasks.spawn_local(vital(self.clone().retry_with_repaired_secrets()));
         if let Some(period) = self.resync {
             let this = self.clone();
             tasks.spawn_local(vital(async move {
                 loop {
                     sleep(period.mul_f64(1.0 - fastrand::f64() / 10.0)).await;
-                    this.resync_changed(|_| true);
+                    this.resync(|_| true);
                 }
             }));
         }

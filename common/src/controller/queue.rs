@@ -188,11 +188,6 @@ impl Queue {
         }
     }
 
-    /// Whether it waits, runs or is due for a retry.
-    pub fn has(&self, key: &Key) -> bool {
-        self.slots.contains_key(key)
-    }
-
     pub fn is_running(&self, key: &Key) -> bool {
         self.slots.get(key).is_some_and(|slot| slot.running.is_some())
     }

@@ -133,7 +133,7 @@ impl<S: Strategy> Reconciler<S> {
             if config_map_version.is_none() && report.reason.is_ready() {
                 report = Report::paused(report.status, &Pause::Suspended);
             }
-            self.write_from(config_map_version.as_deref(), resource, report).await
+            self.write(resource, report).await
         };
         let requeue = match applied.await {
             Err(error) if error.is_too_large() => self.report_too_large(resource, &source).await?,
@@ -251,23 +251,9 @@ impl<S: Strategy> Reconciler<S> {
     }
 
     async fn write(&self, resource: &mut Resource, report: Report) -> Result<Requeue, ApiError> {
-        self.write_from(None, resource, report).await
-    }
-
-    /// A new fingerprint alone is not worth a write.
-    async fn write_from(
-        &self,
-        config_map_version: Option<&str>,
-        resource: &mut Resource,
-        report: Report,
-    ) -> Result<Requeue, ApiError> {
-        let (requeue, is_final) =
-            (report.requeue, report.reason.is_ready() && resource.spec.target.is_none());
+        let requeue = report.requeue;
         let mut status = conditions::status(report, resource, jiff::Timestamp::now());
         if status::differs(&resource.status, &status) {
-            status.fingerprint = None;
-            status.fingerprint =
-                config_map_version.filter(|_| is_final).map(|it| resource.fingerprint(&status, it));
             resource.write_status(&self.api, status).await?;
             self.cloud.memories.saved(resource);
         }

@@ -7,7 +7,7 @@ use kube::{api::ListParams, core::Request};
 use crate::{
     api_server::{
         Accept, ApiError, ApiServer,
-        wire::{Object, Page, PageMeta},
+        wire::{Object, Page},
     },
     backoff::Backoff,
 };
@@ -20,20 +20,10 @@ const LARGEST_PAGE: usize = 500;
 const TRIES: u32 = 4;
 const RETRY: Backoff = Backoff { first: Duration::from_millis(200), most: Duration::from_secs(2) };
 
-/// The resourceVersion that the server has now.
+/// The resourceVersion that the server has now, for the price of one object's metadata.
 pub(crate) async fn latest_version(api: &ApiServer, requests: &Request) -> Result<String, ApiError> {
-    Ok(peek(api, requests).await?.resource_version)
-}
-
-/// About how many objects there are.
-pub(crate) async fn count(api: &ApiServer, requests: &Request) -> Result<usize, ApiError> {
-    Ok(api.patiently(async || peek(api, requests).await).await?.remaining_item_count + 1)
-}
-
-/// What a list says of itself, for the price of one object's metadata.
-async fn peek(api: &ApiServer, requests: &Request) -> Result<PageMeta, ApiError> {
     let one = api.send(requests.list_metadata(&ListParams::default().limit(1)), Accept::Object).await?;
-    Ok(serde_json::from_slice::<Page>(&one)?.metadata)
+    Ok(serde_json::from_slice::<Page>(&one)?.metadata.resource_version)
 }
 
 /// Visits every object of one consistent snapshot, and returns that snapshot's resourceVersion.

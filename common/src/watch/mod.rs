@@ -16,7 +16,7 @@ use tokio::{
     time::{Instant, sleep, sleep_until},
 };
 
-pub(crate) use list::{count, latest_version, list};
+pub(crate) use list::{latest_version, list};
 use position::Position;
 use stream::{Break, Progress, Stream};
 

@@ -2,7 +2,7 @@
 
 use std::{thread::sleep, time::Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
 use tcaplus_e2e::{Kind, Variant, proto::digest};
 
@@ -18,8 +18,6 @@ use crate::{
 };
 
 const SHARERS: usize = 1000;
-/// What the operator logs at the end of a resync.
-const RESYNCED: &str = "listed the ConfigMaps";
 
 pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
     let (few, many) = (options.resources, options.scale);
@@ -46,12 +44,13 @@ pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
     );
 
     figures.add("Peak memory in that start (MiB)", column, peak);
-    edit_during_resyncs(&workload, &mut |figure, sample| figures.add(figure, column, sample))?;
+    edit_during_resync(&workload, &mut |figure, sample| figures.add(figure, column, sample))?;
 
     if variant == Variant::External {
         let (lab, running) = (&workload.lab, Contestant::Ours.start(&workload)?);
         let statuses = Statuses::watch(lab);
-        running.await_log(RESYNCED);
+        running.await_log("watching");
+        running.await_rest()?;
         lab.set_config_map("shared", &base());
         in_parallel(0..SHARERS, |n| {
             drop(lab.create(
@@ -77,31 +76,27 @@ pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
     Ok(figures)
 }
 
-/// Restarts the operator, and keeps editing until its first resync and a periodic one have ended.
-fn edit_during_resyncs(workload: &Workload, record: &mut dyn FnMut(&'static str, f64)) -> Result<()> {
+/// Restarts the operator, and keeps editing until its resync has ended.
+fn edit_during_resync(workload: &Workload, record: &mut dyn FnMut(&'static str, f64)) -> Result<()> {
     let (statuses, started) = (Statuses::watch(&workload.lab), Instant::now());
-    // Longer than the start and its resync take, or the two resyncs would overlap and pass for each other.
-    let period = format!("{}s", 20 + workload.resources / 500);
-    let running = Contestant::Ours.start_with(workload, &["--resync", &period])?;
+    let running = Contestant::Ours.start(workload)?;
     running.await_log("watching");
     record("A restart, until it watches (s)", started.elapsed().as_secs_f64());
 
     // A resync goes by name, so it would reach these resources last.
-    let (mut resources, watching) = ((0..workload.resources).rev(), Instant::now());
-    let mut edit_until = |resyncs, figure| {
-        let mut latencies = Vec::new();
-        while latencies.is_empty() || running.logged(RESYNCED) < resyncs {
-            let (n, sent) = (resources.next().context("no resource is left to edit")?, Instant::now());
-            workload.edit(n, &edited(n));
-            latencies.push((figure, milliseconds(statuses.await_ready(1, &digest(&edited(n)))? - sent)));
-            sleep(BETWEEN_EDITS);
+    let watching = Instant::now();
+    for (edits, n) in (1..).zip((0..workload.resources).rev()) {
+        let sent = Instant::now();
+        workload.edit(n, &edited(n));
+        let took = statuses.await_ready(1, &digest(&edited(n)))? - sent;
+        record("Edits during the resync that follows (ms)", milliseconds(took));
+        // An edit takes the place of its resource's resync.
+        if running.logged("a resync") + edits >= workload.resources {
+            break;
         }
-        anyhow::Ok((latencies, watching.elapsed()))
-    };
-    let (first, took) = edit_until(1, "Edits during the resync that follows (ms)")?;
-    let (periodic, _) = edit_until(2, "Edits from then until a periodic resync has ended (ms)")?;
-    first.into_iter().chain(periodic).for_each(|(figure, latency)| record(figure, latency));
-    record("That first resync (s)", took.as_secs_f64());
+        sleep(BETWEEN_EDITS);
+    }
+    record("That resync (s)", watching.elapsed().as_secs_f64());
     record("Peak memory since that restart (MiB)", running.peak_mib()?);
     Ok(())
 }

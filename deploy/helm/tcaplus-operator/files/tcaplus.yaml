@@ -453,10 +453,6 @@ spec:
                 description: Name of the ConfigMap that the files last came from, or were expected in.
                 nullable: true
                 type: string
-              fingerprint:
-                description: "Without a target: stands for this status and the ConfigMap's resourceVersion that it was written from. While it matches, a restart does not read the ConfigMap."
-                nullable: true
-                type: string
               history:
                 description: The last 10 applied versions, newest first.
                 items:

@@ -38,7 +38,6 @@ fn a_log_that_nobody_reads_is_dropped_and_counted_and_stops_nothing() {
     std::fs::write(&script, start).unwrap();
     lab.add(External, "t", &version(1), json!({}));
     for n in 0..50 {
-        // A resync passes over resources that are Ready.
         let spec = json!({ "spec": { "configMapRef": { "name": "missing" } } });
         lab.create(Tcaplus, &format!("{}{n}", "long".repeat(60)), spec);
     }

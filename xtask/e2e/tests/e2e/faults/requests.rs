@@ -75,12 +75,6 @@ fn an_edit_is_served_ahead_of_a_resync() {
     first.stop();
 
     let proxy = lab.proxy();
-    // Without the list of ConfigMaps, the resync reads each.
-    proxy.inject(
-        |seen| seen.path.ends_with("/configmaps") && seen.query.contains("limit=8"),
-        Fault::Status(403),
-        1,
-    );
     let busy = proxy.inject(|seen| seen.path.ends_with("/configmaps/r10"), Fault::Hold, 1);
     let operator =
         lab.spawn_behind(proxy, External, &format!("-n {} --concurrency 1", lab.namespace)).ready();
