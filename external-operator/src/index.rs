@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tcaplus_common::Key;
+use tcaplus_operator::Key;
 
 /// Which resources refer to each ConfigMap. It has no entry for a ConfigMap that none refers to.
 #[derive(Default)]

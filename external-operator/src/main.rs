@@ -15,7 +15,7 @@ mod strategy;
 
 use std::process::ExitCode;
 
-use tcaplus_common::{Operator, filter};
+use tcaplus_operator::{Operator, filter};
 
 fn main() -> ExitCode {
     Operator::new(strategy::External::default()).filter_all(filter::new_version).main()

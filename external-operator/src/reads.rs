@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::VecDeque, rc::Rc, time::Instant};
 
-use tcaplus_common::{Key, Loaded};
+use tcaplus_operator::{Key, Loaded};
 use tokio::sync::OnceCell;
 
 const MOST_READS: usize = 64;

@@ -6,7 +6,7 @@ use k8s_openapi::ByteString;
 use kube::api::GetParams;
 use serde::Deserialize;
 use tcaplus_api::{Reason, TcaplusSpec};
-use tcaplus_common::{
+use tcaplus_operator::{
     ApiError, ApiServer, ConfigMapEvent, Freshness, Key, Loaded, Resource, Source, Strategy, config_maps,
 };
 

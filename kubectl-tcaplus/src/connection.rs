@@ -3,7 +3,7 @@
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use clap::{ArgAction, ValueHint::FilePath};
-use tcaplus_kubeconfig::Overrides;
+use tcaplus_net::kubeconfig::Overrides;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster options")]

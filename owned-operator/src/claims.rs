@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use tcaplus_api::TcaplusSpec;
-use tcaplus_common::Key;
+use tcaplus_operator::Key;
 
 #[derive(PartialEq)]
 enum Wish {

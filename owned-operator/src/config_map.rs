@@ -9,7 +9,7 @@ use kube::{
 };
 use serde_json::json;
 use tcaplus_api::{ConfigMapTemplate, Tcaplus};
-use tcaplus_common::{Accept, ApiError, ApiServer, Key, config_maps, resources};
+use tcaplus_operator::{Accept, ApiError, ApiServer, Key, config_maps, resources};
 
 /// The ConfigMaps in one resource's namespace.
 pub struct ConfigMaps<'a> {

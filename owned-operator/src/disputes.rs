@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tcaplus_common::{Key, Unrepaired};
+use tcaplus_operator::{Key, Unrepaired};
 
 use crate::drift::Drift;
 

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use kube::ResourceExt;
-use tcaplus_common::{ApiError, Key};
+use tcaplus_operator::{ApiError, Key};
 
 use crate::{
     claims::Claims,
     config_map::ConfigMaps,
-    ownership::{Owner, Standing},
+    ownership::{OwningResource, Standing},
 };
 
 /// One that cannot be settled now stays noted for the next reconcile.
@@ -34,7 +34,7 @@ pub async fn prune(
 async fn settle(config_maps: &ConfigMaps<'_>, name: &str) -> Result<bool, ApiError> {
     let Some(leftover) = config_maps.get(name).await? else { return Ok(true) };
     let Some(resource) = config_maps.live_resource().await? else { return Ok(true) };
-    let owner = Owner { name: &resource.name_any(), uid: &resource.uid().unwrap_or_default() };
+    let owner = OwningResource { name: &resource.name_any(), uid: &resource.uid().unwrap_or_default() };
     match &resource.spec.config_map_template {
         _ if owner.standing(&leftover) != Standing::Controlled => {}
         _ if resource.spec.is_suspended() => return Ok(false),

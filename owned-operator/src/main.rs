@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `For(&Tcaplus{})` | `Owned::serves`, in [`strategy`] |
 //! | `Owns(&ConfigMap{})` | `Owned::on_config_map`, which follows the controller ownerReference |
-//! | `SetControllerReference` | `Owner::desired`, in [`ownership`] |
+//! | `SetControllerReference` | `OwningResource::desired`, in [`ownership`] |
 //! | `WithEventFilter(ResourceVersionChangedPredicate{})` | `filter_all(filter::new_version)`, below |
 //!
 //! The ownerReference is how a ConfigMap's events find their way back, and how it is collected when the resource
@@ -23,7 +23,7 @@ mod strategy;
 
 use std::process::ExitCode;
 
-use tcaplus_common::{Operator, filter};
+use tcaplus_operator::{Operator, filter};
 
 fn main() -> ExitCode {
     Operator::new(strategy::Owned::default()).filter_all(filter::new_version).main()

@@ -3,7 +3,7 @@
 use k8s_openapi::{api::core::v1::ConfigMap, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::ResourceExt;
 use tcaplus_api::{ConfigMapTemplate, OWNER_ANNOTATION};
-use tcaplus_common::Resource;
+use tcaplus_operator::Resource;
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub const MANAGER: &str = "owned-operator";
@@ -11,7 +11,7 @@ pub const MANAGED_SELECTOR: &str = "app.kubernetes.io/managed-by=owned-operator"
 
 /// The resource that owns, or wants to.
 #[derive(Clone, Copy)]
-pub struct Owner<'a> {
+pub struct OwningResource<'a> {
     pub name: &'a str,
     pub uid: &'a str,
 }
@@ -25,7 +25,7 @@ pub enum Standing {
     Taken(String),
 }
 
-impl<'a> Owner<'a> {
+impl<'a> OwningResource<'a> {
     pub fn of(resource: &'a Resource) -> Self {
         Self { name: resource.key.name(), uid: resource.uid() }
     }

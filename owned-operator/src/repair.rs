@@ -5,13 +5,13 @@ use std::{cell::RefCell, rc::Rc, time::Instant};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 use tcaplus_api::{ConfigMapTemplate, Reason};
-use tcaplus_common::{ApiError, Freshness, Loaded, Resource, Source};
+use tcaplus_operator::{ApiError, Freshness, Loaded, Resource, Source};
 
 use crate::{
     config_map::ConfigMaps,
     disputes::{Disputes, Revision, Wait},
     drift::Drift,
-    ownership::{Owner, Standing},
+    ownership::{OwningResource, Standing},
 };
 
 pub struct Repair<'a> {
@@ -25,7 +25,7 @@ pub struct Repair<'a> {
 impl Repair<'_> {
     /// Creates, adopts or repairs the ConfigMap.
     pub async fn run(self, freshness: Freshness<'_>) -> Result<Loaded, ApiError> {
-        let (resource, owner) = (self.resource, Owner::of(self.resource));
+        let (resource, owner) = (self.resource, OwningResource::of(self.resource));
         if let Some(stored) = self.write_unread(freshness).await
             && !Drift::of(Some(&stored), self.template).is_in_data()
         {
@@ -70,7 +70,7 @@ impl Repair<'_> {
         }
         if resource.status.config_map.is_none() {
             return config_maps
-                .create(&Owner::of(resource).desired(&ConfigMap::default(), template))
+                .create(&OwningResource::of(resource).desired(&ConfigMap::default(), template))
                 .await
                 .ok();
         }

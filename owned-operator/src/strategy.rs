@@ -4,7 +4,7 @@
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use tcaplus_api::{Reason, TcaplusSpec};
-use tcaplus_common::{
+use tcaplus_operator::{
     ApiError, ApiServer, ConfigMapEvent, Freshness, Key, Loaded, Permission, Resource, Source, Strategy,
     Unrepaired,
 };

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use test_cluster::{command_line, repo_root, stdout_of};
+use tcaplus_testkit::{command_line, repo_root, stdout_of};
 
 use crate::operator::Operator;
 

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use test_cluster::{repo_root, stdout_of};
+use tcaplus_testkit::{repo_root, stdout_of};
 
 use crate::cargo;
 use crate::operator::Operator;

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use test_cluster::{repo_root, stdout_of};
+use tcaplus_testkit::{repo_root, stdout_of};
 
 use crate::cargo::{self, Programs};
 use crate::operator::Operator;

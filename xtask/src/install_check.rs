@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use test_cluster::{Cluster, Process, ScratchDir, repo_root, stdout_of};
+use tcaplus_testkit::{Cluster, Process, ScratchDir, repo_root, stdout_of};
 
 use crate::cargo::{self, PRODUCTS};
 use crate::operator::{Operator, configured_only_by};
@@ -13,9 +13,9 @@ use crate::operator::{Operator, configured_only_by};
 /// The products' libraries, which would be published with them.
 const LIBRARIES: [&str; 7] = [
     "tcaplus-api",
-    "tcaplus-common",
-    "tcaplus-kubeconfig",
-    "tcaplus-proxy",
+    "tcaplus-net",
+    "tcaplus-operator",
+    "tcaplus-runtime",
     "tcaplus-schema",
     "tcaplus-sync",
     "tcaplus-tencent",

@@ -3,7 +3,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use test_cluster::Cluster;
+use tcaplus_testkit::Cluster;
 
 /// One of the two operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -4,7 +4,7 @@
 use std::fs;
 use std::process::Command;
 
-use test_cluster::stdout_of;
+use tcaplus_testkit::stdout_of;
 
 /// Names a target folder, and otherwise only prints its arguments.
 const CARGO: &str = r#"[ "$1" = metadata ] && echo "{\"target_directory\": \"$PATH\"}" || echo "cargo $*""#;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use serde_json::json;
-use test_cluster::{Finally, ScratchDir, stdout_of};
+use tcaplus_testkit::{Finally, ScratchDir, stdout_of};
 
 fn docker(args: &str) -> Command {
     let mut docker = Command::new("docker");

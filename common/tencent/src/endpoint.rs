@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use http::{Uri, uri::Scheme};
-use tcaplus_proxy::{InvalidProxy, Proxy};
+use tcaplus_net::proxy::{InvalidProxy, Proxy};
 
 /// The API's address: a scheme, a host and perhaps a port. The default is the public endpoint.
 ///

@@ -52,7 +52,7 @@ pub use search::TaskSearch;
 pub use sharing::Scope;
 pub use tables::{Capacity, Table, TableWithFiles};
 pub use tasks::{Application, ApplicationState, Progress, Task, TaskEntry, Ticket};
-pub use tcaplus_proxy::{InvalidProxy, Proxy};
+pub use tcaplus_net::proxy::{InvalidProxy, Proxy};
 pub use upload::{NewFile, Upload};
 pub use usage::{ACTIONS, Ending, Usage};
 

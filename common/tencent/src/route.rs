@@ -22,7 +22,7 @@ use hyper_util::{
     },
     rt::TokioIo,
 };
-use tcaplus_proxy::Proxy;
+use tcaplus_net::proxy::Proxy;
 use tokio::{net::TcpStream, time::timeout};
 use tower::{Service, ServiceExt};
 

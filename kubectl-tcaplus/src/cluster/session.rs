@@ -10,7 +10,7 @@ use kube::{
 };
 use serde_json::Value;
 use tcaplus_api::Tcaplus;
-use tcaplus_kubeconfig::{Cluster, Error as ConnectionError};
+use tcaplus_net::kubeconfig::{Cluster, Error as ConnectionError};
 use tcaplus_schema::Files;
 use tokio::runtime::{Builder, Runtime};
 

@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf, process::Command, time::Duration};
 
 use anyhow::{Context, Result};
 use tcaplus_e2e::{binary, until};
-use test_cluster::Process;
+use tcaplus_testkit::Process;
 
 use crate::{
     figures::{OURS, TEXTBOOK},

@@ -5,7 +5,7 @@ use std::{fs, path::Path, process::Command, time::Instant};
 use anyhow::{Context, Result};
 use serde_json::json;
 use tcaplus_e2e::{binary, proto};
-use test_cluster::{ScratchDir, stdout_of};
+use tcaplus_testkit::{ScratchDir, stdout_of};
 
 use crate::figures::{Figures, OURS, milliseconds};
 

@@ -3,7 +3,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use test_cluster::{Cluster, repo_root, stdout_of};
+use tcaplus_testkit::{Cluster, repo_root, stdout_of};
 
 use crate::{Admin, Variant};
 

@@ -9,10 +9,10 @@ use std::{
     },
 };
 
-use fault_proxy::{Fault, Injection, Proxy};
 use serde_json::{Value, json};
 use tcaplus_api::Reason;
-use test_cluster::{Port, Process, Signal};
+use tcaplus_testkit::proxy::{Fault, Injection, Proxy};
+use tcaplus_testkit::{Port, Process, Signal};
 
 use crate::{Kind, Lab, binary, eventually, proto, until};
 

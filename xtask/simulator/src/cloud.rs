@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Call, Capacity, Counts, SECRET_ID, SECRET_KEY, State, StoredFile, Table,
+    Call, Capacity, Counts, SECRET_ID, SECRET_KEY, StoredFile, Table, TableState,
     api::sts::Sts,
     auth::Key,
     behaviour::Behaviour,
@@ -101,7 +101,7 @@ impl Cloud {
             table_type: definition.table_type.clone(),
             fields: definition.field_names(),
             memo: String::new(),
-            state: State::Live,
+            state: TableState::Live,
             capacity: Capacity::default(),
             file_ids: file_ids.to_vec(),
             definition: definition.clone(),

@@ -5,11 +5,11 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Call, Capacity, Counts, Handle, State, StoredFile, Table,
+    Call, Capacity, Counts, Handle, StoredFile, Table, TableState,
     cloud::{Cloud, place},
     schema::Definition,
     task::Decision,
-    work::{Change, Job, Part},
+    work::{Effect, Job, Part},
 };
 
 /// The name of a file uploaded by hand.
@@ -24,22 +24,22 @@ impl Handle {
 
     /// The group's live tables, by name.
     pub fn tables(&self, group: &str) -> Vec<Table> {
-        self.tables_in(group, State::Live)
+        self.tables_in(group, TableState::Live)
     }
 
     /// The live table of this name.
     pub fn table(&self, group: &str, name: &str) -> Option<Table> {
-        self.cloud().tables.get(&place(group, name)).filter(|table| table.state == State::Live).cloned()
+        self.cloud().tables.get(&place(group, name)).filter(|table| table.state == TableState::Live).cloned()
     }
 
     /// The tables in the group's recycle bin, by name.
     pub fn recycled(&self, group: &str) -> Vec<Table> {
-        self.tables_in(group, State::Recycled)
+        self.tables_in(group, TableState::Recycled)
     }
 
     /// The group's tables that are gone for good, in the order in which they went.
     pub fn erased(&self, group: &str) -> Vec<Table> {
-        self.tables_in(group, State::Erased)
+        self.tables_in(group, TableState::Erased)
     }
 
     /// Every table of every group, in any state.
@@ -90,7 +90,7 @@ impl Handle {
         pending.map(|application| application.id.clone()).collect()
     }
 
-    fn tables_in(&self, group: &str, state: State) -> Vec<Table> {
+    fn tables_in(&self, group: &str, state: TableState) -> Vec<Table> {
         let cloud = self.cloud();
         let tables = cloud.tables.values().chain(&cloud.erased);
         tables.filter(|table| table.group == group && table.state == state).cloned().collect()
@@ -142,7 +142,7 @@ impl Handle {
             schema.iter().try_for_each(|(name, definition)| {
                 let table = Table { memo: memo.to_owned(), ..cloud.draft(group, definition, &file_ids) };
                 let table_id = table.id.clone();
-                cloud.apply(Job { place: place(group, name), table_id, change: Change::Create(table.into()) })
+                cloud.apply(Job { place: place(group, name), table_id, change: Effect::Create(table.into()) })
             })
         });
     }
@@ -154,33 +154,33 @@ impl Handle {
             let file_ids = vec![cloud.store(FILE_NAME, proto)];
             let definition: Option<Definition> = cloud.compile(&file_ids)?.get(name).cloned();
             let definition = definition.ok_or("the file does not define the table")?;
-            change(cloud, group, name, Change::Alter(definition, file_ids))
+            change(cloud, group, name, Effect::Alter(definition, file_ids))
         });
     }
 
     /// Replaces a live table's memo.
     #[track_caller]
     pub fn set_memo(&self, group: &str, name: &str, memo: &str) {
-        self.by_hand(|cloud| change(cloud, group, name, Change::SetMemo(memo.to_owned())));
+        self.by_hand(|cloud| change(cloud, group, name, Effect::SetMemo(memo.to_owned())));
     }
 
     /// Resizes a live table.
     #[track_caller]
     pub fn set_capacity(&self, group: &str, name: &str, capacity: Capacity) {
-        self.by_hand(|cloud| change(cloud, group, name, Change::Resize(capacity, Part::Whole)));
+        self.by_hand(|cloud| change(cloud, group, name, Effect::Resize(capacity, Part::Whole)));
     }
 
     /// Moves a live table to the recycle bin.
     #[track_caller]
     pub fn recycle_table(&self, group: &str, name: &str) {
         assert!(self.table(group, name).is_some(), "table {name:?} is not live in group {group:?}");
-        self.by_hand(|cloud| change(cloud, group, name, Change::Delete));
+        self.by_hand(|cloud| change(cloud, group, name, Effect::Delete));
     }
 
     /// Brings a table back from the recycle bin.
     #[track_caller]
     pub fn recover_table(&self, group: &str, name: &str) {
-        self.by_hand(|cloud| change(cloud, group, name, Change::Recover));
+        self.by_hand(|cloud| change(cloud, group, name, Effect::Recover));
     }
 
     /// Erases a live or recycled table for good.
@@ -188,7 +188,7 @@ impl Handle {
     pub fn erase_table(&self, group: &str, name: &str) {
         self.by_hand(|cloud| {
             let table = cloud.tables.remove(&place(group, name)).ok_or("the table does not exist")?;
-            cloud.erased.push(Table { state: State::Erased, ..table });
+            cloud.erased.push(Table { state: TableState::Erased, ..table });
             Ok(())
         });
     }
@@ -233,7 +233,7 @@ impl Handle {
     }
 }
 
-fn change(cloud: &mut Cloud, group: &str, name: &str, change: Change) -> Result<(), String> {
+fn change(cloud: &mut Cloud, group: &str, name: &str, change: Effect) -> Result<(), String> {
     let place = place(group, name);
     let table_id = cloud.tables.get(&place).ok_or("the table does not exist")?.id.clone();
     cloud.apply(Job { place, table_id, change })

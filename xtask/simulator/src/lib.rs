@@ -42,7 +42,7 @@ pub use api::sts::EXCHANGE;
 pub use call::{Call, Fate};
 use cloud::Cloud;
 pub use quirks::TaskFilters;
-pub use table::{Capacity, Count, Counts, State, StoredFile, Table};
+pub use table::{Capacity, Count, Counts, StoredFile, Table, TableState};
 
 /// The secret id that it accepts from the start.
 pub const SECRET_ID: &str = "simulator-secret-id";

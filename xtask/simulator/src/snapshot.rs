@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Capacity, Handle, Simulator, State, StoredFile, Table,
+    Capacity, Handle, Simulator, StoredFile, Table, TableState,
     cloud::{Cloud, Place, first_groups},
     schema::Definition,
     task::{Application, Decision, Stage, Task},
-    work::{Change, Job, Kind, Part},
+    work::{Effect, Job, Kind, Part},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -37,7 +37,7 @@ struct SavedTable {
     place: Place,
     id: String,
     memo: String,
-    state: State,
+    state: TableState,
     capacity: Capacity,
     files: Vec<i64>,
 }
@@ -185,24 +185,24 @@ impl SavedApplication {
 impl SavedJob {
     fn of(job: &Job) -> Self {
         let change = match &job.change {
-            Change::Create(table) => SavedChange::Create(SavedTable::of(table)),
-            Change::Alter(_, files) => SavedChange::Alter { files: files.clone() },
-            Change::Resize(capacity, part) => SavedChange::Resize(*capacity, *part),
-            Change::SetMemo(memo) => SavedChange::SetMemo(memo.clone()),
-            Change::Delete => SavedChange::Delete,
-            Change::Recover => SavedChange::Recover,
+            Effect::Create(table) => SavedChange::Create(SavedTable::of(table)),
+            Effect::Alter(_, files) => SavedChange::Alter { files: files.clone() },
+            Effect::Resize(capacity, part) => SavedChange::Resize(*capacity, *part),
+            Effect::SetMemo(memo) => SavedChange::SetMemo(memo.clone()),
+            Effect::Delete => SavedChange::Delete,
+            Effect::Recover => SavedChange::Recover,
         };
         Self { table_id: job.table_id.clone(), change }
     }
 
     fn restore(self, cloud: &mut Cloud, place: &Place) -> Result<Job> {
         let change = match self.change {
-            SavedChange::Create(table) => Change::Create(table.restore(cloud)?.into()),
-            SavedChange::Alter { files } => Change::Alter(definition(cloud, &place.1, &files)?, files),
-            SavedChange::Resize(capacity, part) => Change::Resize(capacity, part),
-            SavedChange::SetMemo(memo) => Change::SetMemo(memo),
-            SavedChange::Delete => Change::Delete,
-            SavedChange::Recover => Change::Recover,
+            SavedChange::Create(table) => Effect::Create(table.restore(cloud)?.into()),
+            SavedChange::Alter { files } => Effect::Alter(definition(cloud, &place.1, &files)?, files),
+            SavedChange::Resize(capacity, part) => Effect::Resize(capacity, part),
+            SavedChange::SetMemo(memo) => Effect::SetMemo(memo),
+            SavedChange::Delete => Effect::Delete,
+            SavedChange::Recover => Effect::Recover,
         };
         Ok(Job { place: place.clone(), table_id: self.table_id, change })
     }

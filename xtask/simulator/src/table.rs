@@ -21,7 +21,7 @@ pub struct Table {
     /// Its memo.
     pub memo: String,
     /// Where it is.
-    pub state: State,
+    pub state: TableState,
     /// What it reserves.
     pub capacity: Capacity,
     /// The stored files that its schema came from.
@@ -42,7 +42,7 @@ impl Table {
 /// Where a table is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum TableState {
     /// Serving.
     Live,
     /// In the recycle bin, with its data.

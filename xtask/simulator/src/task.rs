@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     CLUSTER_ID, Table,
     cloud::{Cloud, Place},
-    work::{Change, Job, Kind},
+    work::{Effect, Job, Kind},
 };
 
 pub(crate) struct Task {
@@ -93,7 +93,7 @@ impl Cloud {
     /// Tables whose creation is running.
     pub(crate) fn being_created(&self) -> impl Iterator<Item = &Table> {
         self.tasks[self.ended_tasks..].iter().filter_map(|task| match &task.job()?.change {
-            Change::Create(table) => Some(&**table),
+            Effect::Create(table) => Some(&**table),
             _ => None,
         })
     }

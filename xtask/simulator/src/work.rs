@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Capacity, Count, Counts, State, Table,
+    Capacity, Count, Counts, Table, TableState,
     cloud::{Cloud, Place},
     rules,
     schema::Definition,
@@ -44,7 +44,7 @@ impl Kind {
 }
 
 #[derive(Clone)]
-pub(crate) enum Change {
+pub(crate) enum Effect {
     Create(Box<Table>),
     Alter(Definition, Vec<i64>),
     Resize(Capacity, Part),
@@ -67,18 +67,18 @@ pub(crate) enum Part {
 pub(crate) struct Job {
     pub(crate) place: Place,
     pub(crate) table_id: String,
-    pub(crate) change: Change,
+    pub(crate) change: Effect,
 }
 
 impl Job {
     pub(crate) fn kind(&self) -> Kind {
         match self.change {
-            Change::Create(_) => Kind::Create,
-            Change::Alter(..) => Kind::Alter,
-            Change::Resize(..) => Kind::Resize,
-            Change::SetMemo(_) => Kind::SetMemo,
-            Change::Delete => Kind::Delete,
-            Change::Recover => Kind::Recover,
+            Effect::Create(_) => Kind::Create,
+            Effect::Alter(..) => Kind::Alter,
+            Effect::Resize(..) => Kind::Resize,
+            Effect::SetMemo(_) => Kind::SetMemo,
+            Effect::Delete => Kind::Delete,
+            Effect::Recover => Kind::Recover,
         }
     }
 }
@@ -88,7 +88,7 @@ impl Cloud {
     pub(crate) fn carry_out(&mut self, job: Job) -> Result<(), String> {
         let (kind, place) = (job.kind(), job.place.clone());
         // A resize in two parts is one request, and counts with its last.
-        let ends_request = !matches!(job.change, Change::Resize(_, Part::Volume));
+        let ends_request = !matches!(job.change, Effect::Resize(_, Part::Volume));
         self.apply(job)?;
         kind.count(self.counts.entry(place).or_default()).carried_out += usize::from(ends_request);
         Ok(())
@@ -101,10 +101,10 @@ impl Cloud {
             None => Ok(()),
         };
         let existing = self.tables.get(&self.place_of(job));
-        let is_name_live = self.tables.get(&job.place).is_some_and(|table| table.state == State::Live);
-        if let Change::Create(table) = &job.change {
+        let is_name_live = self.tables.get(&job.place).is_some_and(|table| table.state == TableState::Live);
+        if let Effect::Create(table) = &job.change {
             return match existing.map(|table| table.state) {
-                Some(State::Live) => Err("the table already exists".to_owned()),
+                Some(TableState::Live) => Err("the table already exists".to_owned()),
                 Some(_) if !self.quirks.bin_frees_names => {
                     Err("a table of this name is in the recycle bin".to_owned())
                 }
@@ -115,17 +115,17 @@ impl Cloud {
         }
         let table = existing.filter(|table| table.id == job.table_id).ok_or("the table does not exist")?;
         match (&job.change, table.state) {
-            (Change::Recover, State::Recycled) if is_name_live => {
+            (Effect::Recover, TableState::Recycled) if is_name_live => {
                 Err("a table of this name is live".to_owned())
             }
-            (Change::Delete, _) | (Change::Recover, State::Recycled) => Ok(()),
-            (Change::Recover, _) => Err("the table is not in the recycle bin".to_owned()),
-            (_, State::Recycled) => Err("the table is in the recycle bin".to_owned()),
-            (Change::Alter(new, file_ids), _) => {
+            (Effect::Delete, _) | (Effect::Recover, TableState::Recycled) => Ok(()),
+            (Effect::Recover, _) => Err("the table is not in the recycle bin".to_owned()),
+            (_, TableState::Recycled) => Err("the table is in the recycle bin".to_owned()),
+            (Effect::Alter(new, file_ids), _) => {
                 rules::check_change(&table.definition, new).and(stored(file_ids))
             }
-            (Change::Resize(capacity, _), _) => rules::check_capacity(*capacity),
-            (Change::Create(_) | Change::SetMemo(_), _) => Ok(()),
+            (Effect::Resize(capacity, _), _) => rules::check_capacity(*capacity),
+            (Effect::Create(_) | Effect::SetMemo(_), _) => Ok(()),
         }
     }
 
@@ -137,23 +137,23 @@ impl Cloud {
     pub(crate) fn apply(&mut self, job: Job) -> Result<(), String> {
         self.check(&job)?;
         let mut table = match &job.change {
-            Change::Create(table) => (**table).clone(),
+            Effect::Create(table) => (**table).clone(),
             _ => self.tables.remove(&self.place_of(&job)).expect("the check found the table"),
         };
         match job.change {
-            Change::Create(new) => table.memo = self.quirks.kept_memo(new.memo),
-            Change::Recover => table.state = State::Live,
-            Change::Alter(definition, file_ids) => table.redefine(definition, file_ids),
-            Change::Resize(capacity, Part::Whole) => table.capacity = capacity,
-            Change::Resize(capacity, Part::Volume) => table.capacity.volume_gb = capacity.volume_gb,
-            Change::Resize(capacity, Part::Units) => {
+            Effect::Create(new) => table.memo = self.quirks.kept_memo(new.memo),
+            Effect::Recover => table.state = TableState::Live,
+            Effect::Alter(definition, file_ids) => table.redefine(definition, file_ids),
+            Effect::Resize(capacity, Part::Whole) => table.capacity = capacity,
+            Effect::Resize(capacity, Part::Volume) => table.capacity.volume_gb = capacity.volume_gb,
+            Effect::Resize(capacity, Part::Units) => {
                 table.capacity = Capacity { volume_gb: table.capacity.volume_gb, ..capacity }
             }
-            Change::SetMemo(memo) => table.memo = self.quirks.kept_memo(memo),
-            Change::Delete if table.state == State::Live => table.state = State::Recycled,
-            Change::Delete => table.state = State::Erased,
+            Effect::SetMemo(memo) => table.memo = self.quirks.kept_memo(memo),
+            Effect::Delete if table.state == TableState::Live => table.state = TableState::Recycled,
+            Effect::Delete => table.state = TableState::Erased,
         }
-        if table.state == State::Erased {
+        if table.state == TableState::Erased {
             self.erased.push(table);
         } else if let Some(binned) = self.tables.insert(job.place, table) {
             self.tables.insert((binned.group.clone(), binned.id.clone()), binned);

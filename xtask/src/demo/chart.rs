@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use test_cluster::{ScratchDir, repo_root, stdout_of};
+use tcaplus_testkit::{ScratchDir, repo_root, stdout_of};
 
 use super::kind::{self, Kind};
 use super::shell::chapter;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use test_cluster::{Cluster, Port, Process, stdout_of};
+use tcaplus_testkit::{Cluster, Port, Process, stdout_of};
 
 use super::shell::{self, Shell};
 use super::{SIMULATOR, Stage};

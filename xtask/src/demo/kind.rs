@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use test_cluster::{Finally, Program, ScratchDir, stdout_of};
+use tcaplus_testkit::{Finally, Program, ScratchDir, stdout_of};
 
 use super::shell::{self, Shell};
 use super::{SIMULATOR, Stage};

@@ -2,7 +2,7 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use test_cluster::repo_root;
+use tcaplus_testkit::repo_root;
 
 use super::shell::{self, Shell};
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use test_cluster::{Program, command_line, repo_root, stdout_of};
+use tcaplus_testkit::{Program, command_line, repo_root, stdout_of};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL: Duration = Duration::from_millis(100);
@@ -69,7 +69,7 @@ impl Shell {
 
     /// Runs and shows `helm ARGS`, with `args` split at spaces.
     pub fn helm(&self, args: &str, paths: &[&Path]) -> Result<String> {
-        let mut helm = test_cluster::helm(&self.kubeconfig, &self.cache)?;
+        let mut helm = tcaplus_testkit::helm(&self.kubeconfig, &self.cache)?;
         show(helm.current_dir(repo_root()).args(args.split(' ')).args(paths))
     }
 

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
+use tcaplus_testkit::{Program, repo_root, stdout_of};
 use tempfile::TempDir;
-use test_cluster::{Program, repo_root, stdout_of};
 
 use super::VERSION;
 use crate::crds::CHART;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use test_cluster::sha256;
+use tcaplus_testkit::sha256;
 
 use self::plugin::Platform;
 use crate::cargo;

@@ -5,7 +5,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use test_cluster::{repo_root, stdout_of};
+use tcaplus_testkit::{repo_root, stdout_of};
 
 use super::VERSION;
 use crate::cargo::{self, Programs};

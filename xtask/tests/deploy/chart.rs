@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use test_cluster::{Program, repo_root};
+use tcaplus_testkit::{Program, repo_root};
 
 use crate::support::{CHART, OPERATORS, Overlay, documents, of_kind, render, with_values};
 

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use test_cluster::{Cluster, repo_root, stdout_of};
+use tcaplus_testkit::{Cluster, repo_root, stdout_of};
 
 use crate::support::{CHART, await_rights, can, eventually, kubectl, with_values};
 

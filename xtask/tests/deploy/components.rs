@@ -1,6 +1,6 @@
 use anyhow::Result;
 use serde_json::json;
-use test_cluster::Cluster;
+use tcaplus_testkit::Cluster;
 
 use crate::support::{OPERATORS, Overlay, await_rights, can, eventually, kubectl, of_kind};
 

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::Result;
 use serde_json::json;
 use tcaplus_api::Reason;
-use test_cluster::repo_root;
+use tcaplus_testkit::repo_root;
 
 use crate::support::{Overlay, of_kind};
 

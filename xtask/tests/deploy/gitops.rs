@@ -4,7 +4,7 @@ use anyhow::Result;
 use mlua::{Lua, LuaOptions, LuaSerdeExt, StdLib};
 use serde_json::{Value, json};
 use tcaplus_api::Reason;
-use test_cluster::repo_root;
+use tcaplus_testkit::repo_root;
 
 use crate::support::{documents, of_kind, render};
 

@@ -2,7 +2,7 @@ use std::fs;
 
 use anyhow::Result;
 use serde_json::json;
-use test_cluster::{Cluster, repo_root, stdout_of};
+use tcaplus_testkit::{Cluster, repo_root, stdout_of};
 
 use crate::support::{OPERATORS, await_rights, can, eventually, kubectl, of_kind, render};
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use test_cluster::{Program, repo_root, sha256, stdout_of};
+use tcaplus_testkit::{Program, repo_root, sha256, stdout_of};
 
 use crate::support::{CHART, OPERATORS, documents, of_kind, render};
 

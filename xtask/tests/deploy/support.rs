@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use tcaplus_testkit::{Cluster, Program, repo_root, stdout_of};
 use tempfile::TempDir;
-use test_cluster::{Cluster, Program, repo_root, stdout_of};
 
 pub const OPERATORS: [&str; 2] = ["owned", "external"];
 pub const CHART: &str = "deploy/helm/tcaplus-operator";

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use fault_proxy::{Fault, Seen};
 use serde_json::{Value, json};
-use tcaplus_simulator::{Simulator, State};
+use tcaplus_simulator::{Simulator, TableState};
+use tcaplus_testkit::proxy::{Fault, Seen};
 
 use super::{
     faults::Fleet,
@@ -19,7 +19,7 @@ pub fn tables_are_safe(model: &Model, cloud: &Simulator) {
     for table in cloud.all_tables().into_iter().filter(|table| !Waves::has(&table.group)) {
         let slot = model.slots.iter().find(|slot| slot.group.as_ref() == Some(&table.group)).unwrap();
         let has = |field: &str| table.fields.iter().any(|name| name == field);
-        assert_ne!(table.state, State::Erased, "a table was erased: {table:?}");
+        assert_ne!(table.state, TableState::Erased, "a table was erased: {table:?}");
         assert!(has("f2") && !has(POISON), "a held change reached a table: {table:?}");
         let allowed = if slot.recycles { slot.deletions } else { 0 };
         assert!(

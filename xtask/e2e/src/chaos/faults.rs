@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use fault_proxy::{Fault, Seen};
 use tcaplus_simulator::{Fate, Simulator};
-use test_cluster::Signal;
+use tcaplus_testkit::Signal;
+use tcaplus_testkit::proxy::{Fault, Seen};
 
 use super::model::TABLES;
 use crate::{Lab, Operator, Variant};

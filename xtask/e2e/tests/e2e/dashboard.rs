@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, process::Command};
 
-use test_cluster::repo_root;
+use tcaplus_testkit::repo_root;
 
 use crate::prelude::*;
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs, path::Path, process::Command};
 use pulldown_cmark::{Event as Markdown, Options, Parser, Tag, TagEnd};
 use tcaplus_api::Reason;
 use tcaplus_schema::Rule;
-use test_cluster::{repo_root, stdout_of};
+use tcaplus_testkit::{repo_root, stdout_of};
 
 use crate::prelude::*;
 

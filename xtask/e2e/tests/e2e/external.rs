@@ -126,7 +126,7 @@ fn a_generated_name_is_followed() {
     let lab = Lab::shared();
     let operator = lab.start(External, "");
     for entry in
-        std::fs::read_dir(test_cluster::repo_root().join("samples/kustomize")).unwrap().map(Result::unwrap)
+        std::fs::read_dir(tcaplus_testkit::repo_root().join("samples/kustomize")).unwrap().map(Result::unwrap)
     {
         std::fs::copy(entry.path(), lab.dir().join(entry.file_name())).unwrap();
     }

@@ -32,7 +32,7 @@ fn unfinished_requests_to_the_probe_port_are_bounded_and_probes_still_answer() {
 fn a_log_that_nobody_reads_is_dropped_and_counted_and_stops_nothing() {
     let lab = Lab::shared();
     let (pipe, script) = (lab.dir().join("pipe"), lab.dir().join("start"));
-    test_cluster::stdout_of(Command::new("mkfifo").arg(&pipe)).unwrap();
+    tcaplus_testkit::stdout_of(Command::new("mkfifo").arg(&pipe)).unwrap();
     let _unread = File::options().read(true).write(true).open(&pipe).unwrap();
     let start = format!("exec '{}' \"$@\" 2>'{}'", binary("external-operator").display(), pipe.display());
     std::fs::write(&script, start).unwrap();

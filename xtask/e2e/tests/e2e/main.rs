@@ -48,7 +48,6 @@ mod trees;
 mod upgrade;
 
 mod prelude {
-    pub use fault_proxy::{Fault, Seen};
     pub use serde_json::{Value, json};
     pub use tcaplus_api::Reason::*;
     pub use tcaplus_e2e::{
@@ -57,7 +56,8 @@ mod prelude {
         proto::{digest, fields, file, table, version},
         *,
     };
-    pub use test_cluster::Signal;
+    pub use tcaplus_testkit::Signal;
+    pub use tcaplus_testkit::proxy::{Fault, Seen};
 
     /// A namespace with a running operator, and a resource `t` that has `version(1)` in force.
     pub fn running(variant: Variant, flags: &str) -> (Lab, Operator) {

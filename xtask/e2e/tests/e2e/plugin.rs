@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use tcaplus_api::Reason;
 use tcaplus_simulator::Simulator;
-use test_cluster::{Program, repo_root, stdout_of};
+use tcaplus_testkit::{Program, repo_root, stdout_of};
 
 use crate::prelude::*;
 

@@ -8,7 +8,7 @@ use crate::{
     Capacity, Table,
     cloud::{Cloud, place},
     schema::{Definition, Schema},
-    work::{Change, Job, Kind, Part},
+    work::{Effect, Job, Kind, Part},
 };
 
 #[derive(Deserialize)]
@@ -63,21 +63,21 @@ pub(super) fn job(
             table.table_type.as_ref().ok_or_else(|| missing("TableType"))?;
             let draft = cloud.draft(&table.table_group_id, definition(table, schema)?, file_ids);
             let memo = table.memo.clone().unwrap_or_default();
-            Change::Create(Table { memo, capacity: capacity(table)?, ..draft }.into())
+            Effect::Create(Table { memo, capacity: capacity(table)?, ..draft }.into())
         }
-        Kind::Alter => Change::Alter(definition(table, schema)?.clone(), file_ids.to_vec()),
-        Kind::Resize => Change::Resize(capacity(table)?, Part::Whole),
-        Kind::SetMemo => Change::SetMemo(table.memo.clone().ok_or_else(|| missing("Memo"))?),
-        Kind::Delete => Change::Delete,
-        Kind::Recover => Change::Recover,
+        Kind::Alter => Effect::Alter(definition(table, schema)?.clone(), file_ids.to_vec()),
+        Kind::Resize => Effect::Resize(capacity(table)?, Part::Whole),
+        Kind::SetMemo => Effect::SetMemo(table.memo.clone().ok_or_else(|| missing("Memo"))?),
+        Kind::Delete => Effect::Delete,
+        Kind::Recover => Effect::Recover,
     };
     let table_id = match &change {
-        Change::Create(new)
+        Effect::Create(new)
             if cloud.being_created().any(|it| it.group == new.group && it.name == new.name) =>
         {
             return Err(Refusal::failed("the table already exists"));
         }
-        Change::Create(new) => new.id.clone(),
+        Effect::Create(new) => new.id.clone(),
         _ => table.table_instance_id.clone().ok_or_else(|| missing("TableInstanceId"))?,
     };
     let job = Job { place: place(&table.table_group_id, &table.table_name), table_id, change };
@@ -105,8 +105,8 @@ fn accept(cloud: &mut Cloud, job: Job) -> Result<Value, Refusal> {
 
 fn start_resize(cloud: &mut Cloud, job: Job) -> Vec<String> {
     match job.change {
-        Change::Resize(capacity, _) if cloud.quirks.resizes_in_two_tasks => [Part::Volume, Part::Units]
-            .map(|part| cloud.start_task(Job { change: Change::Resize(capacity, part), ..job.clone() }))
+        Effect::Resize(capacity, _) if cloud.quirks.resizes_in_two_tasks => [Part::Volume, Part::Units]
+            .map(|part| cloud.start_task(Job { change: Effect::Resize(capacity, part), ..job.clone() }))
             .into(),
         _ => vec![cloud.start_task(job)],
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Filter, Page, Refusal, Reply, files, selects};
 use crate::{
-    CLUSTER_ID, State, TaskFilters,
+    CLUSTER_ID, TableState, TaskFilters,
     cloud::Cloud,
     task::{Application, Decision, Stage, Task},
     work::Kind,
@@ -26,23 +26,23 @@ struct InGroups {
 }
 
 pub(super) fn live_tables(cloud: &Cloud, body: Value) -> Reply {
-    tables(cloud, body, State::Live, "RUNNING")
+    tables(cloud, body, TableState::Live, "RUNNING")
 }
 
 pub(super) fn recycled_tables(cloud: &Cloud, body: Value) -> Reply {
-    tables(cloud, body, State::Recycled, "RECYCLING")
+    tables(cloud, body, TableState::Recycled, "RECYCLING")
 }
 
-fn tables(cloud: &Cloud, body: Value, state: State, status: &str) -> Reply {
+fn tables(cloud: &Cloud, body: Value, state: TableState, status: &str) -> Reply {
     let (page, InGroups { table_group_ids: ids }) = Page::split(body, &cloud.behaviour)?;
     let groups = cloud.groups.keys().filter(|group| selects(ids.as_ref(), group));
     let there = groups.flat_map(|group| cloud.tables_of(group)).filter(|table| table.state == state);
-    let lists_coming = state == State::Live && cloud.behaviour.lists_tables_being_created;
+    let lists_coming = state == TableState::Live && cloud.behaviour.lists_tables_being_created;
     let coming = cloud.being_created().filter(|table| lists_coming && selects(ids.as_ref(), &table.group));
     let tables = there.map(|table| (table, status)).chain(coming.map(|table| (table, "CREATING")));
     Ok(page.of("TableInfos", tables, |(table, status)| {
         let capacity = cloud.quirks.listed_capacity(table.capacity);
-        let hides_memo = table.state == State::Recycled && cloud.quirks.bin_hides_memos;
+        let hides_memo = table.state == TableState::Recycled && cloud.quirks.bin_hides_memos;
         json!({
             "TableName": table.name,
             "TableInstanceId": table.id,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Page, Refusal, Reply, Selected, changes, list, missing, selects};
 use crate::{
-    State, StoredFile,
+    StoredFile, TableState,
     cloud::{Cloud, place},
     rules,
     schema::{Definition, Schema},
@@ -74,7 +74,7 @@ pub(super) fn verify(cloud: &mut Cloud, request: Verify) -> Reply {
     let (ids, schema) = upload(cloud, &request.new_idl_files, &request.existing_idl_files)?;
     let exists = |name: &str| {
         let table = group.and_then(|group| cloud.tables.get(&place(group, name)));
-        table.is_some_and(|table| table.state == State::Live)
+        table.is_some_and(|table| table.state == TableState::Live)
     };
     let tables = schema.iter().filter(|(name, _)| !exists(name)).map(|(name, definition)| {
         parsed(name, Some(definition), rules::check_table(definition).err().map(Refusal::failed))

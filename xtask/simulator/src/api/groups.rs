@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Filter, Page, Refusal, Reply, describe::TIME, selects};
-use crate::{State, cloud::Cloud};
+use crate::{TableState, cloud::Cloud};
 
 const LONGEST_NAME: usize = 32;
 
@@ -26,7 +26,7 @@ pub(super) fn describe(cloud: &Cloud, body: Value) -> Reply {
             "TableGroupId": id,
             "TableGroupName": name,
             "CreatedTime": TIME,
-            "TableCount": cloud.tables_of(id).filter(|table| table.state == State::Live).count(),
+            "TableCount": cloud.tables_of(id).filter(|table| table.state == TableState::Live).count(),
             "TotalSize": 0,
             "EnableMysql": 0,
         })

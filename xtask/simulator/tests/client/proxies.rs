@@ -7,9 +7,9 @@ use std::{
 };
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use fault_proxy::Tunnel;
 use tcaplus_simulator::Fate;
 use tcaplus_tencent::{Error, Proxy};
+use tcaplus_testkit::proxy::Tunnel;
 
 use super::*;
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use test_cluster::repo_root;
+use tcaplus_testkit::repo_root;
 
 use super::plugin::Plugin;
 use crate::demo::shell::{self, Shell, say};

@@ -1,7 +1,7 @@
 //! A studio's tree of files, packed into one ConfigMap.
 
 use anyhow::{Result, ensure};
-use test_cluster::{repo_root, stdout_of};
+use tcaplus_testkit::{repo_root, stdout_of};
 
 use super::{Game, tables};
 use crate::cargo;

@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use test_cluster::{repo_root, stdout_of};
+use tcaplus_testkit::{repo_root, stdout_of};
 
 use super::*;
 

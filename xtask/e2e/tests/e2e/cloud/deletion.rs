@@ -27,7 +27,7 @@ fn by_default_no_deletion_in_the_cluster_reaches_a_table() {
 
     labs[1].kubectl(&format!("delete namespace {}", labs[1].namespace));
     labs[0].kubectl("delete crd tcaplus.example.blazehu.com");
-    test_cluster::stdout_of(&mut bed.kubectl("apply -k deploy/crd")).unwrap();
+    tcaplus_testkit::stdout_of(&mut bed.kubectl("apply -k deploy/crd")).unwrap();
     labs[0].kubectl("wait --for=condition=Established crd/tcaplus.example.blazehu.com");
     for operator in &operators {
         operator.stop();

@@ -2,9 +2,9 @@
 
 use std::{fs, net::TcpStream, process::Command};
 
-use fault_proxy::{TlsFront, Tunnel};
 use tcaplus_simulator::{EXCHANGE, Fate};
-use test_cluster::{Port, Process};
+use tcaplus_testkit::proxy::{TlsFront, Tunnel};
+use tcaplus_testkit::{Port, Process};
 
 use super::{
     keyless::{keyless, spawn},

@@ -6,7 +6,7 @@ use std::{
 };
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use fault_proxy::Responder;
+use tcaplus_testkit::proxy::Responder;
 
 use crate::prelude::*;
 

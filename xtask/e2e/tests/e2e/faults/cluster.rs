@@ -33,8 +33,9 @@ fn they_outlive_an_api_server_restart_the_loss_of_rbac_and_a_reinstalled_crd() {
         until("both watches to be down", || operator.metric("tcaplus_watch_up") == 0.0);
     }
     edit_both(&lab, 3);
-    let install =
-        |folder| test_cluster::stdout_of(&mut lab.bed.kubectl(&format!("apply -k deploy/{folder}"))).unwrap();
+    let install = |folder| {
+        tcaplus_testkit::stdout_of(&mut lab.bed.kubectl(&format!("apply -k deploy/{folder}"))).unwrap()
+    };
     Variant::BOTH.iter().for_each(|variant| drop(install(variant.folder())));
     lab.await_all_applied(2, &version(3));
 

@@ -1,7 +1,7 @@
 //! etcd is restored from an older copy, behind a balancer that holds connections meanwhile.
 
 use tcaplus_simulator::Simulator;
-use test_cluster::Backup;
+use tcaplus_testkit::Backup;
 
 use crate::prelude::*;
 

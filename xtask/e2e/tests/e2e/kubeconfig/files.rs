@@ -61,7 +61,7 @@ fn a_kubeconfig_that_cannot_work_gets_one_message_that_names_the_cause() {
     der[version + 4] = 0;
     let v1 =
         format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", BASE64_STANDARD.encode(der));
-    let stranger = fault_proxy::Responder::start(|_| (200, json!({})));
+    let stranger = tcaplus_testkit::proxy::Responder::start(|_| (200, json!({})));
 
     let v1 =
         json!({ "client-certificate": desk.write("v1.pem", v1), "client-key": desk.write("key.pem", key) });

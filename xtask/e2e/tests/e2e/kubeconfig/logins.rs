@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex};
 
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use fault_proxy::Responder;
+use tcaplus_testkit::proxy::Responder;
 
 use super::*;
 

@@ -1,4 +1,4 @@
-use fault_proxy::Tunnel;
+use tcaplus_testkit::proxy::Tunnel;
 
 use super::*;
 
@@ -24,7 +24,7 @@ fn https_proxy_and_no_proxy_are_honoured() {
     desk.works_with(&kubeconfig, &[("HTTPS_PROXY", &url), ("NO_PROXY", ".svc,")], proxied);
     desk.works_with(&kubeconfig, &[("https_proxy", &url), ("no_proxy", ".svc, 0.0.0.0/8")], direct);
     desk.fails(&kubeconfig, &[("HTTPS_PROXY", "ftp://me:hunter2@127.0.0.1")], "HTTPS_PROXY");
-    let closed = test_cluster::Port::reserve().unwrap();
+    let closed = tcaplus_testkit::Port::reserve().unwrap();
     desk.fails(
         &kubeconfig,
         &[("HTTPS_PROXY", &format!("me:hunter2@{}", closed.addr()))],

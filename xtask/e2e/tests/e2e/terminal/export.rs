@@ -163,7 +163,7 @@ fn it_goes_through_the_proxy_and_names_a_wrong_one() {
     assert!(refused.contains("HTTP_PROXY is") && !refused.contains("hunter2"), "{refused}");
     assert_eq!(cloud.call_count(), 0);
 
-    let tunnel = fault_proxy::Tunnel::start(cloud.addr());
+    let tunnel = tcaplus_testkit::proxy::Tunnel::start(cloud.addr());
     ended(through(&tunnel.addr.to_string()), 0);
     assert!(!tunnel.take_requests().is_empty());
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use test_cluster::{Program, repo_root};
+use tcaplus_testkit::{Program, repo_root};
 
 use super::*;
 

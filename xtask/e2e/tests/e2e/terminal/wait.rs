@@ -1,6 +1,6 @@
 use std::{process::Command, sync::Arc, thread};
 
-use fault_proxy::Proxy;
+use tcaplus_testkit::proxy::Proxy;
 
 use super::*;
 

@@ -1,0 +1,152 @@
+//! What `/metrics` reports. Every label has a fixed set of values.
+
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
+
+use prometheus_client::{
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::{Metric, Registry},
+};
+use tcaplus_api::Reason;
+use tcaplus_runtime::watch::WatchMetrics;
+use tcaplus_sync::WaitCause;
+use tcaplus_tencent::{ACTIONS, Ending, Usage};
+
+type Labels<const N: usize> = [(&'static str, &'static str); N];
+
+#[derive(Clone, Copy)]
+pub(crate) enum ReconcileResult {
+    Ok,
+    Conflict,
+    Error,
+}
+
+impl ReconcileResult {
+    const LABELS: [&str; 3] = ["ok", "conflict", "error"];
+}
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    reconciles: Family<Labels<1>, Counter>,
+    reconcile_seconds: Histogram,
+    queue_depth: Gauge,
+    running: Gauge,
+    resources: Family<Labels<1>, Gauge>,
+    waiting: Family<Labels<1>, Gauge>,
+    cloud_calls: Family<Labels<2>, Counter>,
+    cloud_waits: Family<Labels<1>, Counter<f64, AtomicU64>>,
+    pub watches: WatchMetrics,
+    leader: Gauge,
+}
+
+impl Metrics {
+    pub fn new(dropped_log_lines: Counter) -> Self {
+        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("tcaplus");
+        let r = &mut registry;
+        r.register("log_lines_dropped", "Log lines that standard error did not take", dropped_log_lines);
+        let seconds = Histogram::new(exponential_buckets(0.001, 2.5, 12));
+        let metrics = Self {
+            reconciles: add(r, "reconciles", "Reconciles, by result", Family::default()),
+            reconcile_seconds: add(r, "reconcile_duration_seconds", "How long a reconcile takes", seconds),
+            queue_depth: add(r, "queue_depth", "Resources that wait for a reconcile", Gauge::default()),
+            running: add(r, "reconciles_running", "Reconciles under way", Gauge::default()),
+            resources: add(r, "resources", "Resources served, by Ready reason", Family::default()),
+            waiting: add(r, "rollout_waiting", "Resources that wait for a wave, by cause", Family::default()),
+            cloud_calls: add(
+                r,
+                "cloud_calls",
+                "Calls to TcaplusDB, by action and outcome",
+                Family::default(),
+            ),
+            cloud_waits: add(
+                r,
+                "cloud_rate_limit_wait_seconds",
+                "Time that calls waited for the rate limit",
+                Family::default(),
+            ),
+            watches: WatchMetrics::register(r),
+            leader: add(r, "leader", "Whether this replica is the one that reconciles", Gauge::default()),
+            registry,
+        };
+        metrics.start_series_at_zero();
+        metrics.set_waiting(&[]);
+        metrics
+    }
+
+    /// `increase()` misses the first step of a series that appears with it.
+    fn start_series_at_zero(&self) {
+        for result in ReconcileResult::LABELS {
+            drop(self.reconciles.get_or_create(&[("result", result)]));
+        }
+        for reason in Reason::ALL {
+            drop(self.resources.get_or_create(&[("reason", reason.as_str())]));
+        }
+    }
+
+    /// Counts the calls of a TcaplusDB client.
+    pub fn cloud_meter(&self) -> Arc<dyn Fn(Usage) + Send + Sync> {
+        let (calls, waits) = (self.cloud_calls.clone(), self.cloud_waits.clone());
+        for &action in ACTIONS {
+            drop(waits.get_or_create(&[("action", action)]));
+            for ending in Ending::ALL {
+                drop(calls.get_or_create(&[("action", action), ("outcome", ending.as_str())]));
+            }
+        }
+        Arc::new(move |Usage { action, ending, waited, .. }| {
+            calls.get_or_create(&[("action", action), ("outcome", ending.as_str())]).inc();
+            waits.get_or_create(&[("action", action)]).inc_by(waited.as_secs_f64());
+        })
+    }
+
+    pub fn render(&self) -> String {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+            .expect("a String takes any write");
+        text
+    }
+
+    pub fn reconcile_ended(&self, result: ReconcileResult, took: Duration) {
+        self.reconciles.get_or_create(&[("result", ReconcileResult::LABELS[result as usize])]).inc();
+        self.reconcile_seconds.observe(took.as_secs_f64());
+    }
+
+    pub fn set_load(&self, waiting: usize, running: usize) {
+        self.queue_depth.set(waiting as i64);
+        self.running.set(running as i64);
+    }
+
+    pub fn reason_changed(&self, from: Option<Reason>, to: Option<Reason>) {
+        for (reason, step) in [(from, -1), (to, 1)] {
+            if let Some(reason) = reason {
+                self.resources.get_or_create(&[("reason", reason.as_str())]).inc_by(step);
+            }
+        }
+    }
+
+    pub fn set_waiting(&self, causes: &[WaitCause]) {
+        let labels = causes.iter().map(|cause| match cause {
+            WaitCause::EarlierWave => "earlier_wave",
+            WaitCause::Soak(_) => "soak",
+            WaitCause::Blocked | WaitCause::Cycle => "blocked",
+        });
+        for cause in ["earlier_wave", "soak", "blocked"] {
+            let count = labels.clone().filter(|label| *label == cause).count();
+            self.waiting.get_or_create(&[("cause", cause)]).set(count as i64);
+        }
+    }
+
+    pub fn set_leader(&self, leads: bool) {
+        self.leader.set(leads.into());
+    }
+}

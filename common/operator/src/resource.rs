@@ -1,0 +1,202 @@
+//! A resource at rest ([`Stored`]) and in a reconcile ([`Resource`]), and the two writes that a reconcile makes to it.
+
+use std::rc::Rc;
+
+use kube::{api::Patch, core::Request};
+use serde::Deserialize;
+use serde_json::{json, value::RawValue};
+use tcaplus_api::{RECYCLE_FINALIZER, Reason, Tcaplus, TcaplusSpec, TcaplusStatus};
+use tcaplus_runtime::{
+    api_server::{Accept, ApiError, ApiServer, requests, wire::Object},
+    key::Key,
+};
+
+use crate::packed::Packed;
+
+/// Builds requests for Tcaplus resources in one namespace, or in all.
+pub fn resources(namespace: Option<&str>) -> Request {
+    requests::<Tcaplus>(namespace)
+}
+
+/// Why an object cannot be read as a Tcaplus. Only a CRD other than ours lets one in.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Undecodable {
+    #[error("it has no spec")]
+    NoSpec,
+    #[error("it must set exactly one of configMapTemplate and configMapRef")]
+    Variant,
+    #[error("spec: {0}")]
+    Spec(serde_json::Error),
+    #[error("status: {0}")]
+    Status(serde_json::Error),
+}
+
+pub(crate) fn decode_spec(raw: Option<&RawValue>) -> Result<TcaplusSpec, Undecodable> {
+    checked(raw.map(|raw| serde_json::from_str(raw.get())))
+}
+
+fn checked(spec: Option<serde_json::Result<TcaplusSpec>>) -> Result<TcaplusSpec, Undecodable> {
+    let spec = spec.ok_or(Undecodable::NoSpec)?.map_err(Undecodable::Spec)?;
+    if spec.config_map_template.is_some() == spec.config_map_ref.is_some() {
+        return Err(Undecodable::Variant);
+    }
+    Ok(spec)
+}
+
+/// Spec and status are kept as JSON text, which takes a fraction of the memory of the decoded structs.
+#[derive(Clone, Debug)]
+pub(crate) struct Stored {
+    pub uid: Rc<str>,
+    pub version: Rc<str>,
+    pub generation: i64,
+    pub deleting: bool,
+    /// Deleted with `--cascade=orphan`.
+    pub orphaning: bool,
+    finalizers: Rc<[String]>,
+    spec: Option<Packed>,
+    status: Option<Packed>,
+}
+
+impl Stored {
+    pub fn new(object: &Object<'_>) -> Self {
+        let meta = &object.metadata;
+        let deleting = meta.deletion_timestamp.is_some();
+        Self {
+            uid: meta.uid.as_ref().into(),
+            version: meta.resource_version.as_ref().into(),
+            generation: meta.generation,
+            deleting,
+            orphaning: deleting && meta.finalizers.iter().any(|finalizer| finalizer == "orphan"),
+            finalizers: meta.finalizers.as_slice().into(),
+            spec: object.spec.map(|raw| Packed::new(raw.get())),
+            status: object.status.map(|raw| Packed::new(raw.get())),
+        }
+    }
+
+    pub fn spec_bytes(&self) -> usize {
+        self.spec.as_ref().map_or(0, |spec| spec.size)
+    }
+
+    /// Whether status describes this generation.
+    pub fn is_observed(&self) -> bool {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Observed {
+            observed_generation: i64,
+        }
+        let observed = self.status.as_ref().and_then(|status| status.decode::<Observed>().ok());
+        observed.is_some_and(|status| status.observed_generation == self.generation)
+    }
+}
+
+/// A Tcaplus resource during one reconcile.
+#[derive(Debug)]
+pub struct Resource {
+    /// Its namespace and name.
+    pub key: Key,
+    /// Its spec.
+    pub spec: TcaplusSpec,
+    /// Its status, as last stored in the cluster.
+    pub status: TcaplusStatus,
+    pub(crate) stored: Stored,
+    /// The resourceVersion at the start of the reconcile, then the one after each write.
+    pub(crate) versions: Vec<Rc<str>>,
+}
+
+impl Resource {
+    pub(crate) fn decode(key: Key, stored: Stored) -> Result<Self, Undecodable> {
+        let spec = checked(stored.spec.as_ref().map(Packed::decode))?;
+        let status = stored.status.as_ref().map(Packed::decode);
+        let status = status.transpose().map_err(Undecodable::Status)?.unwrap_or_default();
+        Ok(Self { key, spec, status, versions: vec![stored.version.clone()], stored })
+    }
+
+    /// Its `metadata.uid`.
+    pub fn uid(&self) -> &str {
+        &self.stored.uid
+    }
+
+    /// Its `metadata.generation`.
+    pub fn generation(&self) -> i64 {
+        self.stored.generation
+    }
+
+    /// Whether the spec has changed since status was written.
+    pub fn is_edited(&self) -> bool {
+        self.status.observed_generation != self.stored.generation
+    }
+
+    /// Whether the spec, or the files with this digest, are other than those that status describes.
+    pub(crate) fn differs_from_status(&self, digest: Option<&str>) -> bool {
+        self.is_edited() || self.status.source_digest.as_deref() != digest
+    }
+
+    pub(crate) fn reason(&self) -> Option<Reason> {
+        Reason::named(&self.status.ready()?.reason)
+    }
+
+    pub(crate) fn has_finalizer(&self) -> bool {
+        self.stored.finalizers.iter().any(|finalizer| finalizer == RECYCLE_FINALIZER)
+    }
+
+    /// Replaces status, unless the resource has changed since it was read. Success therefore also proves
+    /// that the reconcile decided on the current spec and the current schema in force.
+    pub(crate) async fn write_status(
+        &mut self,
+        api: &ApiServer,
+        status: TcaplusStatus,
+    ) -> Result<(), ApiError> {
+        let raw = serde_json::value::to_raw_value(&status)?;
+        // Not a PUT: one without the labels and annotations takes them from their field managers, and a GitOps
+        // tool could then no longer remove them. Setting the version, unlike testing it, fails as a conflict.
+        let operations = format!(
+            r#"[{{"op":"replace","path":"/metadata/resourceVersion","value":{}}},{{"op":"add","path":"/status","value":{raw}}}]"#,
+            json!(*self.stored.version)
+        );
+        let request = resources(Some(self.key.namespace()));
+        let patch = Patch::<()>::Json(Default::default());
+        // An older CRD would otherwise drop the fields that it lacks, and the write would seem to have succeeded.
+        let params = api.patch_params().validation_strict();
+        let request = request.patch_subresource("status", self.key.name(), &params, &patch);
+        let version = api.write(request.map(|request| request.map(|_| operations.into_bytes()))).await?;
+        self.status = status;
+        self.stored.status = Some(Packed::new(raw.get()));
+        self.advance(version);
+        Ok(())
+    }
+
+    /// Adds or removes the recycle finalizer, on the same condition as [`Self::write_status`].
+    pub(crate) async fn set_finalizer(&mut self, api: &ApiServer, wanted: bool) -> Result<(), ApiError> {
+        if self.has_finalizer() == wanted {
+            return Ok(());
+        }
+        let others =
+            self.stored.finalizers.iter().filter(|finalizer| *finalizer != RECYCLE_FINALIZER).cloned();
+        let finalizers: Vec<String> = others.chain(wanted.then(|| RECYCLE_FINALIZER.into())).collect();
+        let patch = Patch::Merge(
+            json!({ "metadata": { "resourceVersion": *self.stored.version, "finalizers": finalizers } }),
+        );
+        let request =
+            resources(Some(self.key.namespace())).patch(self.key.name(), &api.patch_params(), &patch);
+        let reply = api.send(request, Accept::Metadata).await?;
+        let written = serde_json::from_slice::<Object>(&reply)?.metadata;
+        // Admission changed the spec with it, so this write's event must not pass as our own.
+        if written.generation != self.stored.generation {
+            return Err(ApiError::Refused {
+                code: 409,
+                message: "admission has changed the resource".into(),
+            });
+        }
+        self.stored.finalizers = finalizers.into();
+        self.advance(written.resource_version.into_owned());
+        Ok(())
+    }
+
+    fn advance(&mut self, version: String) {
+        // A write that changes nothing keeps the version, and causes no event.
+        if *self.stored.version != version {
+            self.stored.version = version.into();
+            self.versions.push(self.stored.version.clone());
+        }
+    }
+}

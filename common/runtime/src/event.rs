@@ -1,0 +1,30 @@
+//! What a watch reports.
+
+/// One of the two things that an operator watches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Watch {
+    /// The custom resources.
+    Resources,
+    /// The metadata of ConfigMaps.
+    ConfigMaps,
+}
+
+impl Watch {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Resources => "resources",
+            Self::ConfigMaps => "configmaps",
+        }
+    }
+}
+
+/// What happened to an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventType {
+    /// It was created, or came into view.
+    Added,
+    /// It was written.
+    Modified,
+    /// It was deleted, or left the view.
+    Deleted,
+}

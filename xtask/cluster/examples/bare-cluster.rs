@@ -1,9 +1,0 @@
-//! Runs a cluster with the CRD and no operator, until Ctrl-C.
-
-fn main() -> anyhow::Result<()> {
-    let cluster = test_cluster::Cluster::start()?;
-    println!("export KUBECONFIG={}", cluster.kubeconfig().display());
-    loop {
-        std::thread::park();
-    }
-}
