@@ -1,13 +1,11 @@
-//! Changing tables. Each method sends one request, for at most [`BATCH`] tables, and never repeats it.
+//! Changing tables. A request names at most [`BATCH`] tables, and is never repeated.
 
 use std::collections::HashSet;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{BATCH, Capacity, Error, Fault, Group, Table, Ticket, Upload, tasks::is_id};
-
-pub(crate) const LANGUAGE: &str = "PROTO";
+use crate::{BATCH, Capacity, Error, Fault, Group, Table, Upload, stored_file::LANGUAGE, tasks::is_id};
 
 /// A table to create.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,8 +21,10 @@ pub struct NewTable {
 /// What became of one table of a request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// The work has begun, or awaits approval.
-    Accepted(Ticket),
+    /// The work has begun, as one or more tasks for [`Group::tasks`].
+    Tasks(Vec<String>),
+    /// It awaits approval in the console, as this id for [`Group::applications`].
+    Application(String),
     /// The service reported success, and gave nothing to follow.
     Done,
     /// Nothing was changed.
@@ -33,9 +33,6 @@ pub enum Outcome {
     Unknown,
 }
 
-/// An outcome for each table asked, by name and in the order asked.
-type Outcomes = Vec<(String, Outcome)>;
-
 /// A table's name, with its part of the request or the reason to leave it out.
 type Item<'a> = (&'a str, Result<Value, Fault>);
 
@@ -43,68 +40,26 @@ type Item<'a> = (&'a str, Result<Value, Fault>);
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Request<'a> {
-    /// See [`Group::create`].
+    /// Creates tables from files that [`Group::verify`] uploaded.
     Create(&'a Upload, &'a [NewTable]),
-    /// See [`Group::modify`].
+    /// Alters tables to match files that [`Group::compare`] uploaded.
     Modify(&'a Upload, &'a [&'a Table]),
-    /// See [`Group::resize`].
-    Resize(&'a [(&'a Table, Capacity)]),
-    /// See [`Group::set_memos`].
-    SetMemos(&'a [(&'a Table, String)]),
-    /// See [`Group::recycle`], and its warning.
-    Recycle(&'a [&'a Table]),
-    /// See [`Group::recover`].
-    Recover(&'a [&'a Table]),
-}
-
-/// All that a reply says of one table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Receipt {
-    /// The table's name.
-    pub table: String,
-    /// What became of it.
-    pub outcome: Outcome,
-    /// Every task that was started for it. The outcome names only the last.
-    pub tasks: Vec<String>,
-}
-
-impl Group {
-    /// Creates tables from files that [`verify`](Self::verify) uploaded.
-    pub async fn create(&self, upload: &Upload, tables: &[NewTable]) -> Result<Outcomes, Error> {
-        self.outcomes(Request::Create(upload, tables)).await
-    }
-
-    /// Alters tables to match files that [`compare`](Self::compare) uploaded.
-    pub async fn modify(&self, upload: &Upload, tables: &[&Table]) -> Result<Outcomes, Error> {
-        self.outcomes(Request::Modify(upload, tables)).await
-    }
-
     /// Changes what tables reserve, in place.
-    pub async fn resize(&self, tables: &[(&Table, Capacity)]) -> Result<Outcomes, Error> {
-        self.outcomes(Request::Resize(tables)).await
-    }
-
+    Resize(&'a [(&'a Table, Capacity)]),
     /// Replaces the memos of tables.
-    pub async fn set_memos(&self, tables: &[(&Table, String)]) -> Result<Outcomes, Error> {
-        self.outcomes(Request::SetMemos(tables)).await
-    }
-
+    SetMemos(&'a [(&'a Table, String)]),
     /// Moves live tables to the recycle bin.
     ///
     /// **The same request, sent again, erases them for good.** A table that [`Table::is_recycled`] is
     /// refused here, but only the caller can know of an earlier call that has yet to take effect.
-    pub async fn recycle(&self, tables: &[&Table]) -> Result<Outcomes, Error> {
-        self.outcomes(Request::Recycle(tables)).await
-    }
-
+    Recycle(&'a [&'a Table]),
     /// Brings tables back from the recycle bin, with their data.
-    pub async fn recover(&self, tables: &[&Table]) -> Result<Outcomes, Error> {
-        self.outcomes(Request::Recover(tables)).await
-    }
+    Recover(&'a [&'a Table]),
+}
 
-    /// Sends any of the requests above, and gives a receipt for each table, in the order asked.
-    pub async fn submit(&self, request: Request<'_>) -> Result<Vec<Receipt>, Error> {
+impl Group {
+    /// Sends a request, and gives an outcome for each table, in the order asked.
+    pub async fn submit(&self, request: Request<'_>) -> Result<Vec<Outcome>, Error> {
         match request {
             Request::Create(upload, tables) => {
                 let items = tables.iter().map(|table| {
@@ -148,12 +103,7 @@ impl Group {
         }
     }
 
-    async fn outcomes(&self, request: Request<'_>) -> Result<Outcomes, Error> {
-        let receipts = self.submit(request).await?;
-        Ok(receipts.into_iter().map(|receipt| (receipt.table, receipt.outcome)).collect())
-    }
-
-    async fn delete(&self, tables: &[&Table]) -> Result<Vec<Receipt>, Error> {
+    async fn delete(&self, tables: &[&Table]) -> Result<Vec<Outcome>, Error> {
         let erasing = || Fault {
             code: "AlreadyRecycled".to_owned(),
             message: "the table is in the recycle bin, and another delete would erase it".to_owned(),
@@ -161,29 +111,14 @@ impl Group {
         let items = tables.iter().map(|table| {
             (table.name.as_str(), if table.is_recycled() { Err(erasing()) } else { Ok(self.identify(table)) })
         });
-        let mut receipts = self.change("DeleteTables", "SelectedTables", None, items.collect()).await?;
-        for Receipt { outcome, .. } in &mut receipts {
+        let mut outcomes = self.change("DeleteTables", "SelectedTables", None, items.collect()).await?;
+        for outcome in &mut outcomes {
             // The service may have broken down half-way, so this must not invite a second delete.
             if matches!(outcome, Outcome::Refused(fault) if fault.is("InternalError")) {
                 *outcome = Outcome::Unknown;
             }
         }
-        Ok(receipts)
-    }
-
-    fn identify(&self, table: &Table) -> Value {
-        json!({
-            "TableGroupId": self.location.table_group_id,
-            "TableName": table.name,
-            "TableInstanceId": table.id,
-        })
-    }
-
-    /// A table as the actions that touch its schema or capacity name it.
-    pub(crate) fn select(&self, table: &Table) -> Value {
-        let mut selected = self.identify(table);
-        selected["TableIdlType"] = LANGUAGE.into();
-        selected
+        Ok(outcomes)
     }
 
     async fn change(
@@ -192,7 +127,7 @@ impl Group {
         member: &str,
         upload: Option<&Upload>,
         items: Vec<Item<'_>>,
-    ) -> Result<Vec<Receipt>, Error> {
+    ) -> Result<Vec<Outcome>, Error> {
         if items.len() > BATCH {
             return Err(Error::Invalid(format!("{action} takes at most {BATCH} tables at a time")));
         }
@@ -209,15 +144,13 @@ impl Group {
             }
             results = self.write::<Reply>(action, &body).await?.table_results;
         }
-        let receipts = items.into_iter().map(|(name, item)| {
-            let result = results.iter().find(|result| result.table_name == name);
-            let outcome = match item {
-                Ok(_) => result.map_or(Outcome::Unknown, TableResult::outcome),
-                Err(fault) => Outcome::Refused(fault),
-            };
-            Receipt { table: name.to_owned(), outcome, tasks: result.map_or(Vec::new(), TableResult::tasks) }
+        let outcomes = items.into_iter().map(|(name, item)| match item {
+            Ok(_) => {
+                results.iter().find(|it| it.table_name == name).map_or(Outcome::Unknown, TableResult::outcome)
+            }
+            Err(fault) => Outcome::Refused(fault),
         });
-        Ok(receipts.collect())
+        Ok(outcomes.collect())
     }
 }
 
@@ -245,19 +178,14 @@ struct TableResult {
 }
 
 impl TableResult {
-    fn tasks(&self) -> Vec<String> {
-        let others = self.task_ids.iter().filter(|id| **id != self.task_id);
-        others.chain([&self.task_id]).filter(|id| is_id(id)).cloned().collect()
-    }
-
     fn outcome(&self) -> Outcome {
-        match (&self.error, self.tasks().pop()) {
-            (Some(fault), _) => Outcome::Refused(fault.clone()),
-            (None, Some(task)) => Outcome::Accepted(Ticket::Task(task)),
-            (None, None) if is_id(&self.application_id) => {
-                Outcome::Accepted(Ticket::Application(self.application_id.clone()))
-            }
-            (None, None) => Outcome::Done,
+        let others = self.task_ids.iter().filter(|id| **id != self.task_id);
+        let tasks: Vec<String> = others.chain([&self.task_id]).filter(|id| is_id(id)).cloned().collect();
+        match &self.error {
+            Some(fault) => Outcome::Refused(fault.clone()),
+            None if !tasks.is_empty() => Outcome::Tasks(tasks),
+            None if is_id(&self.application_id) => Outcome::Application(self.application_id.clone()),
+            None => Outcome::Done,
         }
     }
 }

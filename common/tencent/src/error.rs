@@ -163,6 +163,12 @@ impl Error {
         }
     }
 
+    /// Whether the request may have been sent and the service has not answered, so that it may yet be carried out.
+    /// After an error of the service's own, whatever was to happen has happened.
+    pub fn may_still_arrive(&self) -> bool {
+        matches!(self, Self::NoReply | Self::Status(_) | Self::Malformed(_))
+    }
+
     /// Whether the credentials have expired or were revoked.
     pub(crate) fn is_unknown_key(&self) -> bool {
         self.is("AuthFailure.TokenFailure") || self.is("AuthFailure.SecretIdNotFound")
@@ -172,6 +178,21 @@ impl Error {
     pub(crate) fn is(&self, family: &str) -> bool {
         matches!(self, Self::Service { fault, .. } if fault.is(family))
     }
+}
+
+/// Why there are no credentials. The text holds no token, and is the same on every try.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoginError {
+    /// A variable or the token file is missing or wrong.
+    #[error("{0}")]
+    Setup(String),
+    /// STS cannot be reached, or failed in a way that may pass.
+    #[error("{0}")]
+    Unavailable(String),
+    /// STS said no.
+    #[error("{0}")]
+    Refused(String),
 }
 
 #[cfg(test)]

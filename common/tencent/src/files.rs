@@ -1,54 +1,22 @@
-//! The schema files stored in a cluster. They belong to no group, and their names are not unique.
+//! Reads and deletes the schema files of a cluster. They belong to no group, and their names are not unique.
 
-use std::{collections::HashMap, fmt};
+use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
-    BATCH, Error, Fault, Group, encoding,
-    paging::{Listed, Listing, Page},
-    sharing::Ask,
+    BATCH, Error, Fault, FileId, Group, StoredFile, encoding,
+    paging::{Listed, Listing},
+    shared_reads::Ask,
 };
 
-const DESCRIBE: &str = "DescribeIdlFileInfos";
-/// How far back [`Group::newest_files`] goes.
-const NEWEST: usize = 1000;
+pub(crate) const DESCRIBE: &str = "DescribeIdlFileInfos";
 /// Content comes escaped and in base64, at up to four times this size.
 const DOWNLOAD_BYTES: i64 = 1 << 20;
 /// Refusals of a delete that any one of its files may have caused.
 const ABOUT_A_FILE: [&str; 5] =
     ["ResourceInUse", "ResourceNotFound", "FailedOperation", "InvalidParameter", "InvalidParameterValue"];
-
-/// A stored file's id. No action edits a file, so an id always means the same content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct FileId(pub i64);
-
-impl fmt::Display for FileId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-/// A stored file, with all that the API wants repeated whenever it is named.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StoredFile {
-    /// Its id.
-    #[serde(rename = "FileId")]
-    pub id: FileId,
-    /// Its name, without the extension.
-    #[serde(rename = "FileName", default)]
-    pub name: String,
-    /// `PROTO` or `TDR`.
-    #[serde(rename = "FileType", default)]
-    pub language: String,
-    /// `proto` or `xml`.
-    #[serde(rename = "FileExtType", default)]
-    pub extension: String,
-    /// Its length in bytes.
-    #[serde(rename = "FileSize", default)]
-    pub size: i64,
-}
 
 /// A stored file's content.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,16 +29,16 @@ pub struct FileContent {
     pub bytes: Vec<u8>,
 }
 
-/// Splits files, in order, into lots for [`Group::file_contents`] whose replies are small. A file of unknown
+/// Splits files, in order, into lots for [`Group::download`] whose replies are small. A file of unknown
 /// size comes alone.
-pub fn download_batches<'a>(files: impl IntoIterator<Item = &'a StoredFile>) -> Vec<Vec<FileId>> {
-    let (mut batches, mut room) = (Vec::<Vec<FileId>>::new(), 0);
+pub fn download_batches<'a>(files: impl IntoIterator<Item = &'a StoredFile>) -> Vec<Vec<&'a StoredFile>> {
+    let (mut batches, mut room) = (Vec::<Vec<_>>::new(), 0);
     for file in files {
         let size = presumed_size(file);
         match batches.last_mut() {
-            Some(batch) if size <= room && batch.len() < BATCH => batch.push(file.id),
+            Some(batch) if size <= room && batch.len() < BATCH => batch.push(file),
             _ => {
-                batches.push(vec![file.id]);
+                batches.push(vec![file]);
                 room = DOWNLOAD_BYTES;
             }
         }
@@ -88,38 +56,8 @@ fn content_of(listed: &[FileInfo], id: FileId) -> Option<FileContent> {
 }
 
 impl Group {
-    /// Every file in the cluster, whichever group uses it.
-    pub async fn files(&self) -> Result<Vec<StoredFile>, Error> {
-        let query = json!({ "ClusterId": self.location.cluster_id });
-        self.list(DESCRIBE, Listing::Current, query).await
-    }
-
-    /// About the last thousand files that were uploaded to the cluster. One that comes or goes meanwhile can hide
-    /// another, so this is for pruning only.
-    pub async fn newest_files(&self) -> Result<Vec<StoredFile>, Error> {
-        let query = json!({ "ClusterId": self.location.cluster_id });
-        let Page { total, items: mut files } = self.page::<StoredFile>(DESCRIBE, query.clone(), 0).await?;
-        // Ids count upwards, and nothing says at which end the listing starts.
-        let newest_first = files.first().map(|file| file.id) > files.last().map(|file| file.id);
-        let end = if newest_first { total.min(NEWEST) } else { total };
-        let mut offset = end.saturating_sub(NEWEST).max(files.len());
-        while offset < end {
-            let items = self.page(DESCRIBE, query.clone(), offset).await?.items;
-            offset = if items.is_empty() { end } else { offset + items.len() };
-            files.extend(items);
-        }
-        Ok(files)
-    }
-
-    /// The file with this id, if it is still stored.
-    pub async fn file(&self, id: FileId) -> Result<Option<StoredFile>, Error> {
-        let query = json!({ "ClusterId": self.location.cluster_id, "IdlFileIds": [id.to_string()] });
-        let listed: Vec<StoredFile> = self.list(DESCRIBE, Listing::Current, query).await?;
-        Ok(listed.into_iter().find(|file| file.id == id))
-    }
-
-    /// [`file_contents`](Self::file_contents) for one of the [`download_batches`]. Small files may share a call
-    /// with those of other groups.
+    /// The content of each file, in the order asked. A missing one is [`Error::FileNotFound`]. Ask for one of the
+    /// [`download_batches`] at a time. Small files may share a call with those of other groups.
     pub async fn download(&self, files: &[&StoredFile]) -> Result<Vec<FileContent>, Error> {
         let ids: Vec<FileId> = files.iter().map(|file| file.id).collect();
         let strings: Vec<String> = ids.iter().map(FileId::to_string).collect();
@@ -130,12 +68,11 @@ impl Group {
         let shared = self.read_shared::<FileInfo>(ask).await;
         match shared.and_then(|listed| ids.iter().map(|id| content_of(&listed, *id)).collect()) {
             Some(contents) => Ok(contents),
-            None => self.file_contents(&ids).await,
+            None => self.download_alone(&ids).await,
         }
     }
 
-    /// The content of each file, in the order asked. A missing one is [`Error::FileNotFound`].
-    pub async fn file_contents(&self, ids: &[FileId]) -> Result<Vec<FileContent>, Error> {
+    async fn download_alone(&self, ids: &[FileId]) -> Result<Vec<FileContent>, Error> {
         let mut contents = Vec::with_capacity(ids.len());
         for ids in ids.chunks(BATCH) {
             // Here alone, the API wants file ids as strings.
@@ -170,14 +107,6 @@ impl Group {
         let unlisted = || Some(Fault::not_listed("the service did not say whether it deleted this file"));
         let fault = |id| faults.get(&Some(id)).cloned().unwrap_or_else(unlisted);
         Ok(files.iter().map(|file| (file.id, fault(file.id))).collect())
-    }
-}
-
-impl Listed for StoredFile {
-    type Key = FileId;
-
-    fn key(&self) -> FileId {
-        self.id
     }
 }
 

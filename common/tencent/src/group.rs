@@ -10,7 +10,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use crate::{Credentials, Ending, Error, Usage, client::Shared, limit::Limiter, reply, sign};
+use crate::{
+    Credentials, Ending, Error, Location, Usage, location::is_region, rate_limit::Limiter, reply,
+    shared::Shared, sign,
+};
 
 const VERSION: &str = "2019-08-23";
 const LARGEST_REQUEST: usize = 10_000_000;
@@ -18,17 +21,6 @@ const LARGEST_REQUEST: usize = 10_000_000;
 const BACKOFF_MILLIS: [u64; 4] = [200, 400, 800, 1600];
 /// No retry starts later than this after the first try.
 const PATIENCE: Duration = Duration::from_secs(10);
-
-/// Where a table group is.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Location {
-    /// Such as `ap-shanghai`.
-    pub region: String,
-    /// The cluster's id, which is not its access id.
-    pub cluster_id: String,
-    /// The group's id within the cluster.
-    pub table_group_id: String,
-}
 
 /// A table group, as seen with one set of credentials.
 #[derive(Clone)]
@@ -107,7 +99,7 @@ impl Group {
         let reply = match access {
             Access::Read => transport.read(request).await,
             Access::Write => {
-                transport.write(request, self.shared.write_timeout, &*self.shared.may_write).await
+                transport.write(request, self.shared.settings.write_timeout, &*self.shared.may_write).await
             }
         };
         let result = reply.and_then(|reply| reply::decode(action, &reply, self.credentials.secrets()));
@@ -118,7 +110,7 @@ impl Group {
         if ending == Ending::Throttled {
             self.limiter.throttled(action, admitted);
         }
-        if let Some(meter) = &self.shared.meter {
+        if let Some(meter) = &self.shared.settings.meter {
             meter(Usage { action, ending, waited: admitted - asked });
         }
         result
@@ -148,10 +140,6 @@ impl Group {
         }
         Ok(request.body(body.into()).expect("every header is printable ASCII"))
     }
-}
-
-pub(crate) fn is_region(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 fn sensitive(text: &str) -> HeaderValue {

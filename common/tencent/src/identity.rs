@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Read, path::PathBuf};
 
-use crate::LoginError;
+use crate::{LoginError, location::is_region};
 
 const REGION: &str = "TKE_REGION";
 const TOKEN_FILE: &str = "TKE_WEB_IDENTITY_TOKEN_FILE";
@@ -29,7 +29,7 @@ impl Identity {
             return Err(LoginError::Setup(format!("{} {verb} not set", missing.join(", "))));
         }
         let [region, provider_id, role_arn, token_file] = VARIABLES.map(value);
-        if !crate::group::is_region(&region) {
+        if !is_region(&region) {
             let problem = format!("{REGION} is {region:?}, not a region such as \"ap-shanghai\"");
             return Err(LoginError::Setup(problem));
         }

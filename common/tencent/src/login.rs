@@ -12,8 +12,8 @@ use serde_json::json;
 use tokio::{sync::OnceCell, time::Instant};
 
 use crate::{
-    Credentials, Ending, Endpoint, Error, Identity, Tencent, Usage, client::Shared, limit::lock, reply, sign,
-    transport::Transport,
+    Credentials, Ending, Endpoint, Error, Identity, LoginError, Tencent, Usage, rate_limit::lock, reply,
+    shared::Shared, sign, transport::Transport,
 };
 
 const ACTION: &str = "AssumeRoleWithWebIdentity";
@@ -22,21 +22,6 @@ const VERSION: &str = "2018-08-13";
 const LIFETIME: Duration = Duration::from_hours(2);
 /// An exchange's outcome stands at least this long, so a fleet that fails makes one call and not one each.
 const PAUSE: Duration = Duration::from_secs(1);
-
-/// Why there are no credentials. The text holds no token, and is the same on every try.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum LoginError {
-    /// A variable or the token file is missing or wrong.
-    #[error("{0}")]
-    Setup(String),
-    /// STS cannot be reached, or failed in a way that may pass.
-    #[error("{0}")]
-    Unavailable(String),
-    /// STS said no.
-    #[error("{0}")]
-    Refused(String),
-}
 
 /// The credentials of one role, fetched on first use and renewed once half their life has passed.
 pub struct Login {
@@ -129,7 +114,7 @@ impl Login {
 
     async fn exchange(&self) -> Result<Grant, LoginError> {
         let result = self.call(&self.identity.token()?).await;
-        if let Some(meter) = &self.shared.meter {
+        if let Some(meter) = &self.shared.settings.meter {
             meter(Usage { action: ACTION, ending: Ending::of(&result), waited: Duration::ZERO });
         }
         let role = &self.identity.role_arn;

@@ -12,9 +12,7 @@ use serde_json::Value;
 
 use crate::{Error, Group};
 
-/// The largest page is not documented. The client asks for this many, the limit of most Tencent APIs...
-pub(crate) const LARGE_PAGE: usize = 100;
-/// ...and if that is refused, for this many, as the vendor's Terraform provider does.
+/// If a larger page is refused, the client asks for this many, as the vendor's Terraform provider does.
 const SMALL_PAGE: usize = 20;
 const MOST_PAGES: usize = 1000;
 const READINGS: usize = 4;

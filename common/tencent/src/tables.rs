@@ -1,12 +1,15 @@
 //! The tables of a group, live and in the recycle bin.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     Error, Fault, FileId, Group, StoredFile,
     paging::{Listed, Listing},
-    sharing::Ask,
+    shared_reads::Ask,
+    stored_file::LANGUAGE,
 };
 
 const RECYCLING: &str = "RECYCLING";
@@ -35,13 +38,20 @@ pub struct Table {
     pub status: String,
     /// What it reserves.
     pub capacity: Capacity,
-    /// The stored files that its schema came from.
-    pub file_ids: Vec<FileId>,
+    /// The stored files that its schema came from. A name or size that the service left out is empty or zero.
+    pub files: Vec<StoredFile>,
+    /// The name of its group, or empty if the service left that out.
+    pub group_name: String,
     /// What the service says is wrong with it.
     pub error: Option<Fault>,
 }
 
 impl Table {
+    /// The ids of its files.
+    pub fn file_ids(&self) -> BTreeSet<FileId> {
+        self.files.iter().map(|file| file.id).collect()
+    }
+
     /// Whether it is serving. The vendor's examples spell that both `RUNNING` and `normal`.
     pub fn is_running(&self) -> bool {
         ["RUNNING", "NORMAL"].iter().any(|status| self.status.eq_ignore_ascii_case(status))
@@ -53,60 +63,37 @@ impl Table {
     }
 }
 
-/// A table, with what its listing says of its files.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TableWithFiles {
-    /// The table.
-    pub table: Table,
-    /// Its files. A name or size that the service left out is empty or zero.
-    pub files: Vec<StoredFile>,
-    /// The name of its group, or empty if the service left that out.
-    pub group_name: String,
-}
-
 impl Group {
-    /// The live tables. A cluster or group that does not exist is [`Error::GroupNotFound`].
-    pub async fn tables(&self) -> Result<Vec<Table>, Error> {
-        Ok(self.tables_with_files().await?.into_iter().map(|listed| listed.table).collect())
-    }
-
-    /// The tables in the recycle bin. Each [`is_recycled`](Table::is_recycled).
-    pub async fn recycled_tables(&self) -> Result<Vec<Table>, Error> {
-        Ok(self.recycled_tables_with_files().await?.into_iter().map(|listed| listed.table).collect())
-    }
-
-    /// [`tables`](Self::tables), with the names and sizes of their files.
-    pub async fn tables_with_files(&self) -> Result<Vec<TableWithFiles>, Error> {
-        self.of_existing_group(self.list_live(usize::MAX).await?).await
-    }
-
-    /// [`recycled_tables`](Self::recycled_tables), with the names and sizes of their files.
-    pub async fn recycled_tables_with_files(&self) -> Result<Vec<TableWithFiles>, Error> {
-        self.of_existing_group(self.list_bin().await?).await
-    }
-
     /// The live tables, and none if the group does not exist. If few are `expected`, the call may be shared.
-    pub async fn list_live(&self, expected: usize) -> Result<Vec<TableWithFiles>, Error> {
+    ///
+    /// A mistyped id thus looks like an empty group. [`name`](Self::name) tells them apart.
+    pub async fn list_live(&self, expected: usize) -> Result<Vec<Table>, Error> {
         self.describe("DescribeTables", expected).await
     }
 
     /// The tables in the recycle bin, and none if the group does not exist. The call may be shared.
-    pub async fn list_bin(&self) -> Result<Vec<TableWithFiles>, Error> {
+    pub async fn list_bin(&self) -> Result<Vec<Table>, Error> {
         let mut listed = self.describe("DescribeTablesInRecycle", 0).await?;
-        listed.iter_mut().for_each(|listed| RECYCLING.clone_into(&mut listed.table.status));
+        listed.iter_mut().for_each(|listed| RECYCLING.clone_into(&mut listed.status));
         Ok(listed)
     }
 
-    /// A mistyped id looks just like an empty group.
-    async fn of_existing_group(&self, listed: Vec<TableWithFiles>) -> Result<Vec<TableWithFiles>, Error> {
-        if listed.is_empty() {
-            self.name().await?;
-        }
-        Ok(listed)
+    pub(crate) fn identify(&self, table: &Table) -> Value {
+        json!({
+            "TableGroupId": self.location.table_group_id,
+            "TableName": table.name,
+            "TableInstanceId": table.id,
+        })
     }
 
-    async fn describe(&self, action: &'static str, items: usize) -> Result<Vec<TableWithFiles>, Error> {
+    /// A table as the actions that touch its schema or capacity name it.
+    pub(crate) fn select(&self, table: &Table) -> Value {
+        let mut selected = self.identify(table);
+        selected["TableIdlType"] = LANGUAGE.into();
+        selected
+    }
+
+    async fn describe(&self, action: &'static str, items: usize) -> Result<Vec<Table>, Error> {
         let ids = std::slice::from_ref(&self.location.table_group_id);
         let mut query = json!({ "ClusterId": self.location.cluster_id });
         let ask = Ask { action, query: query.clone(), member: "TableGroupIds", ids, items, bulk: 0.0 };
@@ -119,7 +106,7 @@ impl Group {
             }
         };
         listed.retain(|info| self.holds(&info.table_group_id));
-        Ok(listed.into_iter().map(TableWithFiles::from).collect())
+        Ok(listed.into_iter().map(Table::from).collect())
     }
 }
 
@@ -157,7 +144,7 @@ impl Listed for TableInfo {
     }
 }
 
-impl From<TableInfo> for TableWithFiles {
+impl From<TableInfo> for Table {
     fn from(info: TableInfo) -> Self {
         let files = info.idl_files.into_iter().filter_map(|file| {
             let FileRef {
@@ -169,8 +156,7 @@ impl From<TableInfo> for TableWithFiles {
             } = file;
             Some(StoredFile { id: file_id?, name, language, extension, size })
         });
-        let files: Vec<StoredFile> = files.collect();
-        let table = Table {
+        Self {
             name: info.table_name,
             id: info.table_instance_id,
             memo: info.memo,
@@ -180,9 +166,9 @@ impl From<TableInfo> for TableWithFiles {
                 read_cu: info.reserved_read_qps,
                 write_cu: info.reserved_write_qps,
             },
-            file_ids: files.iter().map(|file| file.id).collect(),
+            files: files.collect(),
+            group_name: info.table_group_name,
             error: info.error,
-        };
-        Self { table, files, group_name: info.table_group_name }
+        }
     }
 }

@@ -7,21 +7,12 @@ use serde_json::json;
 use crate::{
     BATCH, Error, Group,
     paging::{Listed, Listing},
-    sharing::Ask,
+    shared_reads::Ask,
 };
 
 pub(crate) const DESCRIBE: &str = "DescribeTasks";
 /// What comes before the group's id in a task's description.
 pub(crate) const GROUP_LABEL: &str = "TableGroup(";
-
-/// What to ask about, to learn how an accepted change ends.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Ticket {
-    /// An id for [`Group::tasks`].
-    Task(String),
-    /// An id for [`Group::applications`].
-    Application(String),
-}
 
 /// A change that the service is making, or has made.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,17 +22,9 @@ pub struct Task {
     /// The table's name, or empty if the service does not say.
     pub table: String,
     /// How far it is.
-    pub progress: Progress,
+    pub progress: TaskProgress,
     /// The service's description. A task has no other place for the reason of a failure.
     pub detail: String,
-}
-
-/// All that the log says of a [`Task`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TaskEntry {
-    /// The task.
-    pub task: Task,
     /// The API action that started it, such as `ModifyTables`.
     pub action: String,
     /// It is at progress 0, where the service leaves some tasks for good.
@@ -52,7 +35,7 @@ pub struct TaskEntry {
 
 /// How far a [`Task`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Progress {
+pub enum TaskProgress {
     /// Queued or under way.
     Running,
     /// Finished.
@@ -91,11 +74,6 @@ pub enum ApplicationState {
 impl Group {
     /// The tasks with these ids. One that the service does not list is absent.
     pub async fn tasks(&self, ids: &[String]) -> Result<Vec<Task>, Error> {
-        Ok(self.task_entries(ids).await?.into_iter().map(|entry| entry.task).collect())
-    }
-
-    /// [`tasks`](Self::tasks), in full.
-    pub async fn task_entries(&self, ids: &[String]) -> Result<Vec<TaskEntry>, Error> {
         let mut tasks = Vec::new();
         for ids in ids.chunks(BATCH) {
             let found = match self.shared_tasks(ids).await {
@@ -123,44 +101,19 @@ impl Group {
         Ok(applications)
     }
 
-    /// Every running task and pending application in this group, by table: where a write whose reply was
-    /// lost shows up. The API cannot filter on progress, so this reads the cluster's whole log of tasks.
-    ///
-    /// Call it before [`tables`](Self::tables), or work that ends between the two shows in neither.
-    pub async fn unfinished(&self) -> Result<Vec<(String, Ticket)>, Error> {
-        // Applications come first for the same reason: one that is approved meanwhile becomes a task.
-        let pending = (self.all_applications().await?.into_iter())
-            .filter(|application| application.state == ApplicationState::Pending)
-            .map(|application| (application.table, Ticket::Application(application.id)));
-        let running = (self.task_log().await?.into_iter())
-            .map(|entry| entry.task)
-            .filter(|task| task.progress == Progress::Running && !task.table.is_empty())
-            .map(|task| (task.table, Ticket::Task(task.id)));
-        Ok(pending.chain(running).collect())
-    }
-
-    /// Every task in this group, ended or not. It reads the cluster's whole log, which
-    /// [`search_tasks`](Self::search_tasks) does not.
-    pub async fn task_log(&self) -> Result<Vec<TaskEntry>, Error> {
-        let query = json!({ "ClusterIds": [self.location.cluster_id] });
-        let mut listed: Vec<TaskInfo> = self.list(DESCRIBE, Listing::History, query).await?;
-        listed.retain(|info| self.holds(info.group()));
-        Ok(listed.into_iter().map(TaskEntry::from).collect())
-    }
-
     /// `None` unless a shared call found them all.
-    async fn shared_tasks(&self, ids: &[String]) -> Option<Vec<TaskEntry>> {
+    async fn shared_tasks(&self, ids: &[String]) -> Option<Vec<Task>> {
         let query = json!({ "ClusterIds": [self.location.cluster_id] });
         let ask = Ask { action: DESCRIBE, query, member: "TaskIds", ids, items: ids.len(), bulk: 0.0 };
         let mut listed: Vec<TaskInfo> = self.read_shared(ask).await?;
         listed.retain(|info| ids.contains(&info.task_id));
-        (listed.len() == ids.len()).then(|| listed.into_iter().map(TaskEntry::from).collect())
+        (listed.len() == ids.len()).then(|| listed.into_iter().map(Task::from).collect())
     }
 
-    async fn tasks_by_id(&self, ids: &[String]) -> Result<Vec<TaskEntry>, Error> {
+    async fn tasks_by_id(&self, ids: &[String]) -> Result<Vec<Task>, Error> {
         let query = json!({ "ClusterIds": [self.location.cluster_id], "TaskIds": ids });
         let listed: Vec<TaskInfo> = self.list(DESCRIBE, Listing::History, query).await?;
-        Ok(listed.into_iter().filter(|info| ids.contains(&info.task_id)).map(TaskEntry::from).collect())
+        Ok(listed.into_iter().filter(|info| ids.contains(&info.task_id)).map(Task::from).collect())
     }
 
     /// Every application in this group, decided or not.
@@ -225,17 +178,20 @@ impl Listed for TaskInfo {
     }
 }
 
-impl From<TaskInfo> for TaskEntry {
+impl From<TaskInfo> for Task {
     fn from(info: TaskInfo) -> Self {
         let progress = match info.progress {
-            ..0 => Progress::Failed,
-            0..100 => Progress::Running,
-            100.. => Progress::Done,
+            ..0 => TaskProgress::Failed,
+            0..100 => TaskProgress::Running,
+            100.. => TaskProgress::Done,
         };
         let table = info.or_described(&info.table_name, "table(").to_owned();
         let started = info.time();
         Self {
-            task: Task { id: info.task_id, table, progress, detail: info.content },
+            id: info.task_id,
+            table,
+            progress,
+            detail: info.content,
             action: info.task_type,
             is_queued: info.progress == 0,
             started,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{BATCH, Error, Fault, Group, StoredFile, Table, changes::LANGUAGE, encoding};
+use crate::{BATCH, Error, Fault, Group, StoredFile, Table, encoding, stored_file::LANGUAGE};
 
 /// A `.proto` file to upload.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,12 @@ impl Upload {
     /// The files as stored. They stay in the cluster until [`Group::delete_files`] removes them.
     pub fn files(&self) -> &[StoredFile] {
         &self.files
+    }
+
+    /// Takes out the file of this name, so that no table which is made from the upload lists it. It stays stored.
+    pub fn take(&mut self, name: &str) -> Option<StoredFile> {
+        let position = self.files.iter().position(|file| file.name == name)?;
+        Some(self.files.remove(position))
     }
 
     /// Why this upload cannot create or alter the table, if it cannot.
@@ -55,17 +61,23 @@ impl Upload {
 }
 
 impl Group {
-    /// Uploads files for [`create`](Self::create). Tables that already exist get no verdict.
+    /// Uploads files for [`Create`](crate::Request::Create). Tables that the group already has get no verdict.
     pub async fn verify(&self, files: &[NewFile]) -> Result<Upload, Error> {
-        let body = json!({
-            "ClusterId": self.location.cluster_id,
-            "TableGroupId": self.location.table_group_id,
-            "NewIdlFiles": encoded(files)?,
-        });
+        self.verify_with(json!({ "TableGroupId": self.location.table_group_id }), files).await
+    }
+
+    /// Like [`verify`](Self::verify), but it names no group, so that tables which exist get a verdict too.
+    pub async fn verify_without_group(&self, files: &[NewFile]) -> Result<Upload, Error> {
+        self.verify_with(json!({}), files).await
+    }
+
+    async fn verify_with(&self, mut body: Value, files: &[NewFile]) -> Result<Upload, Error> {
+        body["ClusterId"] = self.location.cluster_id.as_str().into();
+        body["NewIdlFiles"] = encoded(files)?;
         Upload::new(files, self.write("VerifyIdlFiles", &body).await?)
     }
 
-    /// Uploads files for [`modify`](Self::modify), and asks whether each table may change to match them.
+    /// Uploads files for [`Modify`](crate::Request::Modify), and asks whether each table may change to match them.
     ///
     /// It takes any number of tables, and uploads the files once.
     pub async fn compare(&self, files: &[NewFile], tables: &[&Table]) -> Result<Upload, Error> {

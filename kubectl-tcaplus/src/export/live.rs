@@ -16,7 +16,6 @@ use tokio::runtime::Builder;
 
 use crate::{args::Export, console};
 
-const TIMEOUT: Duration = Duration::from_secs(15);
 /// Half of what the service allows, since an operator may share the key.
 const CALLS_PER_SECOND: u32 = 10;
 
@@ -35,11 +34,8 @@ pub struct Version {
 }
 
 pub fn read(args: &Export) -> Result<Group> {
-    let settings = Settings {
-        endpoint: args.tencent_endpoint.clone().with_proxy_from_env()?,
-        timeout: TIMEOUT,
-        calls_per_second: CALLS_PER_SECOND,
-    };
+    let endpoint = args.tencent_endpoint.clone().with_proxy_from_env()?;
+    let settings = Settings { calls_per_second: CALLS_PER_SECOND, ..Settings::new(endpoint) };
     let location = Location {
         region: args.region.clone(),
         cluster_id: args.cluster_id.clone(),
@@ -66,7 +62,12 @@ async fn fetch(group: tcaplus_tencent::Group) -> Result<Group> {
     let bar = console::progress("Reading files", 0);
     bar.enable_steady_tick(Duration::from_millis(200));
     let is_proto = |file: &StoredFile| !file.language.eq_ignore_ascii_case("TDR");
-    let live = group.tables_with_files().await?.into_iter().filter(|listed| !listed.table.is_recycled());
+    let live = group.list_live(usize::MAX).await?;
+    if live.is_empty() {
+        // A mistyped id looks just like an empty group.
+        group.name().await?;
+    }
+    let live = live.into_iter().filter(|table| !table.is_recycled());
     let (listed, others): (Vec<_>, Vec<_>) =
         live.partition(|it| !it.files.is_empty() && it.files.iter().all(is_proto));
 
@@ -74,13 +75,13 @@ async fn fetch(group: tcaplus_tencent::Group) -> Result<Group> {
     bar.set_length(stored.len() as u64);
     let mut contents = HashMap::new();
     for batch in download_batches(stored.into_values()) {
-        contents.extend(group.file_contents(&batch).await?.into_iter().map(|file| (file.id, Rc::new(file))));
+        contents.extend(group.download(&batch).await?.into_iter().map(|file| (file.id, Rc::new(file))));
         bar.inc(batch.len() as u64);
     }
 
     let mut users: BTreeMap<BTreeSet<FileId>, Vec<String>> = BTreeMap::new();
-    for table in listed.iter().map(|listed| &listed.table) {
-        users.entry(table.file_ids.iter().copied().collect()).or_default().push(table.name.clone());
+    for table in &listed {
+        users.entry(table.file_ids()).or_default().push(table.name.clone());
     }
     let mut versions = Vec::from_iter(users.into_iter().map(|(ids, tables)| Version {
         files: ids.iter().map(|id| Rc::clone(&contents[id])).collect(),
@@ -90,7 +91,7 @@ async fn fetch(group: tcaplus_tencent::Group) -> Result<Group> {
     versions.sort_by_key(|version| std::cmp::Reverse(version.files.last().map(|file| file.id)));
     Ok(Group {
         versions,
-        other_tables: others.into_iter().map(|listed| listed.table.name).collect(),
-        memos: listed.into_iter().map(|listed| listed.table.memo).collect(),
+        other_tables: others.into_iter().map(|table| table.name).collect(),
+        memos: listed.into_iter().map(|table| table.memo).collect(),
     })
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use tcaplus_simulator::{CLUSTER_ID, PROVIDER_ID, REGION, ROLE_ARN, Simulator, WEB_IDENTITY_TOKEN};
 use tcaplus_tencent::{
-    BATCH, Capacity, Identity, Location, NewFile, NewTable, Outcome, Settings, Tencent, Ticket,
+    BATCH, Capacity, Identity, Location, NewFile, NewTable, Outcome, Request, Settings, Tencent,
 };
 
 /// One more list table than fits a batch, so that `compare` takes both of its forms.
@@ -18,9 +18,10 @@ fn lists(more_fields: &str) -> [NewFile; 1] {
     [NewFile { name: "lists".to_owned(), text: format!("{header}{messages}") }]
 }
 
-fn ticket(outcomes: &[(String, Outcome)]) -> Result<[String; 1]> {
-    match &outcomes[0].1 {
-        Outcome::Accepted(Ticket::Task(id) | Ticket::Application(id)) => Ok([id.clone()]),
+fn ids(outcomes: &[Outcome]) -> Result<Vec<String>> {
+    match &outcomes[0] {
+        Outcome::Tasks(ids) => Ok(ids.clone()),
+        Outcome::Application(id) => Ok(vec![id.clone()]),
         other => anyhow::bail!("the change was not accepted: {other:?}"),
     }
 }
@@ -29,7 +30,8 @@ fn ticket(outcomes: &[(String, Outcome)]) -> Result<[String; 1]> {
 async fn main() -> Result<()> {
     let simulator = Simulator::start();
     let endpoint = simulator.endpoint().parse()?;
-    let settings = Settings { endpoint, timeout: Duration::from_secs(60), calls_per_second: 1000 };
+    let settings =
+        Settings { timeout: Duration::from_secs(60), calls_per_second: 1000, ..Settings::new(endpoint) };
     let location =
         Location { region: REGION.into(), cluster_id: CLUSTER_ID.into(), table_group_id: "1".into() };
     let tencent = Tencent::new(settings, Arc::new(|| true));
@@ -50,34 +52,32 @@ async fn main() -> Result<()> {
     group.ensure("亚服_1").await?;
     // The last two share a call.
     tokio::try_join!(group.list_bin(), second.list_bin(), third.list_bin())?;
-    ensure!(group.tables().await?.is_empty());
+    ensure!(group.list_live(usize::MAX).await?.is_empty());
     let upload = group.verify(&lists("")).await?;
     let capacity = Capacity { volume_gb: 1, read_cu: 80, write_cu: 26 };
     let new: Vec<_> =
         (0..=BATCH).map(|n| NewTable { name: format!("t{n}"), capacity, memo: "a".into() }).collect();
     for batch in new.chunks(BATCH) {
-        group.tasks(&ticket(&group.create(&upload, batch).await?)?).await?;
+        group.tasks(&ids(&group.submit(Request::Create(&upload, batch)).await?)?).await?;
     }
-    let tables = group.tables().await?;
+    let tables = group.list_live(usize::MAX).await?;
     let table = &tables[0];
-    group.file_contents(&table.file_ids).await?;
+    group.download(&Vec::from_iter(&table.files)).await?;
 
     simulator.set_blank_errors(true);
     let upload = group.compare(&lists("bool vip = 2;"), &tables.iter().collect::<Vec<_>>()).await?;
-    ticket(&group.modify(&upload, &[table]).await?)?;
-    ticket(&group.resize(&[(table, Capacity { volume_gb: 2, ..capacity })]).await?)?;
-    group.set_memos(&[(table, "b".to_owned())]).await?;
-    group.newest_files().await?;
-    group.file(table.file_ids[0]).await?;
+    ids(&group.submit(Request::Modify(&upload, &[table])).await?)?;
+    ids(&group.submit(Request::Resize(&[(table, Capacity { volume_gb: 2, ..capacity })])).await?)?;
+    group.submit(Request::SetMemos(&[(table, "b".to_owned())])).await?;
+    group.verify_without_group(&lists("")).await?;
     group.delete_files(&group.files().await?).await?;
 
     simulator.set_approval(true);
-    let application = ticket(&group.recycle(&[table]).await?)?;
-    group.unfinished().await?;
+    let application = ids(&group.submit(Request::Recycle(&[table])).await?)?;
     simulator.approve(&application[0]);
     group.applications(&application).await?;
     group.search_tasks(jiff::Timestamp::UNIX_EPOCH, None).await?;
-    ticket(&group.recover(&[&group.recycled_tables().await?[0]]).await?)?;
+    ids(&group.submit(Request::Recover(&[&group.list_bin().await?[0]])).await?)?;
 
     for call in simulator.calls() {
         println!("{}", json!({ "action": call.action, "request": call.body, "reply": call.reply }));

@@ -84,6 +84,7 @@ impl Cloud {
                 return Err(format!("two files are named {}", file.name));
             }
         }
+        schema::drop_blank_files(&mut sources);
         if let Some(schema) = self.compiled.get(&sources) {
             return Ok(Arc::clone(schema));
         }

@@ -42,6 +42,36 @@ pub(crate) fn compile(sources: &Sources) -> Result<Schema, String> {
     Ok(schema)
 }
 
+/// Leaves out the files that declare nothing and that none imports, so that uploads which differ only in those
+/// compile once.
+pub(crate) fn drop_blank_files(sources: &mut Sources) {
+    let is_imported = |name: &str| sources.values().any(|text| !is_blank(text) && text.contains(name));
+    let blank =
+        sources.iter().filter(|(name, text)| is_blank(text) && *name != OPTIONS_FILE && !is_imported(name));
+    for name in Vec::from_iter(blank.map(|(name, _)| name.clone())) {
+        sources.remove(&name);
+    }
+}
+
+fn is_blank(text: &str) -> bool {
+    after_comments(text)
+        .strip_prefix(r#"syntax = "proto3";"#)
+        .is_some_and(|rest| after_comments(rest).is_empty())
+}
+
+fn after_comments(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start();
+        if text.starts_with("//") {
+            text = text.split_once('\n').map_or("", |(_, rest)| rest);
+        } else if let Some((_, rest)) = text.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+            text = rest;
+        } else {
+            return text;
+        }
+    }
+}
+
 impl Definition {
     /// `None` unless the message sets a primary key.
     fn of(message: MessageDescriptor) -> Option<Self> {
@@ -100,5 +130,23 @@ impl FileResolver for Resolver {
             None if name == OPTIONS_FILE => File::from_source(name, include_str!("options.proto")),
             None => GoogleFileResolver::new().open_file(name),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_file_of_comments_that_none_imports_is_left_out() {
+        let files = [
+            ("broken.proto", "syntax = \"proto3\"; /* never closed"),
+            ("imported.proto", "syntax = \"proto3\";"),
+            ("notes.proto", "// a\nsyntax = \"proto3\";\n/* b */\n// notes.proto"),
+            ("table.proto", "syntax = \"proto3\";\n// c\nimport \"imported.proto\";"),
+        ];
+        let mut sources = Sources::from(files.map(|(name, text)| (name.to_owned(), text.to_owned())));
+        drop_blank_files(&mut sources);
+        assert_eq!(Vec::from_iter(sources.keys()), ["broken.proto", "imported.proto", "table.proto"]);
     }
 }

@@ -8,9 +8,7 @@ use tcaplus_sync::{
     Application, ApplicationState, Capacity, Desired, File, Health, Observed, Record, Table, Task, TaskState,
     Work, needs_bin,
 };
-use tcaplus_tencent::{
-    self as tencent, Error, Group, Progress, StoredFile, TableWithFiles, TaskEntry, TaskSearch,
-};
+use tcaplus_tencent::{self as tencent, Error, Group, StoredFile, TaskProgress, TaskSearch};
 
 use super::{failure::fault, table_group};
 
@@ -26,8 +24,8 @@ pub(super) struct Observer<'a> {
 
 /// What was seen, beside what a decision needs.
 pub(super) struct Sight {
-    pub live: Vec<TableWithFiles>,
-    pub bin: Option<Vec<TableWithFiles>>,
+    pub live: Vec<tencent::Table>,
+    pub bin: Option<Vec<tencent::Table>>,
     /// The name to create the table group under, if it is missing.
     pub missing_group: Option<String>,
 }
@@ -97,7 +95,7 @@ impl Observer<'_> {
     async fn look_up_tasks(&self, work: &mut Work) -> Result<(), Error> {
         let mut ids = self.record.tasks(work);
         ids.retain(|id| work.tasks.iter().all(|task| task.id != *id));
-        work.tasks.extend(self.group.task_entries(&ids).await?.into_iter().map(task));
+        work.tasks.extend(self.group.tasks(&ids).await?.into_iter().map(task));
         Ok(())
     }
 }
@@ -113,8 +111,8 @@ fn application(tencent::Application { id, table, state }: tencent::Application) 
     Application { id, table, state }
 }
 
-fn task(TaskEntry { task, action, is_queued, started, .. }: TaskEntry) -> Task {
-    let action = match action.as_str() {
+fn task(task: tencent::Task) -> Task {
+    let action = match task.action.as_str() {
         "CreateTables" => Some(Action::Create),
         "ModifyTables" => Some(Action::Alter),
         "ModifyTableQuotas" => Some(Action::Resize),
@@ -123,15 +121,15 @@ fn task(TaskEntry { task, action, is_queued, started, .. }: TaskEntry) -> Task {
         _ => None,
     };
     let state = match task.progress {
-        Progress::Running if is_queued => TaskState::Queued,
-        Progress::Running => TaskState::Running,
-        Progress::Done => TaskState::Done,
-        Progress::Failed => TaskState::Failed(task.detail),
+        TaskProgress::Running if task.is_queued => TaskState::Queued,
+        TaskProgress::Running => TaskState::Running,
+        TaskProgress::Done => TaskState::Done,
+        TaskProgress::Failed => TaskState::Failed(task.detail),
     };
-    Task { id: task.id, table: task.table, action, started, state }
+    Task { id: task.id, table: task.table, action, started: task.started, state }
 }
 
-fn table(TableWithFiles { table, files, .. }: &TableWithFiles) -> Table {
+fn table(table: &tencent::Table) -> Table {
     let tencent::Capacity { volume_gb, read_cu, write_cu } = table.capacity;
     Table {
         name: table.name.clone(),
@@ -143,7 +141,7 @@ fn table(TableWithFiles { table, files, .. }: &TableWithFiles) -> Table {
             None => Health::Busy(table.status.clone()),
         },
         capacity: Capacity { volume_gb, read_cu, write_cu },
-        files: files.iter().map(|file| File { id: file.id.0, name: file.name.clone() }).collect(),
+        files: table.files.iter().map(|file| File { id: file.id.0, name: file.name.clone() }).collect(),
         schema: Err("the service lists no file for it".into()),
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The service can only list a whole cluster's files, so a resource keeps track of its own: in memory those that it
 //! has seen or uploaded, and in status those that an alter replaces. Only when an upload may have gone unnoticed, as
-//! after a crash, does it look through the cluster's newest files.
+//! after a crash, does it look through the cluster's files.
 
 use std::{
     cell::{Cell, RefCell},
@@ -12,7 +12,7 @@ use std::{
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_runtime::key::Key;
 use tcaplus_sync::{Call, Change, Report, Requeue};
-use tcaplus_tencent::{Error, FileId, Group, StoredFile, TableWithFiles, Upload};
+use tcaplus_tencent::{Error, FileId, Group, StoredFile, Table, Upload};
 
 use super::{failure::retry_after, observe::Sight};
 
@@ -45,7 +45,7 @@ impl Uploads {
     pub fn record_replaced(&self, calls: &[Call], sight: &Sight, status: &mut TcaplusStatus) {
         let altered = calls.iter().filter(|call| call.change == Change::Alter);
         let altered: BTreeSet<&str> = altered.filter_map(|call| call.id.as_deref()).collect();
-        let is_altered = |listed: &&TableWithFiles| altered.contains(listed.table.id.as_str());
+        let is_altered = |listed: &&Table| altered.contains(listed.id.as_str());
         let staying = used(sight.live.iter().filter(|listed| !is_altered(listed)));
         for id in used(sight.live.iter().filter(is_altered)).difference(&staying) {
             let recorded = &mut status.replaced_files;
@@ -77,7 +77,7 @@ pub(super) struct Pruner<'a> {
 impl Pruner<'_> {
     /// A failure changes only when the report asks to be requeued: `Ready` does not wait for this.
     pub async fn prune(&self, report: &mut Report, resource: &Key) {
-        let retry = match self.delete(&report.status.replaced_files).await {
+        let retry = match self.delete().await {
             Ok(true) if report.reason == Reason::Applied => {
                 report.status.leftover_files = false;
                 return report.status.replaced_files.clear();
@@ -96,10 +96,10 @@ impl Pruner<'_> {
     }
 
     /// Returns whether none is left.
-    async fn delete(&self, replaced: &[i64]) -> Result<bool, Error> {
+    async fn delete(&self) -> Result<bool, Error> {
         let Self { group, uploads, sight, .. } = self;
         if !uploads.is_complete.get() {
-            self.recall(replaced).await?;
+            self.recall().await?;
         }
         let mut files: Vec<StoredFile> = uploads.files.borrow().values().cloned().collect();
         let live = match sight {
@@ -122,19 +122,13 @@ impl Pruner<'_> {
     }
 
     /// Finds the files that this process has not heard of. Only the prefix makes a file ours, whatever status says.
-    async fn recall(&self, replaced: &[i64]) -> Result<(), Error> {
-        let is_ours = |file: &&StoredFile| file.name.starts_with(self.prefix);
-        self.uploads.add(self.group.newest_files().await?.iter().filter(is_ours));
-        for id in replaced.iter().take(MOST_RECORDED).copied().map(FileId) {
-            if !self.uploads.files.borrow().contains_key(&id) {
-                self.uploads.add(self.group.file(id).await?.iter().filter(is_ours));
-            }
-        }
+    async fn recall(&self) -> Result<(), Error> {
+        self.uploads.add(self.group.files().await?.iter().filter(|file| file.name.starts_with(self.prefix)));
         self.uploads.is_complete.set(true);
         Ok(())
     }
 }
 
-fn used<'a>(tables: impl IntoIterator<Item = &'a TableWithFiles>) -> BTreeSet<FileId> {
-    tables.into_iter().flat_map(|listed| &listed.table.file_ids).copied().collect()
+fn used<'a>(tables: impl IntoIterator<Item = &'a Table>) -> BTreeSet<FileId> {
+    tables.into_iter().flat_map(Table::file_ids).collect()
 }

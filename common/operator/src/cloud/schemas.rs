@@ -119,8 +119,7 @@ impl Known {
 /// Fetches the files of several versions in small lots, and holds each only until its last use.
 struct Download<'a> {
     group: &'a Group,
-    stored: HashMap<FileId, &'a StoredFile>,
-    batches: std::vec::IntoIter<Vec<FileId>>,
+    batches: std::vec::IntoIter<Vec<&'a StoredFile>>,
     uses_left: HashMap<FileId, usize>,
     fetched: HashMap<FileId, FileContent>,
 }
@@ -135,7 +134,7 @@ impl<'a> Download<'a> {
             *uses == 1
         });
         let batches = download_batches(first_uses.filter_map(|id| stored.get(id).copied())).into_iter();
-        Self { group, stored, batches, uses_left, fetched: HashMap::new() }
+        Self { group, batches, uses_left, fetched: HashMap::new() }
     }
 
     /// Call it for each version, in the order given.
@@ -144,7 +143,6 @@ impl<'a> Download<'a> {
         for id in version {
             while !self.fetched.contains_key(id) {
                 let batch = self.batches.next().ok_or(Error::FileNotFound(*id))?;
-                let batch: Vec<&StoredFile> = batch.iter().map(|id| self.stored[id]).collect();
                 self.fetched
                     .extend(self.group.download(&batch).await?.into_iter().map(|file| (file.id, file)));
             }

@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 use tcaplus_api::Action;
 use tcaplus_sync::{Call, Change, Decision, Desired, Fault, Reply};
-use tcaplus_tencent::{
-    BATCH, Capacity, Error, Group, NewFile, NewTable, Outcome, Receipt, Request, Table, Ticket, Upload,
-};
+use tcaplus_tencent::{BATCH, Capacity, Error, Group, NewFile, NewTable, Outcome, Request, Table, Upload};
 
 use super::{failure::fault, observe::Sight, prune::Uploads};
 
@@ -106,7 +104,7 @@ async fn request(
 
     // The service states no limit for a memo, and a mark that it dropped in silence would be sent for ever.
     if !memos.is_empty() {
-        let live = group.tables().await?;
+        let live = group.list_live(usize::MAX).await?;
         for ((table, sent), reply) in memos.iter().zip(&mut replies) {
             let lacks_mark =
                 |live: &Table| live.id == table.id && !desired.owner.keeps_mark(sent, &live.memo);
@@ -131,10 +129,10 @@ fn reserved(tcaplus_sync::Capacity { volume_gb, read_cu, write_cu }: tcaplus_syn
     Capacity { volume_gb, read_cu, write_cu }
 }
 
-fn reply(Receipt { outcome, tasks, .. }: Receipt) -> Reply {
+fn reply(outcome: Outcome) -> Reply {
     match outcome {
-        Outcome::Accepted(Ticket::Task(_)) => Reply::Tasks(tasks),
-        Outcome::Accepted(Ticket::Application(id)) => Reply::Application(id),
+        Outcome::Tasks(tasks) => Reply::Tasks(tasks),
+        Outcome::Application(id) => Reply::Application(id),
         Outcome::Done => Reply::Done,
         Outcome::Refused(refusal) => Reply::Refused(fault(&refusal)),
         Outcome::Unknown => Reply::Unknown,

@@ -3,7 +3,7 @@
 
 use tcaplus_api::Reason;
 use tcaplus_sync::{Desired, Report};
-use tcaplus_tencent::{Error, Group, TableWithFiles};
+use tcaplus_tencent::{Error, Group, Table};
 
 use super::{Tables, failure::Failure};
 
@@ -12,7 +12,7 @@ use super::{Tables, failure::Failure};
 pub(super) async fn to_create(
     group: &Group,
     desired: &Desired,
-    live: &[TableWithFiles],
+    live: &[Table],
 ) -> Result<Option<String>, Error> {
     match &desired.target.table_group_name {
         None if live.is_empty() => group.name().await.map(|_| None),

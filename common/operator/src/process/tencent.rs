@@ -1,20 +1,16 @@
 //! The way to Tencent Cloud, from the flags and the environment.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use anyhow::anyhow;
 use tcaplus_runtime::api_server::Fence;
-use tcaplus_tencent::{Endpoint, Identity, Settings, Tencent, Tuning};
+use tcaplus_tencent::{Endpoint, Identity, Settings, Tencent};
 
 use super::options::Options;
 use crate::{
     cloud::{Cloud, OwnIdentity},
     metrics::Metrics,
 };
-
-const READ_TIMEOUT: Duration = Duration::from_secs(15);
-/// As long as the vendor's Python SDK gives a call. A delete that is given up on too soon needs a person.
-const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Makes no call. It fails on a wrong set-up, so that a standby shows that too and a rollout stops.
 pub(super) fn cloud(
@@ -23,17 +19,17 @@ pub(super) fn cloud(
     fence: Fence,
     metrics: &Metrics,
 ) -> anyhow::Result<Cloud> {
+    let usual = Settings::new(routed(&options.tencent_endpoint)?);
+    let write_timeout = options.tencent_timeout.unwrap_or(usual.write_timeout);
     let settings = Settings {
-        endpoint: routed(&options.tencent_endpoint)?,
-        timeout: options.tencent_timeout.unwrap_or(READ_TIMEOUT),
-        calls_per_second: options.tencent_rate.map_or(u32::MAX, Into::into),
+        timeout: options.tencent_timeout.unwrap_or(usual.timeout),
+        write_timeout,
+        calls_per_second: options.tencent_rate.map_or(usual.calls_per_second, Into::into),
+        calls_per_action: Some(options.tencent_action_rate.get()),
+        meter: Some(metrics.cloud_meter()),
+        ..usual
     };
-    let write_timeout = options.tencent_timeout.unwrap_or(WRITE_TIMEOUT);
-    let mut tuning = Tuning::default();
-    tuning.write_timeout = Some(write_timeout);
-    tuning.calls_per_action = Some(options.tencent_action_rate.get());
-    tuning.meter = Some(metrics.cloud_meter());
-    let tencent = Tencent::tuned(settings, tuning, Arc::new(move || fence.is_open()));
+    let tencent = Tencent::new(settings, Arc::new(move || fence.is_open()));
     let own_identity = own_identity(operator, options, &tencent)?;
     Ok(Cloud::new(tencent, own_identity, write_timeout))
 }

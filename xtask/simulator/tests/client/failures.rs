@@ -14,24 +14,25 @@ fn players(simulator: &Simulator) -> Table {
 
 #[tokio::test]
 async fn a_write_is_sent_once_and_its_error_says_whether_it_may_have_happened() {
-    for (fate, unknown, happened) in [
-        (Fate::LoseReply, true, true),
-        (Fate::ServeThenFail("InternalError"), true, true),
-        (Fate::LoseRequest, true, false),
-        (Fate::Status(502), true, false),
-        (Fate::Status(307), true, false),
-        (Fate::Fail("RequestLimitExceeded"), false, false),
+    for (fate, unknown, unanswered, happened) in [
+        (Fate::LoseReply, true, true, true),
+        (Fate::ServeThenFail("InternalError"), true, false, true),
+        (Fate::LoseRequest, true, true, false),
+        (Fate::Status(502), true, true, false),
+        (Fate::Status(307), true, true, false),
+        (Fate::Reply(serde_json::json!({ "TableResults": 7 })), true, true, false),
+        (Fate::Fail("RequestLimitExceeded"), false, false, false),
     ] {
         let (simulator, group) = start();
         let table = players(&simulator);
         // This leaves a connection in the pool, where a retry by the HTTP library would start.
-        group.tables().await.unwrap();
+        group.list_live(usize::MAX).await.unwrap();
         let every_call = fate.clone();
         simulator.intercept(move |_| every_call.clone());
 
-        let error = group.recycle(&[&table]).await.unwrap_err();
+        let error = group.submit(Request::Recycle(&[&table])).await.unwrap_err();
         assert!(error.is_transient(), "{fate:?}");
-        assert_eq!(error.may_have_happened(), unknown, "{fate:?}");
+        assert_eq!((error.may_have_happened(), error.may_still_arrive()), (unknown, unanswered), "{fate:?}");
         assert_eq!(simulator.writes().len(), 1, "{fate:?}");
         assert_eq!(simulator.recycled("1").len(), usize::from(happened), "{fate:?}");
     }
@@ -40,7 +41,7 @@ async fn a_write_is_sent_once_and_its_error_says_whether_it_may_have_happened() 
 #[tokio::test]
 async fn a_write_that_is_never_answered_times_out_and_may_have_happened() {
     let simulator = Simulator::start();
-    let settings = Settings { timeout: Duration::from_secs(3600), ..settings(&simulator) };
+    let settings = Settings { write_timeout: Duration::from_secs(3600), ..settings(&simulator) };
     let (group, table) = (client(settings).group(credentials(), location("1")), players(&simulator));
     simulator.intercept(|_| Fate::Hang);
     let an_hour_after_it_lands = async {
@@ -48,7 +49,7 @@ async fn a_write_that_is_never_answered_times_out_and_may_have_happened() {
         tokio::time::pause();
     };
     let tables = [&table];
-    let (result, ()) = tokio::join!(group.recycle(&tables), an_hour_after_it_lands);
+    let (result, ()) = tokio::join!(group.submit(Request::Recycle(&tables)), an_hour_after_it_lands);
     assert_eq!(result, Err(Error::NoReply));
 }
 
@@ -58,10 +59,11 @@ async fn a_write_that_never_connected_did_not_happen() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let endpoint = format!("http://{}", socket.local_addr().unwrap()).parse().unwrap();
-    let settings = Settings { endpoint, timeout: Duration::from_secs(60), calls_per_second: 1 };
+    let settings =
+        Settings { timeout: Duration::from_secs(60), calls_per_second: 1, ..Settings::new(endpoint) };
     let error = client(settings).group(credentials(), location("1")).verify(&file("")).await.unwrap_err();
     assert_eq!(error.to_string(), "cannot connect to the TcaplusDB API: the connection was refused");
-    assert!(error.is_transient() && !error.may_have_happened());
+    assert!(error.is_transient() && !error.may_have_happened() && !error.may_still_arrive());
 }
 
 #[tokio::test]
@@ -69,14 +71,14 @@ async fn a_read_is_retried_a_few_times() {
     let (simulator, group) = start();
     let mut fates = vec![Fate::LoseReply, Fate::Fail("InternalError")];
     simulator.intercept(move |_| fates.pop().unwrap_or(Fate::Serve));
-    assert_eq!(group.files().await.unwrap(), []);
+    assert_eq!(*group.files().await.unwrap(), []);
     assert_eq!(simulator.calls().len(), 3);
 
     simulator.set_outage(true);
     assert_eq!(group.files().await, Err(Error::Status(503)));
     assert!(simulator.calls().len() <= 3 + 5);
     simulator.set_outage(false);
-    assert_eq!(group.files().await.unwrap(), []);
+    assert_eq!(*group.files().await.unwrap(), []);
 }
 
 #[tokio::test]
@@ -108,11 +110,12 @@ async fn the_fence_is_asked_after_the_wait_and_stops_only_writes() {
 
     // `join!` polls in order, so the lease is lost while the delete waits for its turn.
     let tables = [&table];
-    let (result, ()) = tokio::join!(group.recycle(&tables), async { leading.store(false, SeqCst) });
+    let (result, ()) =
+        tokio::join!(group.submit(Request::Recycle(&tables)), async { leading.store(false, SeqCst) });
     assert_eq!(result, Err(Error::Fenced));
     assert!(!Error::Fenced.may_have_happened());
     assert_eq!(group.verify(&file(HEADER)).await.unwrap_err(), Error::Fenced);
-    assert_eq!(group.tables().await.unwrap().len(), 1);
+    assert_eq!(group.list_live(usize::MAX).await.unwrap().len(), 1);
     assert!(simulator.writes().is_empty());
 }
 
@@ -124,7 +127,7 @@ async fn a_refused_key_gives_one_stable_message_without_the_key() {
     let files = async |id, key, token| {
         tencent.group(Credentials::new(id, key, token).unwrap(), location("1")).files().await
     };
-    assert_eq!(files("temporary-id\n", "temporary-key\n", Some("temporary-token\n")).await, Ok(vec![]));
+    assert_eq!(files("temporary-id\n", "temporary-key\n", Some("temporary-token\n")).await, Ok([].into()));
 
     simulator.remove_key(SECRET_ID);
     for (id, key, token, expected) in [
@@ -157,7 +160,8 @@ async fn bad_input_is_refused_before_it_is_sent() {
     assert_eq!(error.to_string(), "the VerifyIdlFiles request is over the API's limit of 10 MB");
 
     let location = Location { region: "ap\r\nx: y".into(), ..location("1") };
-    let error = client(settings(&simulator)).group(credentials(), location).tables().await.unwrap_err();
+    let error =
+        client(settings(&simulator)).group(credentials(), location).list_live(usize::MAX).await.unwrap_err();
     assert_eq!(error.to_string(), r#""ap\r\nx: y" is not a region such as "ap-shanghai""#);
     assert!(simulator.calls().is_empty());
 }
@@ -166,7 +170,7 @@ async fn bad_input_is_refused_before_it_is_sent() {
 async fn a_write_lands_even_if_its_caller_dies_after_sending_it() {
     let (simulator, group) = start();
     let table = players(&simulator);
-    let caller = tokio::spawn(async move { group.recycle(&[&table]).await });
+    let caller = tokio::spawn(async move { group.submit(Request::Recycle(&[&table])).await });
     let (kill, (is_dead, wait_until_dead)) = (caller.abort_handle(), std::sync::mpsc::channel());
     simulator.intercept(move |_| {
         kill.abort();

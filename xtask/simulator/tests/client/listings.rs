@@ -1,13 +1,13 @@
 //! A listing is whole, or it is an error.
 
 use serde_json::json;
-use tcaplus_simulator::Fate;
+use tcaplus_simulator::{Fate, TaskFilters};
 use tcaplus_tencent::Error;
 
 use crate::*;
 
 async fn names(group: &Group) -> Vec<String> {
-    group.tables().await.unwrap().into_iter().map(|table| table.name).collect()
+    group.list_live(usize::MAX).await.unwrap().into_iter().map(|table| table.name).collect()
 }
 
 /// Runs `act` once, just before the first page that is not the listing's first.
@@ -74,7 +74,7 @@ async fn a_listing_that_never_settles_is_a_transient_error() {
         console.create_tables("1", &proto(&format!("t{}", next.next().unwrap()), ""), "");
         Fate::Serve
     });
-    let error = group.tables().await.unwrap_err();
+    let error = group.list_live(usize::MAX).await.unwrap_err();
     assert_eq!(error, Error::Shifting("DescribeTables"));
     assert!(error.is_transient());
 }
@@ -97,11 +97,13 @@ async fn the_log_of_a_busy_cluster_is_still_read() {
     for (group, count) in [(&group, 5), (&neighbour, 20)] {
         let upload = group.verify(&file(&numbered(0..count, ""))).await.unwrap();
         let tables: Vec<_> = (0..count).map(|number| new_table(&format!("t{number:02}"))).collect();
-        group.create(&upload, &tables).await.unwrap();
+        group.submit(Request::Create(&upload, &tables)).await.unwrap();
     }
     simulator.hold_tasks();
     let mut applications = simulator.pending_applications();
     applications.drain(..5).for_each(|ours| simulator.approve(&ours));
+
+    simulator.set_task_filters(TaskFilters::Ignored);
 
     // A neighbour's task starts before every page.
     let console = simulator.handle();
@@ -109,8 +111,8 @@ async fn the_log_of_a_busy_cluster_is_still_read() {
         console.approve(&applications.pop().expect("the reading ends"));
         Fate::Serve
     });
-    let tables: Vec<_> = group.unfinished().await.unwrap().into_iter().map(|(table, _)| table).collect();
-    assert_eq!(tables, ["t04", "t03", "t02", "t01", "t00"]);
+    let tables: Vec<_> = unfinished(&group).await.into_iter().map(|(table, _)| table).collect();
+    assert_eq!(tables, ["t00", "t01", "t02", "t03", "t04"]);
 }
 
 #[tokio::test]
@@ -124,14 +126,14 @@ async fn a_page_size_that_the_service_refuses_is_asked_for_once() {
 }
 
 #[tokio::test]
-async fn a_missing_cluster_or_group_is_not_an_empty_one() {
+async fn only_its_name_tells_a_missing_cluster_or_group_from_an_empty_one() {
     let simulator = Simulator::start();
     for location in [location("256"), Location { cluster_id: "1\n".into(), ..location("1") }] {
         let group = client(settings(&simulator)).group(credentials(), location.clone());
-        let error = group.tables().await.unwrap_err();
+        assert_eq!((group.list_live(1).await, group.list_bin().await), (Ok(vec![]), Ok(vec![])));
+        let error = group.name().await.unwrap_err();
         assert_eq!(error, Error::GroupNotFound(location));
         assert!(!error.is_transient() && !error.to_string().contains('\n'));
-        assert_eq!(group.recycled_tables().await, Err(error));
     }
 }
 
@@ -142,14 +144,14 @@ async fn not_found_in_a_group_that_exists_means_no_tables() {
         "DescribeTables" => Fate::Fail("ResourceNotFound"),
         _ => Fate::Serve,
     });
-    assert_eq!(group.tables().await.unwrap(), []);
+    assert_eq!(group.list_live(usize::MAX).await.unwrap(), []);
 }
 
 #[tokio::test]
 async fn a_reply_without_a_total_is_not_an_empty_listing() {
     let (simulator, group) = start();
     simulator.intercept(|_| Fate::Reply(json!({ "RequestId": "1" })));
-    assert!(matches!(group.tables().await, Err(Error::Malformed(_))));
+    assert!(matches!(group.list_live(usize::MAX).await, Err(Error::Malformed(_))));
 }
 
 #[tokio::test]

@@ -42,7 +42,7 @@ impl Pod {
 
     /// The secret id that a call is made with now.
     async fn secret_id(&self) -> String {
-        self.group().await.unwrap().tables().await.unwrap();
+        self.group().await.unwrap().list_live(usize::MAX).await.unwrap();
         self.simulator.calls().pop().unwrap().secret_id
     }
 
@@ -148,7 +148,16 @@ async fn credentials_that_the_service_has_dropped_are_replaced_early() {
     let pod = Pod::start();
     let first = pod.secret_id().await;
     pod.simulator.end_sessions();
-    assert!(pod.group().await.unwrap().tables().await.unwrap_err().to_string().contains("TokenFailure"));
+    assert!(
+        pod.group()
+            .await
+            .unwrap()
+            .list_live(usize::MAX)
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("TokenFailure")
+    );
     pass_minutes(1).await;
     assert_ne!(pod.secret_id().await, first);
 }

@@ -24,8 +24,11 @@ fn run(flags: &[&str]) -> (KillOnDrop, String, Group) {
     let mut program =
         KillOnDrop(command.arg("--task-duration=0s").args(flags).stdout(Stdio::piped()).spawn().unwrap());
     let url = BufReader::new(program.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let settings =
-        Settings { endpoint: url.parse().unwrap(), timeout: Duration::from_secs(60), calls_per_second: 100 };
+    let settings = Settings {
+        timeout: Duration::from_secs(60),
+        calls_per_second: 100,
+        ..Settings::new(url.parse().unwrap())
+    };
     (program, url, client(settings).group(credentials(), location("7")))
 }
 
@@ -34,7 +37,7 @@ async fn a_flag_makes_it_behave_as_captured() {
     for (flags, read_cu) in [(&[][..], 80), (&["--as-captured"], 60)] {
         let (_program, _, group) = run(flags);
         create(&group, "players").await;
-        assert_eq!(group.tables().await.unwrap()[0].capacity.read_cu, read_cu);
+        assert_eq!(group.list_live(usize::MAX).await.unwrap()[0].capacity.read_cu, read_cu);
     }
 }
 

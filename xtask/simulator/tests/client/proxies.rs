@@ -40,11 +40,11 @@ async fn a_write_has_a_tunnel_of_its_own_and_is_sent_once() {
     let tunnel = Tunnel::start(simulator.addr());
     let group = group(through(&simulator, &format!("http://me:p%2Fa@ss@{}", tunnel.addr)));
     task(create(&group, "players").await);
-    let tables = group.tables().await.unwrap();
+    let tables = group.list_live(usize::MAX).await.unwrap();
     tunnel.take_requests();
 
     simulator.intercept(|_| Fate::LoseReply);
-    assert!(group.recycle(&[&tables[0]]).await.unwrap_err().may_have_happened());
+    assert!(group.submit(Request::Recycle(&[&tables[0]])).await.unwrap_err().may_have_happened());
     let [head] = &tunnel.take_requests()[..] else { panic!("expected one tunnel") };
     assert!(head.starts_with(&format!("CONNECT {} ", simulator.addr())), "{head}");
     assert!(head.contains(&BASE64_STANDARD.encode("me:p/a@ss")), "{head}");
@@ -70,7 +70,7 @@ async fn a_tunnel_that_never_opened_has_sent_nothing() {
         if answer.is_none() {
             settings.timeout = Duration::from_millis(100);
         }
-        let tencent = Tencent::with_write_timeout(Duration::from_mins(1), settings, Arc::new(|| true));
+        let tencent = Tencent::new(settings, Arc::new(|| true));
         let error =
             tencent.group(credentials(), location("1")).verify(&file(&proto("t", ""))).await.unwrap_err();
         let expected = format!("the proxy \"http://***@{addr}\" in HTTPS_PROXY opened no tunnel: {problem}");

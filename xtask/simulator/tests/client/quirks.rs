@@ -16,7 +16,7 @@ const LARGE: Capacity = Capacity { volume_gb: 5, read_cu: 500, write_cu: 90 };
 async fn with_players() -> (Simulator, Group, Table) {
     let (simulator, group) = start();
     simulator.create_tables("1", &proto("players", ""), "mine");
-    let table = group.tables().await.unwrap().remove(0);
+    let table = group.list_live(usize::MAX).await.unwrap().remove(0);
     (simulator, group, table)
 }
 
@@ -35,7 +35,7 @@ fn last_reply(simulator: &Simulator, action: &str) -> Value {
 
 /// The whole log, newest first. It must fit on one page.
 async fn task_log(simulator: &Simulator, group: &Group) -> Vec<Value> {
-    group.unfinished().await.unwrap();
+    unfinished(group).await;
     serde_json::from_value(last_reply(simulator, "DescribeTasks")["TaskInfos"].take()).unwrap()
 }
 
@@ -49,7 +49,7 @@ async fn capacity_units_are_never_listed_as_they_are() {
     simulator.set_misreports_cu(true);
     for (read_cu, write_cu, listed) in [(500, 90, [5, 60, 20]), (60, 20, [5, 61, 21])] {
         simulator.set_capacity("1", "players", Actual { volume_gb: 5, read_cu, write_cu });
-        group.tables().await.unwrap();
+        group.list_live(usize::MAX).await.unwrap();
         let info = &last_reply(&simulator, "DescribeTables")["TableInfos"][0];
         assert_eq!(["ReservedVolume", "ReservedReadQps", "ReservedWriteQps"].map(|it| &info[it]), listed);
         assert_eq!(actual(&simulator), [5, read_cu, write_cu]);
@@ -61,13 +61,13 @@ async fn the_bin_hides_a_memo_until_recovery() {
     let (simulator, group, table) = with_players().await;
     simulator.set_bin_hides_memos(true);
     simulator.recycle_table("1", "players");
-    group.recycled_tables().await.unwrap();
+    group.list_bin().await.unwrap();
     let info = &last_reply(&simulator, "DescribeTablesInRecycle")["TableInfos"][0];
     assert_eq!(info.get("Memo"), Some(&Value::Null));
     assert_eq!([&info["TableInstanceId"], &info["IdlFiles"][0]["FileName"]], [&table.id, "by_hand"]);
 
     simulator.recover_table("1", "players");
-    assert_eq!(group.tables().await.unwrap()[0].memo, "mine");
+    assert_eq!(group.list_live(usize::MAX).await.unwrap()[0].memo, "mine");
 }
 
 #[tokio::test]
@@ -76,12 +76,12 @@ async fn a_stuck_task_stays_at_zero_with_or_without_its_effect_and_later_ones_en
         let (simulator, group, table) = with_players().await;
         simulator.stick_next_task("1", "players", takes_effect);
         simulator.hold_tasks();
-        group.resize(&[(&table, LARGE)]).await.unwrap();
+        group.submit(Request::Resize(&[(&table, LARGE)])).await.unwrap();
         assert_eq!((simulator.running_tasks(), actual(&simulator)), (0, [1, 80, 26]));
         simulator.release_tasks();
         assert_eq!(actual(&simulator), expected);
 
-        group.recycle(&[&table]).await.unwrap();
+        group.submit(Request::Recycle(&[&table])).await.unwrap();
         assert_eq!(progress(&simulator, &group).await, json!([100, 0]));
         simulator.forget_tasks();
         assert_eq!(progress(&simulator, &group).await, json!([0]));
@@ -92,7 +92,7 @@ async fn a_stuck_task_stays_at_zero_with_or_without_its_effect_and_later_ones_en
 async fn tasks_say_when_they_began_in_beijing_time() {
     let (simulator, group, table) = with_players().await;
     let before = Timestamp::now().as_second();
-    group.resize(&[(&table, LARGE)]).await.unwrap();
+    group.submit(Request::Resize(&[(&table, LARGE)])).await.unwrap();
     simulator.add_stuck_task("1", "players", Duration::from_hours(3));
     let [ours, stuck] = &task_log(&simulator, &group).await[..] else { panic!("expected two tasks") };
     let meanwhile = before..=Timestamp::now().as_second();
@@ -112,13 +112,13 @@ async fn the_first_task_of_a_resize_can_fail_alone() {
     let (simulator, group, table) = with_players().await;
     simulator.set_resizes_in_two_tasks(true);
     simulator.fail_next_task("1", "players");
-    group.resize(&[(&table, LARGE)]).await.unwrap();
+    group.submit(Request::Resize(&[(&table, LARGE)])).await.unwrap();
     let result = &last_reply(&simulator, "ModifyTableQuotas")["TableResults"][0];
     assert_eq!(result["TaskIds"].as_array().unwrap().len(), 2);
     assert_eq!(progress(&simulator, &group).await, json!([100, -1]));
     assert_eq!(actual(&simulator), [1, 500, 90]);
 
-    group.resize(&[(&table, LARGE)]).await.unwrap();
+    group.submit(Request::Resize(&[(&table, LARGE)])).await.unwrap();
     assert_eq!(actual(&simulator), [5, 500, 90]);
     let resizes = simulator.counts("1", "players").resizes;
     assert_eq!((resizes.received, resizes.carried_out), (2, 2));
@@ -173,10 +173,16 @@ async fn a_memo_loses_its_punctuation_in_a_create_and_in_a_change() {
     let (simulator, group) = start();
     simulator.set_memos_drop_punctuation(true);
     let upload = group.verify(&file(&proto("players", ""))).await.unwrap();
-    group.create(&upload, &[NewTable { memo: "[a=b/c]".into(), ..new_table("players") }]).await.unwrap();
-    let table = &group.tables().await.unwrap()[0];
+    group
+        .submit(Request::Create(&upload, &[NewTable { memo: "[a=b/c]".into(), ..new_table("players") }]))
+        .await
+        .unwrap();
+    let table = &group.list_live(usize::MAX).await.unwrap()[0];
     assert_eq!(table.memo, "ab/c");
 
-    assert_eq!(only(group.set_memos(&[(table, "x [y=z]".into())]).await.unwrap()), Outcome::Done);
+    assert_eq!(
+        only(group.submit(Request::SetMemos(&[(table, "x [y=z]".into())])).await.unwrap()),
+        Outcome::Done
+    );
     assert_eq!(simulator.table("1", "players").unwrap().memo, "x yz");
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use tcaplus_simulator::TaskFilters::{self, *};
-use tcaplus_tencent::{BATCH, Progress, TaskSearch};
+use tcaplus_tencent::{BATCH, TaskSearch};
 
 use crate::*;
 
@@ -14,16 +14,16 @@ async fn search(group: &Group, earlier: Option<TaskSearch>) -> TaskSearch {
 }
 
 fn running(search: &TaskSearch) -> Vec<String> {
-    let running = search.tasks().filter(|entry| entry.task.progress == Progress::Running);
-    let mut tables = Vec::from_iter(running.map(|entry| entry.task.table.clone()));
+    let running = search.tasks().filter(|task| task.progress == TaskProgress::Running);
+    let mut tables = Vec::from_iter(running.map(|task| task.table.clone()));
     tables.sort();
     tables
 }
 
 /// Starts a delete of each of the group's tables at these places in its listing.
 async fn delete(group: &Group, places: Range<usize>) {
-    for batch in group.tables().await.unwrap()[places].chunks(BATCH) {
-        group.recycle(&Vec::from_iter(batch)).await.unwrap();
+    for batch in group.list_live(usize::MAX).await.unwrap()[places].chunks(BATCH) {
+        group.submit(Request::Recycle(&Vec::from_iter(batch))).await.unwrap();
     }
 }
 

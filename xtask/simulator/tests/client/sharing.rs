@@ -24,7 +24,7 @@ fn fleet() -> (Simulator, Tencent, Vec<Group>) {
 }
 
 async fn names(group: &Group) -> Result<Vec<String>, Error> {
-    Ok(group.list_live(1).await?.into_iter().map(|listed| listed.table.name).collect())
+    Ok(group.list_live(1).await?.into_iter().map(|table| table.name).collect())
 }
 
 async fn assert_each_has_its_own(groups: &[Group]) {
@@ -112,7 +112,7 @@ async fn tasks_and_files_are_shared_too_and_a_missing_one_fails_only_its_group()
     let (mut ids, mut files) = (Vec::new(), Vec::new());
     for group in &groups {
         ids.push([task(create(group, "zebra").await)]);
-        files.push(group.tables_with_files().await.unwrap().remove(0).files.remove(0));
+        files.push(group.list_live(usize::MAX).await.unwrap().remove(0).files.remove(0));
     }
     files[3].id.0 = 404;
     let before = simulator.call_count();

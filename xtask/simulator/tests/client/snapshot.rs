@@ -1,7 +1,6 @@
 //! A restored simulator goes on where the saved one stopped.
 
 use serde_json::{Value, json};
-use tcaplus_tencent::Progress;
 
 use crate::*;
 
@@ -19,9 +18,9 @@ async fn tables_files_and_unfinished_work_survive() {
     saved.hold_tasks();
     let creation = task(create(&group, "players").await);
     saved.set_approval(true);
-    let table = &group.tables().await.unwrap()[0];
+    let table = &group.list_live(usize::MAX).await.unwrap()[0];
     let upload = group.compare(&file(&proto("t00", "int32 level = 2;")), &[table]).await.unwrap();
-    group.modify(&upload, &[table]).await.unwrap();
+    group.submit(Request::Modify(&upload, &[table])).await.unwrap();
 
     let restored = Simulator::restore(&saved.snapshot()).unwrap();
     assert_eq!(ageless(restored.snapshot()), ageless(saved.snapshot()));
@@ -31,7 +30,7 @@ async fn tables_files_and_unfinished_work_survive() {
     restored.approve(&restored.pending_applications()[0]);
     restored.release_tasks();
     let group = client(settings(&restored)).group(credentials(), location("1"));
-    assert_eq!(group.tasks(&[creation]).await.unwrap()[0].progress, Progress::Done);
+    assert_eq!(group.tasks(&[creation]).await.unwrap()[0].progress, TaskProgress::Done);
     assert_eq!(restored.table("1", "players").unwrap().memo, "mine");
     assert_eq!(restored.table("1", "t00").unwrap().fields, ["id", "level"]);
 }

@@ -12,13 +12,17 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use jiff::Timestamp;
 use tcaplus_tencent::{
-    ApplicationState, Credentials, Endpoint, Group, Location, Outcome, Progress, Settings, Table, Tencent,
-    Ticket,
+    ApplicationState, Credentials, Endpoint, Group, Location, Outcome, Request, Settings, Table,
+    TaskProgress, Tencent,
 };
 use tokio::time::{Instant, sleep};
 
 use crate::{Assumption, Report};
+
+/// The role of the table that goes through everything.
+pub const MAIN: &str = "main";
 
 #[derive(Clone, Copy)]
 pub struct Pace {
@@ -42,14 +46,17 @@ pub struct Smoke {
     /// Tables that were sent a delete and have not been seen in the bin since. Another would erase them.
     pub deleted: RefCell<HashSet<String>>,
     /// Tasks that ran on long after their effect, and are not waited for again.
-    pub stuck: RefCell<HashSet<Ticket>>,
+    pub stuck: RefCell<HashSet<String>>,
     writes: Arc<AtomicUsize>,
 }
 
 impl Smoke {
     pub fn new(endpoint: Endpoint, credentials: Credentials, location: Location, pace: Pace) -> Self {
-        let settings =
-            Settings { endpoint, timeout: Duration::from_secs(60), calls_per_second: pace.calls_per_second };
+        let settings = Settings {
+            timeout: Duration::from_secs(60),
+            calls_per_second: pace.calls_per_second,
+            ..Settings::new(endpoint)
+        };
         let writes = Arc::new(AtomicUsize::new(0));
         let counter = Arc::clone(&writes);
         let may_write = move || {
@@ -105,32 +112,44 @@ impl Smoke {
         result.map_err(|error| self.report.borrow_mut().mishaps.push(format!("{:#}", error.into()))).ok()
     }
 
+    /// The table and id of each pending application and running task.
+    pub async fn unfinished(&self) -> Result<Vec<(String, String)>> {
+        // Applications come first, since one that is approved meanwhile becomes a task.
+        let applications = self.group.all_applications().await?.into_iter();
+        let pending =
+            applications.filter(|it| it.state == ApplicationState::Pending).map(|it| (it.table, it.id));
+        let search = self.group.search_tasks(Timestamp::now() - Duration::from_hours(24), None).await?;
+        let running = search.tasks().filter(|task| task.progress == TaskProgress::Running);
+        Ok(pending.chain(running.map(|task| (task.table.clone(), task.id.clone()))).collect())
+    }
+
     /// The table, if it is running and is as `wanted`.
     pub async fn running(&self, name: &str, wanted: impl Fn(&Table) -> bool) -> Result<Option<Table>> {
-        let tables = self.group.tables().await?;
+        let tables = self.group.list_live(usize::MAX).await?;
         Ok(tables.into_iter().find(|table| table.name == name && table.is_running() && wanted(table)))
     }
 
     /// Follows a change to one table until `effect` finds what it should have done.
     pub async fn follow<T>(
         &self,
-        outcomes: Vec<(String, Outcome)>,
+        table: &str,
+        outcomes: Vec<Outcome>,
         effect: impl AsyncFn() -> Result<Option<T>>,
     ) -> Result<T> {
-        let (table, task) = match &outcomes[..] {
-            [(_, Outcome::Done)] => return self.until("the change to show", effect).await,
-            [(table, Outcome::Accepted(Ticket::Task(task)))] => (table, task.clone()),
-            [(table, Outcome::Accepted(Ticket::Application(id)))] => (table, self.approved(id).await?),
+        let task = match &outcomes[..] {
+            [Outcome::Done] => return self.until("the change to show", effect).await,
+            [Outcome::Tasks(tasks)] => tasks.last().context("no task is named")?.clone(),
+            [Outcome::Application(id)] => self.approved(id).await?,
             other => bail!("the change was not accepted: {other:?}"),
         };
         let listed = self.group.tasks(slice::from_ref(&task)).await?;
-        self.expect(Assumption::TaskListed, listed.first().map(|task| &task.table), Some(table));
+        self.expect(Assumption::TaskListed, listed.first().map(|task| &*task.table), Some(table));
 
         let has_ended = async || match self.group.tasks(slice::from_ref(&task)).await?.pop() {
-            Some(task) if task.progress == Progress::Failed => {
+            Some(task) if task.progress == TaskProgress::Failed => {
                 bail!("task {} failed: {}", task.id, task.detail)
             }
-            listed => Ok(listed.filter(|task| task.progress == Progress::Done)),
+            listed => Ok(listed.filter(|task| task.progress == TaskProgress::Done)),
         };
         let shows = async || {
             has_ended().await?;
@@ -139,7 +158,7 @@ impl Smoke {
         self.until(&format!("the effect of task {task}"), shows).await?;
         let ended = self.within(self.pace.grace, has_ended).await?;
         if self.check(Assumption::TaskEnds, ended.with_context(|| format!("task {task} runs on"))).is_none() {
-            self.stuck.borrow_mut().insert(Ticket::Task(task));
+            self.stuck.borrow_mut().insert(task);
         }
         // Read again, since the first sign of a change need not be all of it.
         self.until("the change to show", effect).await
@@ -164,11 +183,12 @@ impl Smoke {
         let is_first = self.deleted.borrow_mut().insert(table.name.clone());
         ensure!(is_first, "an earlier delete may still arrive, and a second would erase it");
         let binned = async || {
-            let binned = self.group.recycled_tables().await?.into_iter().find(|it| it.id == table.id);
-            let is_live = self.group.tables().await?.iter().any(|it| it.id == table.id);
+            let binned = self.group.list_bin().await?.into_iter().find(|it| it.id == table.id);
+            let is_live = self.group.list_live(usize::MAX).await?.iter().any(|it| it.id == table.id);
             Ok(binned.filter(|_| !is_live))
         };
-        let binned = self.follow(self.group.recycle(&[table]).await?, binned).await?;
+        let binned =
+            self.follow(&table.name, self.group.submit(Request::Recycle(&[table])).await?, binned).await?;
         self.deleted.borrow_mut().remove(&table.name);
         Ok(binned)
     }

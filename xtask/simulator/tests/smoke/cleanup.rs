@@ -12,7 +12,7 @@ impl Smoke {
     pub async fn clean_up(&self) {
         println!("cleaning up");
         self.require(self.await_own_work().await.context("a table may still appear or change"));
-        let live = self.group.tables().await.context("cannot look for tables to recycle");
+        let live = self.group.list_live(usize::MAX).await.context("cannot look for tables to recycle");
         for table in self.require(live).iter().flatten().filter(|table| self.is_ours(&table.name)) {
             let binned = self.recycle(table).await;
             self.require(binned.with_context(|| format!("table {} may be live, and billed", table.name)));
@@ -26,23 +26,20 @@ impl Smoke {
 
     async fn await_own_work(&self) -> Result<()> {
         let is_over = async || {
-            let work = self.group.unfinished().await?;
+            let work = self.unfinished().await?;
             let stuck = self.stuck.borrow();
-            Ok(work
-                .iter()
-                .all(|(table, ticket)| !self.is_ours(table) || stuck.contains(ticket))
-                .then_some(()))
+            Ok(work.iter().all(|(table, id)| !self.is_ours(table) || stuck.contains(id)).then_some(()))
         };
         self.until("the tasks and applications of this run", is_over).await
     }
 
     async fn prune_files(&self) -> Result<()> {
-        let binned = self.group.recycled_tables().await?;
+        let binned = self.group.list_bin().await?;
         for table in binned.iter().filter(|table| self.is_ours(&table.name)) {
             self.report.borrow_mut().left.push(format!("table {}, in the recycle bin", table.name));
         }
-        let tables: Vec<Table> = [binned, self.group.tables().await?].concat();
-        let used: HashSet<_> = tables.iter().flat_map(|table| &table.file_ids).collect();
+        let tables: Vec<Table> = [binned, self.group.list_live(usize::MAX).await?].concat();
+        let used: HashSet<_> = tables.iter().flat_map(Table::file_ids).collect();
         // One at a time, since one that stays may fail a whole batch.
         let mut refusals = Vec::new();
         for file in self.own_files().await?.into_iter().filter(|file| !used.contains(&file.id)) {

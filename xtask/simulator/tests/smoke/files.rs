@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, slice};
 
-use anyhow::{Result, anyhow, ensure};
-use tcaplus_tencent::{Error, FileId, NewFile, StoredFile, Upload};
+use anyhow::{Context, Result, anyhow, ensure};
+use tcaplus_tencent::{Error, NewFile, StoredFile, Upload};
 
-use crate::{Assumption, Smoke};
+use crate::{Assumption, Smoke, account::MAIN};
 
 impl Smoke {
     pub fn file(&self, name: &str, body: &str) -> NewFile {
@@ -37,8 +37,8 @@ impl Smoke {
     }
 
     /// Whether the stored files are exactly those that were sent.
-    pub async fn read_back(&self, stored: &[FileId], sent: &[NewFile]) -> Result<()> {
-        let stored = self.group.file_contents(stored).await?;
+    pub async fn read_back(&self, stored: &[StoredFile], sent: &[NewFile]) -> Result<()> {
+        let stored = self.group.download(&Vec::from_iter(stored)).await?;
         let stored: BTreeSet<_> =
             stored.iter().map(|file| (&file.name, String::from_utf8_lossy(&file.bytes))).collect();
         let sent = sent.iter().map(|file| (&file.name, file.text.as_str().into())).collect();
@@ -48,18 +48,18 @@ impl Smoke {
 
     pub async fn own_files(&self) -> Result<Vec<StoredFile>> {
         let files = self.group.files().await?;
-        Ok(files.into_iter().filter(|file| file.name.starts_with(&self.file_prefix)).collect())
+        Ok(files.iter().filter(|file| file.name.starts_with(&self.file_prefix)).cloned().collect())
     }
 
     pub async fn read_what_is_not_there(&self) {
         println!("reading what is not there");
-        self.check(Assumption::WorkLog, self.group.unfinished().await);
+        self.check(Assumption::WorkLog, self.unfinished().await);
         let unknown = format!("{}-999999999", self.group.location().cluster_id);
         if let Some(tasks) = self.attempt(Assumption::EmptyListing, self.group.tasks(&[unknown]).await) {
             self.expect(Assumption::EmptyListing, tasks, vec![]);
         }
-        let is_told = match self.missing_group.tables().await {
-            Ok(tables) => Err(anyhow!("it lists {} tables", tables.len())),
+        let is_told = match self.missing_group.name().await {
+            Ok(name) => Err(anyhow!("it has the name {name:?}")),
             Err(error) if error.is_transient() => Err(error.into()),
             Err(_) => Ok(()),
         };
@@ -71,6 +71,28 @@ impl Smoke {
         let files = self.with_import("folder", "common__item", "");
         let upload = self.attempt(Assumption::FolderInName, self.verify("folder", &files).await)?;
         self.expect(Assumption::FolderInName, names(upload.files()), sent_names(&files));
+        Some(())
+    }
+
+    pub async fn upload_a_file_with_no_table(&self) -> Option<()> {
+        println!("uploading a file of comments alone");
+        let text = "syntax = \"proto3\";\n// 玩家: 100% a+b & c=d\n".into();
+        let files = [NewFile { name: format!("{}comments", self.file_prefix), text }];
+        let stored = async {
+            let stored =
+                self.group.verify(&files).await?.take(&files[0].name).context("it was given no id")?;
+            let listed = self.own_files().await?.into_iter().find(|file| file.id == stored.id);
+            self.read_back(&[listed.context("it is not listed")?], &files).await
+        };
+        self.check(Assumption::FileWithNoTable, stored.await)
+    }
+
+    pub async fn verify_a_table_that_exists(&self) -> Option<()> {
+        println!("verifying its files without the table group");
+        let files = self.with_import(MAIN, "item", "");
+        let upload =
+            self.attempt(Assumption::VerdictWithoutGroup, self.group.verify_without_group(&files).await)?;
+        self.expect(Assumption::VerdictWithoutGroup, upload.fault(&self.table_name(MAIN)), None);
         Some(())
     }
 
@@ -97,7 +119,7 @@ impl Smoke {
         println!("deleting files, in use and not");
         let table = self.main_table().await?;
         let stored = self.require(self.own_files().await)?;
-        let used = stored.into_iter().find(|file| table.file_ids.contains(&file.id))?;
+        let used = stored.into_iter().find(|file| table.file_ids().contains(&file.id))?;
         let spare = self.with_import("spare", "spare_item", "");
         let spare = self.attempt(Assumption::Upload, self.verify("spare", &spare).await)?;
         let [alone, beside] = spare.files() else { return None };

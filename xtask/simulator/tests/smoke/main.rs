@@ -70,11 +70,13 @@ async fn run(smoke: Smoke, steps: impl AsyncFnOnce(&Smoke) + 'static) -> Report 
 async fn every_step(smoke: &Smoke) {
     smoke.read_what_is_not_there().await;
     smoke.upload_a_name_with_a_folder().await;
+    smoke.upload_a_file_with_no_table().await;
     smoke.list_more_than_a_page().await;
     smoke.keep_a_list("list", Assumption::List, "TableType=LIST;ListNum=9").await;
     smoke.keep_a_list("sorted", Assumption::SortList, "TableType=SORTLIST;ListNum=9;SortField=score").await;
     if smoke.create().await.is_some() {
         smoke.create_again().await;
+        smoke.verify_a_table_that_exists().await;
         smoke.alter(Assumption::AddField, "int32 level = 3; int32 gold = 4;").await;
         if smoke.report.borrow().held(Assumption::AddField) {
             smoke.alter(Assumption::RemoveField, "int32 level = 3;").await;

@@ -28,6 +28,8 @@ assumptions! {
     FilePrefix, Yes, "A file's name keeps a prefix of 14 characters.";
     FolderInName, Yes, "A file whose name has `__` is stored and imported under that name.";
     FilesReadBack, Yes, "A table lists its current files and their imports, and they read back as sent.";
+    FileWithNoTable, Yes, "A file with no table is stored and listed, and reads back by its id.";
+    VerdictWithoutGroup, Yes, "VerifyIdlFiles without a table group gives a verdict for a table that exists.";
     UnusedFileGoes, Yes, "A file that no table uses can be deleted.";
     UsedFileStays, No, "A file that a table uses cannot be deleted.";
     FileBatch, No, "One file in use does not fail a whole DeleteIdlFiles.";

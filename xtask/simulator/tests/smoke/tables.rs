@@ -3,17 +3,14 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, anyhow};
-use tcaplus_tencent::{Capacity, Error, NewFile, NewTable, Outcome, Table, Ticket, Upload};
+use tcaplus_tencent::{Capacity, Error, NewFile, NewTable, Outcome, Request, Table, Upload};
 
 use crate::{
     Assumption, Smoke,
+    account::MAIN,
     files::{names, sent_names},
 };
 
-type Outcomes = Vec<(String, Outcome)>;
-
-/// The role of the table that goes through everything.
-const MAIN: &str = "main";
 const SHORT_OWNER: &str = "smoke-test/a-name.with-dots";
 /// Not the service's defaults, which could read back by chance.
 const FIRST: Capacity = Capacity { volume_gb: 1, read_cu: 90, write_cu: 30 };
@@ -44,9 +41,7 @@ impl Smoke {
         let long = mark("owner", &long_owner());
         let mut sent = self.send_create(MAIN, &upload, &long).await;
         let refusal = match &sent {
-            Ok(outcomes) => {
-                matches!(outcomes[..], [(_, Outcome::Refused(_))]).then(|| format!("{outcomes:?}"))
-            }
+            Ok(outcomes) => matches!(outcomes[..], [Outcome::Refused(_)]).then(|| format!("{outcomes:?}")),
             Err(error) => (!error.may_have_happened() && !error.is_transient()).then(|| error.to_string()),
         };
         if refusal.is_some() {
@@ -64,7 +59,7 @@ impl Smoke {
             self.expect(Assumption::Mark, &table.memo, &long);
         }
         self.expect(Assumption::UnitsReadBack, table.capacity, FIRST);
-        self.check(Assumption::FilesReadBack, self.read_back(&table.file_ids, &files).await);
+        self.check(Assumption::FilesReadBack, self.read_back(&table.files, &files).await);
         Some(())
     }
 
@@ -77,7 +72,7 @@ impl Smoke {
             Err(error) => Err(error),
         };
         let refused = match sent {
-            Ok(outcomes) if matches!(outcomes[..], [(_, Outcome::Refused(_))]) => Ok(()),
+            Ok(outcomes) if matches!(outcomes[..], [Outcome::Refused(_)]) => Ok(()),
             Ok(outcomes) => Err(anyhow!("it was answered with {outcomes:?}")),
             Err(error) if error.is_transient() => Err(error.into()),
             Err(_) => Ok(()),
@@ -110,27 +105,28 @@ impl Smoke {
         let (before, files) = (self.main_table().await?, self.with_import(MAIN, "item", fields));
         let table = self.check(assumption, self.alter_to(&before, &files).await)?;
         self.expect(Assumption::MarkThroughChanges, &table.memo, &before.memo);
-        self.check(Assumption::FilesReadBack, self.read_back(&table.file_ids, &files).await)
+        self.check(Assumption::FilesReadBack, self.read_back(&table.files, &files).await)
     }
 
     pub async fn resize(&self) -> Option<()> {
         println!("resizing it");
         let before = self.main_table().await?;
-        let outcomes = self.attempt(Assumption::Resize, self.group.resize(&[(&before, RESIZED)]).await)?;
-        if let [(_, Outcome::Accepted(ticket))] = &outcomes[..]
-            && let Some(work) = self.check(Assumption::WorkLog, self.group.unfinished().await)
+        let outcomes = self
+            .attempt(Assumption::Resize, self.group.submit(Request::Resize(&[(&before, RESIZED)])).await)?;
+        if let [Outcome::Tasks(tasks)] = &outcomes[..]
+            && let Some(work) = self.check(Assumption::WorkLog, self.unfinished().await)
         {
-            let is_new = |it: &_| !self.stuck.borrow().contains(it);
-            let on_table = work.into_iter().filter(|(table, it)| *table == before.name && is_new(it));
-            let running: HashSet<_> = on_table.map(|(_, it)| it).collect();
-            // A resize that has ended already, or awaits approval, shows nothing.
-            if running.contains(ticket) && matches!(ticket, Ticket::Task(_)) {
+            let is_new = |id: &_| !self.stuck.borrow().contains(id);
+            let on_table = work.into_iter().filter(|(table, id)| *table == before.name && is_new(id));
+            let running: HashSet<_> = on_table.map(|(_, id)| id).collect();
+            // A resize that has ended already shows nothing.
+            if tasks.iter().any(|task| running.contains(task)) {
                 self.expect(Assumption::OneResizeTask, running.len(), 1);
             }
         }
         let shows =
             async || self.running(&before.name, |it| it.capacity.volume_gb == RESIZED.volume_gb).await;
-        let table = self.check(Assumption::Resize, self.follow(outcomes, shows).await)?;
+        let table = self.check(Assumption::Resize, self.follow(&before.name, outcomes, shows).await)?;
         self.expect(Assumption::UnitsReadBack, table.capacity, RESIZED);
         self.expect(Assumption::MarkThroughChanges, table.memo, before.memo);
         Some(())
@@ -145,9 +141,11 @@ impl Smoke {
         for memo in [beside_text, longest] {
             let before = self.main_table().await?;
             let changed = async {
-                let outcomes = self.group.set_memos(&[(&before, memo.clone())]).await?;
-                self.follow(outcomes, async || self.running(&before.name, |it| it.memo != before.memo).await)
-                    .await
+                let outcomes = self.group.submit(Request::SetMemos(&[(&before, memo.clone())])).await?;
+                self.follow(&before.name, outcomes, async || {
+                    self.running(&before.name, |it| it.memo != before.memo).await
+                })
+                .await
             };
             let table = self.check(Assumption::MarkChange, changed.await)?;
             self.expect(Assumption::MarkChange, table.memo, memo);
@@ -158,35 +156,37 @@ impl Smoke {
     pub async fn recycle_and_recover(&self) -> Option<()> {
         println!("recycling and recovering it");
         let before = self.main_table().await?;
-        let files = |table: &Table| HashSet::<_>::from_iter(table.file_ids.clone());
         let binned = self.check(Assumption::Recycle, self.recycle(&before).await)?;
         self.expect(Assumption::MarkInBin, &binned.memo, &before.memo);
-        self.expect(Assumption::FilesInBin, files(&binned), files(&before));
-        self.check(Assumption::FilesInBin, self.group.file_contents(&binned.file_ids).await);
+        self.expect(Assumption::FilesInBin, binned.file_ids(), before.file_ids());
+        self.check(Assumption::FilesInBin, self.group.download(&Vec::from_iter(&binned.files)).await);
 
         let recovered = async {
-            let outcomes = self.group.recover(&[&binned]).await?;
-            self.follow(outcomes, async || self.running(&before.name, |_| true).await).await
+            let outcomes = self.group.submit(Request::Recover(&[&binned])).await?;
+            self.follow(&before.name, outcomes, async || self.running(&before.name, |_| true).await).await
         };
         let table = self.check(Assumption::Recover, recovered.await)?;
-        self.expect(Assumption::Recover, (&table.id, files(&table)), (&before.id, files(&before)));
+        self.expect(Assumption::Recover, (&table.id, table.file_ids()), (&before.id, before.file_ids()));
         self.expect(Assumption::MarkAfterRecovery, table.memo, before.memo);
         Some(())
     }
 
-    async fn send_create(&self, role: &str, upload: &Upload, memo: &str) -> Result<Outcomes, Error> {
+    async fn send_create(&self, role: &str, upload: &Upload, memo: &str) -> Result<Vec<Outcome>, Error> {
         let table = NewTable { name: self.table_name(role), capacity: FIRST, memo: memo.to_owned() };
-        self.group.create(upload, &[table]).await
+        self.group.submit(Request::Create(upload, &[table])).await
     }
 
-    async fn await_creation(&self, role: &str, outcomes: Outcomes) -> Result<Table> {
-        self.follow(outcomes, async || self.running(&self.table_name(role), |_| true).await).await
+    async fn await_creation(&self, role: &str, outcomes: Vec<Outcome>) -> Result<Table> {
+        let name = self.table_name(role);
+        self.follow(&name, outcomes, async || self.running(&name, |_| true).await).await
     }
 
     async fn alter_to(&self, table: &Table, files: &[NewFile]) -> Result<Table> {
         let upload = self.group.compare(files, &[table]).await?;
-        let outcomes = self.group.modify(&upload, &[table]).await?;
-        self.follow(outcomes, async || self.running(&table.name, |it| it.file_ids != table.file_ids).await)
-            .await
+        let outcomes = self.group.submit(Request::Modify(&upload, &[table])).await?;
+        self.follow(&table.name, outcomes, async || {
+            self.running(&table.name, |it| it.file_ids() != table.file_ids()).await
+        })
+        .await
     }
 }

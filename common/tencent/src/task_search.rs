@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::{
-    Error, Group, Progress, TaskEntry,
+    Error, Group, Task, TaskProgress,
     paging::{Head, Listed, Listing, Page},
     tasks::{DESCRIBE, GROUP_LABEL, TaskInfo},
 };
@@ -25,17 +25,17 @@ pub struct TaskSearch {
     /// The ids at the head of the listing, whichever group's they are, and how many older entries follow.
     head: HashSet<String>,
     beyond: usize,
-    tasks: HashMap<String, TaskEntry>,
+    tasks: HashMap<String, Task>,
 }
 
 impl TaskSearch {
     /// The group's tasks, in no order.
-    pub fn tasks(&self) -> impl Iterator<Item = &TaskEntry> {
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
         self.tasks.values()
     }
 
     fn shows_a_delete(&self) -> bool {
-        self.tasks().any(|entry| entry.action == DELETE && entry.task.detail.contains(GROUP_LABEL))
+        self.tasks().any(|task| task.action == DELETE && task.detail.contains(GROUP_LABEL))
     }
 
     fn take(&mut self, group: &Group, listed: impl IntoIterator<Item = TaskInfo>) {
@@ -104,13 +104,12 @@ impl Group {
             return Ok(None);
         }
 
-        let is_open = |id: &String, entry: &mut TaskEntry| {
-            entry.task.progress == Progress::Running && !fresh.contains(id)
-        };
+        let is_open =
+            |id: &String, task: &mut Task| task.progress == TaskProgress::Running && !fresh.contains(id);
         let open: Vec<String> = search.tasks.extract_if(is_open).map(|(id, _)| id).collect();
-        let now = self.task_entries(&open).await?;
+        let now = self.tasks(&open).await?;
         let is_whole = now.len() == open.len();
-        search.tasks.extend(now.into_iter().map(|entry| (entry.task.id.clone(), entry)));
+        search.tasks.extend(now.into_iter().map(|task| (task.id.clone(), task)));
         Ok(is_whole.then_some(search))
     }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{
     Error, Group,
     paging::{Listed, Listing},
-    sharing::Ask,
+    shared_reads::Ask,
 };
 
 const DESCRIBE: &str = "DescribeTableGroups";
