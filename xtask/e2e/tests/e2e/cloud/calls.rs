@@ -24,7 +24,7 @@ fn an_edit_lists_no_files_and_leaves_none_behind() {
 }
 
 #[test]
-fn after_a_crash_old_and_new_leftovers_are_found_among_many_files_without_listing_them_all() {
+fn after_a_crash_old_and_new_leftovers_are_found_among_many_files_in_one_listing() {
     let mut rig = Rig::applied(External, "--tencent-timeout 2s", json!({}));
     let replaced = rig.cloud.files()[0].id;
     (0..3000).for_each(|_| rig.cloud.upload("strangers", ""));
@@ -43,11 +43,11 @@ fn after_a_crash_old_and_new_leftovers_are_found_among_many_files_without_listin
     let ours = rig.cloud.files().into_iter().filter(|file| file.name != "strangers").map(|file| file.id);
     assert_eq!(Vec::from_iter(ours), rig.cloud.table(GROUP, "player").unwrap().file_ids);
     assert_eq!(rig.cloud.files().len(), 3001);
-    assert!(rig.cloud.calls().iter().filter(|call| lists_files(call)).count() < 15);
+    assert!(rig.cloud.calls().iter().filter(|call| lists_files(call)).count() < 40);
 }
 
 #[test]
-fn a_replaced_file_that_no_listing_reaches_is_removed_after_a_restart_and_a_strangers_is_not() {
+fn a_replaced_file_deep_in_the_listing_is_removed_after_a_restart_and_a_strangers_is_not() {
     let mut rig = Rig::new(External, "");
     let strangers = |rig: &Rig, count| (0..count).for_each(|_| rig.cloud.upload("strangers", ""));
     strangers(&rig, 200);
