@@ -5,6 +5,7 @@
 #![warn(missing_docs)]
 
 mod crd;
+mod object_name;
 mod reason;
 mod rollout;
 mod spec;

@@ -6,7 +6,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Rollout, Target, TcaplusStatus};
+use crate::{Rollout, Target, TcaplusStatus, object_name::object_name};
 
 /// Where the table definitions come from, and where the tables live.
 #[derive(CustomResource, KubeSchema, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
@@ -147,11 +147,4 @@ pub struct ConfigMapRef {
     #[schemars(length(max = 253))]
     #[x_kube(validation = object_name())]
     pub name: String,
-}
-
-pub(crate) fn object_name() -> kube::core::Rule {
-    kube::core::Rule::new(
-        "self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')",
-    )
-    .message("must be lower-case letters, digits, '-' and '.', and start and end with a letter or digit")
 }

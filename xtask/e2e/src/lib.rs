@@ -8,6 +8,7 @@ pub mod chaos;
 mod lab;
 mod operator;
 pub mod proto;
+mod variant;
 mod wait;
 
 use std::path::PathBuf;
@@ -15,7 +16,8 @@ use std::path::PathBuf;
 pub use admin::{Admin, Kind};
 pub use bed::Bed;
 pub use lab::{Lab, ready, target};
-pub use operator::{Operator, Variant};
+pub use operator::Operator;
+pub use variant::Variant;
 pub use wait::{eventually, until};
 
 /// A product as it ships, from the folder in which `cargo xtask test` has put it. Run in any other way, it is the

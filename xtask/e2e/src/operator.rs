@@ -14,32 +14,9 @@ use tcaplus_api::Reason;
 use tcaplus_testkit::proxy::{Fault, Injection, Proxy};
 use tcaplus_testkit::{Port, Process, Signal};
 
-use crate::{Kind, Lab, binary, eventually, proto, until};
+use crate::{Kind, Lab, Variant, binary, eventually, proto, until};
 
 static SERIAL: AtomicUsize = AtomicUsize::new(1);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Variant {
-    Owned,
-    External,
-}
-
-impl Variant {
-    pub const BOTH: [Self; 2] = [Self::Owned, Self::External];
-
-    pub fn operator(self) -> &'static str {
-        ["owned-operator", "external-operator"][self as usize]
-    }
-
-    pub fn folder(self) -> &'static str {
-        ["owned", "external"][self as usize]
-    }
-
-    /// Where `deploy/` installs it.
-    pub fn namespace(self) -> String {
-        format!("{}-system", self.operator())
-    }
-}
 
 /// An operator process, behind a fault proxy of its own, with the periodic resync off unless a flag sets it.
 pub struct Operator {

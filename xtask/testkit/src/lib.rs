@@ -17,6 +17,7 @@ mod programs;
 #[cfg(feature = "proxy")]
 pub mod proxy;
 mod scratch;
+mod signal;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,9 +27,10 @@ use anyhow::{Context, Result, ensure};
 pub use cluster::{Backup, Cluster};
 pub use finally::Finally;
 pub use port::Port;
-pub use process::{Process, Signal};
+pub use process::Process;
 pub use programs::Program;
 pub use scratch::ScratchDir;
+pub use signal::Signal;
 
 /// The root of the checkout that this crate was built from.
 pub fn repo_root() -> PathBuf {

@@ -7,25 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{Finally, os};
+use crate::{Finally, Signal, os};
 
 /// Generous, because many clusters may start at once on a small machine.
 const START_DEADLINE: Duration = Duration::from_secs(180);
 const POLL: Duration = Duration::from_millis(100);
 const LOG_LINES_SHOWN: usize = 20;
-
-/// A signal for [`Process::signal`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Signal {
-    /// Ask it to end.
-    Term,
-    /// End it at once.
-    Kill,
-    /// Freeze it.
-    Stop,
-    /// Thaw it.
-    Cont,
-}
 
 /// A child that is killed, with its own children, on drop or else when this process ends.
 #[derive(Debug)]

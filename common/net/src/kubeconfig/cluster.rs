@@ -6,7 +6,7 @@ use http::{HeaderValue, Uri, header::USER_AGENT};
 use kube::{Config, config::AuthInfo};
 
 use super::{
-    Connection, Error, Overrides,
+    Error, Overrides,
     files::{Entry, Merged},
     login::Login,
     overrides::Chosen,
@@ -51,24 +51,6 @@ impl Cluster {
     /// The namespace of the flags, the context or the pod.
     pub fn namespace(&self) -> &str {
         &self.config.default_namespace
-    }
-
-    /// A pool of connections that sends each request once.
-    pub fn connect(&self) -> Connection {
-        let mut cluster = self.clone();
-        cluster.config.default_retry = false;
-        Connection::new(cluster)
-    }
-
-    /// A client that is logged in, stays so, and has kube's retries. Call it within a tokio runtime.
-    pub async fn client(&self) -> Result<kube::Client, Error> {
-        let connection = Arc::new(Connection::new(self.clone()));
-        connection.ready().await?;
-        let send = move |request| {
-            let connection = connection.clone();
-            async move { connection.ready().await?.send(request).await }
-        };
-        Ok(kube::Client::new(tower::service_fn(send), self.namespace()))
     }
 }
 

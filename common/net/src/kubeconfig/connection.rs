@@ -21,8 +21,28 @@ pub struct Ready<'a> {
     client: Client,
 }
 
+impl Cluster {
+    /// A pool of connections that sends each request once.
+    pub fn connect(&self) -> Connection {
+        let mut cluster = self.clone();
+        cluster.config.default_retry = false;
+        Connection::new(cluster)
+    }
+
+    /// A client that is logged in, stays so, and has kube's retries. Call it within a tokio runtime.
+    pub async fn client(&self) -> Result<kube::Client, Error> {
+        let connection = Arc::new(Connection::new(self.clone()));
+        connection.ready().await?;
+        let send = move |request| {
+            let connection = connection.clone();
+            async move { connection.ready().await?.send(request).await }
+        };
+        Ok(kube::Client::new(tower::service_fn(send), self.namespace()))
+    }
+}
+
 impl Connection {
-    pub(crate) fn new(cluster: Cluster) -> Self {
+    fn new(cluster: Cluster) -> Self {
         Self { cluster, pool: Mutex::default() }
     }
 
