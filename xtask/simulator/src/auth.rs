@@ -1,12 +1,12 @@
 //! The gateway's checks: headers, key, token, clock and TC3-HMAC-SHA256 signature.
 
-use std::{collections::HashMap, fmt::Write};
+use std::{collections::HashMap, fmt::Write, time::Duration};
 
 use http::request::Parts;
 use jiff::Timestamp;
 use ring::{digest, hmac};
 
-use crate::api::Refusal;
+use crate::{WEB_IDENTITY_TOKEN, refusal::Refusal};
 
 const ALGORITHM: &str = "TC3-HMAC-SHA256";
 const LARGEST_SKEW_SECONDS: u64 = 300;
@@ -15,6 +15,19 @@ pub(crate) struct Key {
     pub(crate) secret: String,
     pub(crate) token: Option<String>,
     pub(crate) expires: Option<Timestamp>,
+}
+
+/// What STS takes and gives.
+pub(crate) struct Sts {
+    /// It stands for every token that the cluster has signed and that has not expired.
+    pub(crate) token: String,
+    pub(crate) longest_life: Duration,
+}
+
+impl Default for Sts {
+    fn default() -> Self {
+        Self { token: WEB_IDENTITY_TOKEN.to_owned(), longest_life: Duration::MAX }
+    }
 }
 
 /// The `Authorization` header, taken apart.

@@ -7,20 +7,13 @@ use std::{
 
 use crate::{
     Call, Capacity, Counts, SECRET_ID, SECRET_KEY, StoredFile, Table, TableState,
-    api::sts::Sts,
-    auth::Key,
+    auth::{Key, Sts},
     behaviour::Behaviour,
     quirks::Quirks,
     schema::{self, Definition, Schema, Sources},
+    table::{Place, place},
     task::{Application, Task},
 };
-
-/// A table's group and name.
-pub(crate) type Place = (String, String);
-
-pub(crate) fn place(group: &str, name: &str) -> Place {
-    (group.to_owned(), name.to_owned())
-}
 
 /// The groups that are there from the start, with their names.
 pub(crate) fn first_groups() -> BTreeMap<String, String> {

@@ -18,21 +18,23 @@ mod auth;
 mod behaviour;
 mod call;
 mod cloud;
-mod console;
+mod effects;
+mod handle;
+mod job;
 mod quirks;
+mod refusal;
 mod rules;
+mod scheduler;
 mod schema;
 mod server;
 mod snapshot;
 mod table;
 mod task;
-mod work;
 
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr, TcpListener},
     ops::Deref,
-    sync::{Arc, Mutex, MutexGuard},
     thread::{self, JoinHandle},
 };
 
@@ -40,7 +42,7 @@ use tokio::{runtime, sync::oneshot};
 
 pub use api::sts::EXCHANGE;
 pub use call::{Call, Fate};
-use cloud::Cloud;
+pub use handle::Handle;
 pub use quirks::TaskFilters;
 pub use table::{Capacity, Count, Counts, StoredFile, Table, TableState};
 
@@ -71,10 +73,6 @@ pub struct Simulator {
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
-/// Inspects and steers a [`Simulator`]. Clone it to do so from inside an [`intercept`](Self::intercept) hook.
-#[derive(Clone)]
-pub struct Handle(Arc<Mutex<Cloud>>);
-
 impl Simulator {
     /// Starts on a free port of loopback, on a thread of its own.
     pub fn start() -> Self {
@@ -86,7 +84,7 @@ impl Simulator {
         let listener = TcpListener::bind(addr)?;
         listener.set_nonblocking(true)?;
         let addr = listener.local_addr()?;
-        let handle = Handle(Arc::new(Mutex::new(Cloud::new())));
+        let handle = Handle::new();
         let (stop, stopped) = oneshot::channel();
         let serving = server::serve(listener, handle.clone(), stopped);
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
@@ -130,14 +128,5 @@ impl Drop for Simulator {
             // A panic on that thread has already been printed.
             let _ = thread.join();
         }
-    }
-}
-
-impl Handle {
-    /// The state as of now. Tasks end when somebody looks, so no timer is needed.
-    fn cloud(&self) -> MutexGuard<'_, Cloud> {
-        let mut cloud = self.0.lock().expect("nothing has panicked inside the simulator");
-        cloud.finish_due_tasks();
-        cloud
     }
 }

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::oneshot, task::spawn_blocking, time::sleep};
 
 use crate::{
-    Call, EXCHANGE, Fate, Handle,
-    api::{self, Refusal},
+    Call, EXCHANGE, Fate, Handle, api,
     auth::{self, Claim},
+    refusal::Refusal,
 };
 
 const LARGEST_REQUEST: usize = 10 << 20;

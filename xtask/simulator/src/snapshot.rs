@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use crate::{
     Capacity, Handle, Simulator, StoredFile, Table, TableState,
-    cloud::{Cloud, Place, first_groups},
+    cloud::{Cloud, first_groups},
+    job::{Effect, Job, Kind, Part},
     schema::Definition,
+    table::Place,
     task::{Application, Decision, Stage, Task},
-    work::{Effect, Job, Kind, Part},
 };
 
 #[derive(Serialize, Deserialize)]

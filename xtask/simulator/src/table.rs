@@ -4,6 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::schema::Definition;
 
+/// A table's group and name.
+pub(crate) type Place = (String, String);
+
+pub(crate) fn place(group: &str, name: &str) -> Place {
+    (group.to_owned(), name.to_owned())
+}
+
 /// A table. It serializes as one entry of `GET /tables`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Table {

@@ -3,12 +3,13 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Refusal, Reply, Selected, files, list, missing, parse, take};
+use super::{Refusal, Reply, Selected, list, missing, parse, take, upload::upload};
 use crate::{
     Capacity, Table,
-    cloud::{Cloud, place},
+    cloud::Cloud,
+    job::{Effect, Job, Kind, Part},
     schema::{Definition, Schema},
-    work::{Effect, Job, Kind, Part},
+    table::place,
 };
 
 #[derive(Deserialize)]
@@ -28,7 +29,7 @@ pub(super) fn submit(cloud: &mut Cloud, kind: Kind, mut body: Value) -> Reply {
     }
     let (file_ids, schema) = if matches!(kind, Kind::Create | Kind::Alter) {
         let files: Vec<_> = parse(take(&mut body, "IdlFiles").ok_or_else(|| missing("IdlFiles"))?)?;
-        files::upload(cloud, &[], &files)?
+        upload(cloud, &[], &files)?
     } else {
         Default::default()
     };

@@ -10,8 +10,8 @@ use super::{Filter, Page, Refusal, Reply, files, selects};
 use crate::{
     CLUSTER_ID, TableState, TaskFilters,
     cloud::Cloud,
+    job::Kind,
     task::{Application, Decision, Stage, Task},
-    work::Kind,
 };
 
 const CLUSTER_NAME: &str = "simulator";

@@ -5,39 +5,18 @@ mod describe;
 mod files;
 mod groups;
 pub(crate) mod sts;
+mod upload;
 
 use http::request::Parts;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::{CLUSTER_ID, REGION, auth::header, behaviour::Behaviour, cloud::Cloud, work::Kind};
+use crate::{
+    CLUSTER_ID, REGION, auth::header, behaviour::Behaviour, cloud::Cloud, job::Kind, refusal::Refusal,
+};
 
 const VERSION: &str = "2019-08-23";
 const DEFAULT_LIMIT: usize = 20;
-
-/// An `Error` member, of a reply or of one item.
-pub(crate) struct Refusal {
-    code: &'static str,
-    message: String,
-}
-
-impl Refusal {
-    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
-    }
-
-    fn invalid(message: impl Into<String>) -> Self {
-        Self::new("InvalidParameterValue", message)
-    }
-
-    fn failed(message: impl Into<String>) -> Self {
-        Self::new("FailedOperation", message)
-    }
-
-    fn to_json(&self) -> Value {
-        json!({ "Code": self.code, "Message": self.message })
-    }
-}
 
 type Reply = Result<Value, Refusal>;
 

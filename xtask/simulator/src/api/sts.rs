@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Refusal, Reply, parse};
 use crate::{
-    Handle, PROVIDER_ID, ROLE_ARN, WEB_IDENTITY_TOKEN,
+    PROVIDER_ID, ROLE_ARN,
     auth::{Key, header},
     cloud::Cloud,
 };
@@ -19,18 +19,6 @@ pub const EXCHANGE: &str = "AssumeRoleWithWebIdentity";
 const VERSION: &str = "2018-08-13";
 const DEFAULT_SECONDS: u64 = 7200;
 const MOST_SECONDS: u64 = 43_200;
-
-pub(crate) struct Sts {
-    /// It stands for every token that the cluster has signed and that has not expired.
-    token: String,
-    longest_life: Duration,
-}
-
-impl Default for Sts {
-    fn default() -> Self {
-        Self { token: WEB_IDENTITY_TOKEN.to_owned(), longest_life: Duration::MAX }
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase", deny_unknown_fields)]
@@ -81,23 +69,4 @@ pub(crate) fn exchange(cloud: &mut Cloud, head: &Parts, body: &Value) -> Reply {
         "ExpiredTime": expires.as_second(),
         "Expiration": expires.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
     }))
-}
-
-impl Handle {
-    /// Makes STS take this token, and no longer the one before.
-    pub fn set_web_identity_token(&self, token: &str) {
-        token.clone_into(&mut self.cloud().sts.token);
-    }
-
-    /// Makes the credentials that STS gives from now on expire after this long, whatever is asked for.
-    pub fn set_longest_session(&self, life: Duration) {
-        self.cloud().sts.longest_life = life;
-    }
-
-    /// Makes all credentials that STS has given expire now.
-    pub fn end_sessions(&self) {
-        for expires in self.cloud().keys.values_mut().filter_map(|key| key.expires.as_mut()) {
-            *expires = Timestamp::UNIX_EPOCH;
-        }
-    }
 }

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 
 use crate::{
     Call, Capacity, Counts, Handle, StoredFile, Table, TableState,
-    cloud::{Cloud, place},
+    cloud::Cloud,
+    job::{Effect, Job, Part},
     schema::Definition,
+    table::place,
     task::Decision,
-    work::{Effect, Job, Part},
 };
 
 /// The name of a file uploaded by hand.
