@@ -30,8 +30,11 @@ impl<'a> ConfigMaps<'a> {
     /// The resource as it is this moment, unless it is gone or going. The two watches are not in step, so an
     /// act that cannot be taken back does not go by the store.
     pub async fn live_resource(&self) -> Result<Option<Tcaplus>, ApiError> {
-        let request =
-            resources(Some(self.resource.namespace())).get(self.resource.name(), &GetParams::default());
+        self.live_resource_named(self.resource.name()).await
+    }
+
+    pub async fn live_resource_named(&self, name: &str) -> Result<Option<Tcaplus>, ApiError> {
+        let request = resources(Some(self.resource.namespace())).get(name, &GetParams::default());
         Ok(self.api.find::<Tcaplus>(request).await?.filter(|live| live.metadata.deletion_timestamp.is_none()))
     }
 

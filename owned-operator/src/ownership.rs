@@ -25,6 +25,10 @@ pub enum Standing {
     Taken(String),
 }
 
+pub fn controller(config_map: &ConfigMap) -> Option<&OwnerReference> {
+    config_map.owner_references().iter().find(|reference| reference.controller == Some(true))
+}
+
 impl<'a> OwningResource<'a> {
     pub fn of(resource: &'a Resource) -> Self {
         Self { name: resource.key.name(), uid: resource.uid() }
@@ -33,11 +37,7 @@ impl<'a> OwningResource<'a> {
     pub fn standing(self, config_map: &ConfigMap) -> Standing {
         let (name, owner) = (config_map.name_any(), self.name);
         let named = config_map.annotations().get(OWNER_ANNOTATION).is_some_and(|named| named == owner);
-        let problem = match config_map
-            .owner_references()
-            .iter()
-            .find(|reference| reference.controller == Some(true))
-        {
+        let problem = match controller(config_map) {
             Some(controller) if controller.uid == self.uid => return Standing::Controlled,
             None if named => return Standing::Adoptable,
             Some(controller) if controller.kind == "Tcaplus" && controller.name == owner => format!(

@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub struct Repair<'a> {
-    pub config_maps: ConfigMaps<'a>,
+    pub config_maps: &'a ConfigMaps<'a>,
     pub resource: &'a Resource,
     pub template: &'a ConfigMapTemplate,
     pub source: Rc<Source>,

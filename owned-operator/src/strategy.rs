@@ -13,7 +13,7 @@ use crate::{
     claims::Claims,
     config_map::ConfigMaps,
     disputes::Disputes,
-    leftovers::prune,
+    leftovers::{break_ring, prune},
     ownership::MANAGED_SELECTOR,
     repair::{Repair, refused},
 };
@@ -80,13 +80,20 @@ impl Strategy for Owned {
         {
             self.claims.borrow_mut().note_controlled(&resource.key, &resource.key.sibling(earlier));
         }
-        if !resource.spec.is_suspended()
-            && let Err(error) = prune(&self.claims, &config_maps, &resource.key).await
-        {
-            let what = "The ConfigMap of an earlier name cannot be deleted";
-            return refused(error, Reason::ConfigMapConflict, what);
-        }
-        Repair { config_maps, resource, template, source, disputes: &self.disputes }.run(freshness).await
+        let repair =
+            Repair { config_maps: &config_maps, resource, template, source, disputes: &self.disputes };
+        let loaded = repair.run(freshness).await?;
+        let cleared = match &loaded {
+            _ if resource.spec.is_suspended() => Ok(()),
+            Loaded::Files { .. } => {
+                prune(&self.claims, &config_maps, &resource.key, Some(&template.name)).await
+            }
+            // The name is taken.
+            Loaded::Unavailable { retry: false, .. } => break_ring(&config_maps, resource).await,
+            _ => Ok(()),
+        };
+        let what = "The ConfigMap of an earlier name cannot be deleted";
+        cleared.map_or_else(|error| refused(error, Reason::ConfigMapConflict, what), |()| Ok(loaded))
     }
 
     fn take_unrepaired(&self, resource: &Key) -> Option<Unrepaired> {
@@ -98,6 +105,6 @@ impl Strategy for Owned {
     }
 
     async fn release(&self, api: &ApiServer, resource: &Key) -> Result<(), ApiError> {
-        prune(&self.claims, &ConfigMaps::beside(api, resource), resource).await
+        prune(&self.claims, &ConfigMaps::beside(api, resource), resource, None).await
     }
 }

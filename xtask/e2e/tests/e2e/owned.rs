@@ -99,6 +99,58 @@ fn a_rename_during_downtime_leaves_nothing_even_without_the_label() {
 }
 
 #[test]
+fn a_rename_keeps_the_old_config_map_until_the_new_one_is_written_and_names_can_be_swapped() {
+    let (lab, first) = running(Owned, "");
+    let rename = |resource, name| lab.patch_spec(resource, json!({ "configMapTemplate": { "name": name } }));
+    let await_owners = |expected: Value| {
+        until(&format!("the owners {expected}"), || {
+            let owners = lab.list(ConfigMap).into_iter().filter_map(|it| {
+                let (meta, text) = (&it["metadata"], |value: &Value| value.as_str().map(String::from));
+                Some((text(&meta["name"])?, text(&meta["ownerReferences"][0]["name"])?))
+            });
+            Value::from_iter(owners.filter(|(name, _)| !name.starts_with("barrier"))) == expected
+        })
+    };
+    lab.add(Owned, "u", &version(2), json!({}));
+    lab.add(Owned, "v", &version(3), json!({}));
+    await_owners(json!({ "t": "t", "u": "u", "v": "v" }));
+    let old = ["t", "u"].map(|name| lab.get(ConfigMap, name));
+
+    // u waits for t, which waits for a stranger, and then for a quota.
+    lab.create(ConfigMap, "new", json!({}));
+    for (resource, name) in [("t", "new"), ("u", "t")] {
+        rename(resource, name);
+        lab.await_reason(resource, ConfigMapConflict);
+    }
+    first.stop();
+    let operator = first.twin().ready();
+    operator.settle();
+    assert_eq!(["t", "u"].map(|name| lab.get(ConfigMap, name)), old);
+
+    lab.kubectl("create quota none --hard=configmaps=0");
+    until("the quota to bite", || {
+        lab.try_kubectl("create configmap probe --dry-run=server", "").status.code() == Some(1)
+    });
+    lab.delete(ConfigMap, "new");
+    assert_has!(ready(&lab.await_reason("t", ConfigMapNotFound)).1, "quota");
+    assert_eq!(["t", "u"].map(|name| lab.get(ConfigMap, name)), old);
+    lab.kubectl("delete quota none");
+    await_owners(json!({ "new": "t", "t": "u", "v": "v" }));
+
+    rename("t", "t");
+    rename("u", "new");
+    await_owners(json!({ "t": "t", "new": "u", "v": "v" }));
+    rename("t", "new");
+    rename("u", "v");
+    rename("v", "t");
+    await_owners(json!({ "new": "t", "v": "u", "t": "v" }));
+    for (resource, name, fields) in [("t", "new", 1), ("u", "v", 2), ("v", "t", 3)] {
+        lab.await_verdict(resource, &version(fields), Accepted);
+        assert_eq!(lab.get(ConfigMap, name)["data"], json!(version(fields)));
+    }
+}
+
+#[test]
 fn a_refused_config_map_is_reported_and_retried() {
     let lab = Lab::shared();
     let _operator = lab.start(Owned, "");
