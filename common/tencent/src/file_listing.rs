@@ -38,8 +38,8 @@ impl Group {
         }
         let mut walk = Walk::starting_with(&page.items);
         for _ in 0..MOST_PAGES {
-            if page.items.is_empty() && walk.offset == 0 || !walk.is_in_order(&page.items) {
-                // Then only a listing that stands still can be read.
+            if walk.page_size < 2 || !walk.is_in_order(&page.items) {
+                // Pages cannot be joined then, and only a listing that stands still can be read.
                 return self.list(DESCRIBE, Listing::Current, query).await;
             }
             if walk.take(page) {
@@ -83,9 +83,9 @@ impl Walk {
     fn take(&mut self, Page { total, items }: Page<StoredFile>) -> bool {
         let (offset, length) = (self.offset, items.len());
         let Some(oldest) = items.iter().map(|file| file.id).min() else {
-            // The listing has shrunk past this page.
+            // The listing has shrunk past this page, or to nothing.
             self.offset = offset.min(total).saturating_sub(self.overlap);
-            return false;
+            return offset == 0 && total == 0;
         };
         let (is_first, is_last) = (offset == 0, offset + length >= total);
         let (has_oldest, has_newest) =
