@@ -14,7 +14,6 @@
 
 #![warn(missing_docs)]
 
-mod cause;
 mod changes;
 mod client;
 mod credentials;
@@ -29,6 +28,7 @@ mod group_name;
 mod identity;
 mod location;
 mod login;
+mod network_error;
 mod paging;
 mod rate_limit;
 mod reply;

@@ -26,7 +26,7 @@ use tcaplus_net::proxy::Proxy;
 use tokio::{net::TcpStream, time::timeout};
 use tower::{Service, ServiceExt};
 
-use crate::cause;
+use crate::network_error;
 
 type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
 type BoxError = Box<dyn StdError + Send + Sync>;
@@ -55,7 +55,7 @@ impl Route {
         let opened = timeout(self.patience, self.tunnel(proxy, to)).await;
         let problem = match opened {
             Ok(Ok(stream)) => return Ok(stream),
-            Ok(Err(error)) => match (error.downcast_ref(), cause::of(&*error)) {
+            Ok(Err(error)) => match (error.downcast_ref(), network_error::of(&*error)) {
                 (Some(TunnelError::ProxyAuthRequired), _) => "it wants another user or password",
                 (Some(TunnelError::TunnelUnsuccessful), _) => {
                     "it refused the login or the destination, or cannot reach that"

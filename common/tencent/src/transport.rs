@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tower::ServiceExt;
 
 use crate::{
-    Endpoint, Error, cause,
+    Endpoint, Error, network_error,
     route::{NoTunnel, Route},
 };
 
@@ -140,8 +140,8 @@ fn no_reply(error: &(dyn StdError + 'static)) -> Error {
 
 fn unreachable(error: &(dyn StdError + 'static)) -> Error {
     tracing::debug!(?error, "cannot connect to the TcaplusDB API");
-    match cause::chain(error).find_map(|cause| cause.downcast_ref()) {
+    match network_error::chain(error).find_map(|cause| cause.downcast_ref()) {
         Some(NoTunnel(problem)) => Error::NoTunnel(problem.clone()),
-        None => Error::Unreachable(cause::of(error)),
+        None => Error::Unreachable(network_error::of(error)),
     }
 }
