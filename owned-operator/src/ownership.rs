@@ -3,7 +3,7 @@
 use k8s_openapi::{api::core::v1::ConfigMap, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::ResourceExt;
 use tcaplus_api::{ConfigMapTemplate, OWNER_ANNOTATION};
-use tcaplus_common::Resource;
+use tcaplus_operator::Resource;
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub const MANAGER: &str = "owned-operator";
@@ -11,7 +11,7 @@ pub const MANAGED_SELECTOR: &str = "app.kubernetes.io/managed-by=owned-operator"
 
 /// The resource that owns, or wants to.
 #[derive(Clone, Copy)]
-pub struct Owner<'a> {
+pub struct OwningResource<'a> {
     pub name: &'a str,
     pub uid: &'a str,
 }
@@ -25,7 +25,11 @@ pub enum Standing {
     Taken(String),
 }
 
-impl<'a> Owner<'a> {
+pub fn controller(config_map: &ConfigMap) -> Option<&OwnerReference> {
+    config_map.owner_references().iter().find(|reference| reference.controller == Some(true))
+}
+
+impl<'a> OwningResource<'a> {
     pub fn of(resource: &'a Resource) -> Self {
         Self { name: resource.key.name(), uid: resource.uid() }
     }
@@ -33,11 +37,7 @@ impl<'a> Owner<'a> {
     pub fn standing(self, config_map: &ConfigMap) -> Standing {
         let (name, owner) = (config_map.name_any(), self.name);
         let named = config_map.annotations().get(OWNER_ANNOTATION).is_some_and(|named| named == owner);
-        let problem = match config_map
-            .owner_references()
-            .iter()
-            .find(|reference| reference.controller == Some(true))
-        {
+        let problem = match controller(config_map) {
             Some(controller) if controller.uid == self.uid => return Standing::Controlled,
             None if named => return Standing::Adoptable,
             Some(controller) if controller.kind == "Tcaplus" && controller.name == owner => format!(

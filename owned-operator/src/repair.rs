@@ -5,17 +5,17 @@ use std::{cell::RefCell, rc::Rc, time::Instant};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 use tcaplus_api::{ConfigMapTemplate, Reason};
-use tcaplus_common::{ApiError, Freshness, Loaded, Resource, Source};
+use tcaplus_operator::{ApiError, Freshness, Loaded, Resource, Source};
 
 use crate::{
     config_map::ConfigMaps,
     disputes::{Disputes, Revision, Wait},
     drift::Drift,
-    ownership::{Owner, Standing},
+    ownership::{OwningResource, Standing},
 };
 
 pub struct Repair<'a> {
-    pub config_maps: ConfigMaps<'a>,
+    pub config_maps: &'a ConfigMaps<'a>,
     pub resource: &'a Resource,
     pub template: &'a ConfigMapTemplate,
     pub source: Rc<Source>,
@@ -25,7 +25,7 @@ pub struct Repair<'a> {
 impl Repair<'_> {
     /// Creates, adopts or repairs the ConfigMap.
     pub async fn run(self, freshness: Freshness<'_>) -> Result<Loaded, ApiError> {
-        let (resource, owner) = (self.resource, Owner::of(self.resource));
+        let (resource, owner) = (self.resource, OwningResource::of(self.resource));
         if let Some(stored) = self.write_unread(freshness).await
             && !Drift::of(Some(&stored), self.template).is_in_data()
         {
@@ -70,7 +70,7 @@ impl Repair<'_> {
         }
         if resource.status.config_map.is_none() {
             return config_maps
-                .create(&Owner::of(resource).desired(&ConfigMap::default(), template))
+                .create(&OwningResource::of(resource).desired(&ConfigMap::default(), template))
                 .await
                 .ok();
         }
@@ -95,7 +95,7 @@ impl Repair<'_> {
         Some(match (disputes.wait(key, &self.revision(), Instant::now(), complaint)?, existing) {
             (Wait::Undone(_), Some(_)) if drift.spares_the_files() => {
                 disputes.leave_unrepaired(key);
-                // No version of it is known to be in order, so no resync passes over it.
+                // No version of it is known to be in order, so no edit is written to it unread.
                 Loaded::Files { source: self.source.clone(), version: String::new() }
             }
             (Wait::Undone(message) | Wait::Altered(message), _) => conflict(message, true),

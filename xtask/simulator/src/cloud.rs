@@ -6,21 +6,14 @@ use std::{
 };
 
 use crate::{
-    Call, Capacity, Counts, SECRET_ID, SECRET_KEY, State, StoredFile, Table,
-    api::sts::Sts,
-    auth::Key,
+    Call, Capacity, Counts, SECRET_ID, SECRET_KEY, StoredFile, Table, TableState,
+    auth::{Key, Sts},
     behaviour::Behaviour,
     quirks::Quirks,
     schema::{self, Definition, Schema, Sources},
+    table::{Place, place},
     task::{Application, Task},
 };
-
-/// A table's group and name.
-pub(crate) type Place = (String, String);
-
-pub(crate) fn place(group: &str, name: &str) -> Place {
-    (group.to_owned(), name.to_owned())
-}
 
 /// The groups that are there from the start, with their names.
 pub(crate) fn first_groups() -> BTreeMap<String, String> {
@@ -84,6 +77,7 @@ impl Cloud {
                 return Err(format!("two files are named {}", file.name));
             }
         }
+        schema::drop_blank_files(&mut sources);
         if let Some(schema) = self.compiled.get(&sources) {
             return Ok(Arc::clone(schema));
         }
@@ -101,7 +95,7 @@ impl Cloud {
             table_type: definition.table_type.clone(),
             fields: definition.field_names(),
             memo: String::new(),
-            state: State::Live,
+            state: TableState::Live,
             capacity: Capacity::default(),
             file_ids: file_ids.to_vec(),
             definition: definition.clone(),

@@ -4,6 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::schema::Definition;
 
+/// A table's group and name.
+pub(crate) type Place = (String, String);
+
+pub(crate) fn place(group: &str, name: &str) -> Place {
+    (group.to_owned(), name.to_owned())
+}
+
 /// A table. It serializes as one entry of `GET /tables`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Table {
@@ -21,7 +28,7 @@ pub struct Table {
     /// Its memo.
     pub memo: String,
     /// Where it is.
-    pub state: State,
+    pub state: TableState,
     /// What it reserves.
     pub capacity: Capacity,
     /// The stored files that its schema came from.
@@ -42,7 +49,7 @@ impl Table {
 /// Where a table is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum TableState {
     /// Serving.
     Live,
     /// In the recycle bin, with its data.
