@@ -6,13 +6,13 @@ use crate::{
     diagnostic::{Diagnostic, Invalid, Location, Report},
     dialect::{self, Tables},
     files::Files,
-    guard::{self, Change, Part, Plan},
+    guard::{self, Change, Part},
     limits, link,
-    model::{Schema, Unrecorded},
+    model::Schema,
     positions::{Mark, Positions},
     source::{FileId, Source},
     syntax,
-    upload::{Sources, UploadFile},
+    upload::{self, Sources, Upload},
 };
 
 /// Files that compile.
@@ -22,24 +22,45 @@ pub struct Compiled {
     pub schema: Schema,
     /// What the service may yet refuse, by file and position.
     pub warnings: Vec<Diagnostic>,
-    unrecorded: Unrecorded,
     extensions: Vec<Mark>,
     sources: Sources,
     positions: OnceLock<Positions>,
 }
 
 impl Compiled {
-    /// The files that `tables` need, as the service takes them: clean text, each named `prefix` plus
-    /// its stem, with imports to match. Files that the service has built in are left out.
-    pub fn upload(&self, tables: &[&str], prefix: &str) -> Vec<UploadFile> {
-        self.sources.upload(tables, prefix)
-    }
-
-    /// What would change if these files replaced `old`: the plan of [`compare`](crate::compare), and
-    /// what only files can show, such as a field on a number that was `reserved`. So use this
-    /// wherever both versions are files. It is never milder, and where it has an id, that is the same.
-    pub fn changes_since(&self, old: &Self) -> Plan {
-        guard::compare_files([&old.schema, &self.schema], [&old.unrecorded, &self.unrecorded])
+    /// The sets of files that make each of `tables` what `target` says, which is this schema or a result of
+    /// its [`keeping`](Schema::keeping). A name that `target` lacks is skipped.
+    ///
+    /// Tables that are as the files say share one set: the files that they need, as clean text, each named
+    /// `prefix` plus its stem, with imports to match. The others are rendered. Files that the service has
+    /// built in are left out.
+    ///
+    /// # Errors
+    ///
+    /// What is kept cannot stand beside the files, as when a name is taken or a table has too many fields.
+    pub fn uploads(&self, target: &Schema, tables: &[&str], prefix: &str) -> Result<Vec<Upload>, Invalid> {
+        let of = |schema, tables: &[&str]| Schema::gather(tables.iter().map(|&table| (schema, table)));
+        let plan = match std::ptr::eq(target, &self.schema) || *target == self.schema {
+            true => guard::Plan::default(),
+            false => guard::compare(&of(target, tables), &of(&self.schema, tables)),
+        };
+        let (differing, same): (Vec<_>, Vec<_>) = tables
+            .iter()
+            .filter(|table| target.table(table).is_some())
+            .partition(|table| plan.touches(table));
+        let mut uploads = Vec::new();
+        if !same.is_empty() {
+            let files = self.sources.upload(&same, prefix);
+            uploads.push(Upload { tables: same.into_iter().map(Into::into).collect(), files });
+        }
+        if !differing.is_empty() {
+            let target = of(target, &differing).without_memory();
+            for upload in upload::rendered(&target, &self.sources, prefix) {
+                check_rendered(&upload, &target)?;
+                uploads.push(upload);
+            }
+        }
+        Ok(uploads)
     }
 
     /// Where a change shows in these files: at its field, enum value or option or, if they lack that,
@@ -48,9 +69,9 @@ impl Compiled {
     ///
     /// The first call parses the files again; later ones are look-ups.
     pub fn locate(&self, change: &Change) -> Option<Location> {
-        let widest = self.unrecorded.extended.as_ref().unwrap_or(&self.schema);
-        let positions =
-            self.positions.get_or_init(|| Positions::new(widest, self.sources.iter(), &self.extensions));
+        let positions = self
+            .positions
+            .get_or_init(|| Positions::new(&self.schema, self.sources.iter(), &self.extensions));
         positions.of(change, &self.schema)
     }
 }
@@ -79,13 +100,25 @@ pub fn compile(files: &Files) -> Result<Compiled, Invalid> {
         part: Part::Member(extension.field.name.clone()),
     };
     let extensions = linked.extensions.iter().map(mark).collect();
-    let Tables { schema, unrecorded, homes } = dialect::tables(linked, &sources, &mut report);
+    let extenders = linked.extensions.iter().map(|e| (e.extendees_file, e.span.file)).collect();
+    let Tables { schema, homes } = dialect::tables(linked, &sources, &mut report);
 
     if report.error_count() > 0 {
         return Err(Invalid { diagnostics: report.finish(&sources) });
     }
-    let (warnings, sources) = (report.finish(&sources), Sources::new(&sources, &units, homes));
-    Ok(Compiled { schema, warnings, unrecorded, extensions, sources, positions: OnceLock::new() })
+    let (warnings, sources) = (report.finish(&sources), Sources::new(&sources, &units, homes, extenders));
+    Ok(Compiled { schema, warnings, extensions, sources, positions: OnceLock::new() })
+}
+
+fn check_rendered(upload: &Upload, target: &Schema) -> Result<(), Invalid> {
+    let files =
+        upload.files.iter().map(|file| (format!("{}.proto", file.name), file.text.clone().into_bytes()));
+    let wanted = Schema::gather(upload.tables.iter().map(|table| (target, table.as_str())));
+    let plan = guard::compare(&wanted, &compile(&files.collect())?.schema);
+    let Some(change) = plan.changes().first() else { return Ok(()) };
+    let mut report = Report::default();
+    report.error(None, format_args!("what is kept cannot be written beside these files: {}", change.message));
+    Err(Invalid { diagnostics: report.finish(&[]) })
 }
 
 fn check_size(files: &Files, report: &mut Report) {

@@ -30,8 +30,9 @@
 //! # Ok::<(), tcaplus_schema::Invalid>(())
 //! ```
 //!
-//! With the files of both versions at hand, as in a pull request, use [`Compiled::changes_since`]
-//! in place of [`compare`], and [`Compiled::locate`] for each change's file and line.
+//! [`Compiled::locate`] gives each change's file and line. [`Schema::succeeding`] remembers what was
+//! removed, [`Schema::keeping`] adds to the files what live tables keep, and [`Compiled::uploads`] turns
+//! that into files again.
 //!
 //! # Picking a schema out of a tree
 //!
@@ -66,10 +67,10 @@ mod upload;
 pub use compile::{Compiled, compile};
 pub use diagnostic::{Diagnostic, Invalid, Location, Severity};
 pub use files::Files;
-pub use guard::{Change, Plan, Rule, Verdict, compare};
+pub use guard::{Change, Keep, Plan, Rule, Verdict, compare};
 pub use key::{KeyError, key_of, path_of};
 pub use lookup::{Found, Keys};
 pub use model::{DecodeError, Schema, Table, TableType};
 pub use outline::{Import, imports, may_declare_table};
 pub use text::Printable;
-pub use upload::UploadFile;
+pub use upload::{Upload, UploadFile};

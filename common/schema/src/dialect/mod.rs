@@ -4,11 +4,11 @@
 
 mod attributes;
 mod draft;
+mod extensions;
 mod keys;
 mod limit;
 mod records;
 mod table;
-mod unrecorded;
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ use crate::{
     diagnostic::Report,
     limits,
     link::Linked,
-    model::{Schema, Unrecorded},
+    model::Schema,
     source::{FileId, Source},
 };
 
@@ -24,7 +24,6 @@ const TABLES_IN_A_GROUP: usize = 256;
 
 pub(crate) struct Tables {
     pub schema: Schema,
-    pub unrecorded: Unrecorded,
     /// The file that declares each.
     pub homes: BTreeMap<String, FileId>,
 }
@@ -54,7 +53,7 @@ pub(crate) fn tables(mut linked: Linked<'_>, sources: &[Source<'_>], report: &mu
             format_args!("there are {count} tables; a table group may hold only {TABLES_IN_A_GROUP}"),
         );
     }
-    let unrecorded = unrecorded::take(&tables, &mut linked);
+    extensions::add(linked.extensions, &mut linked.types);
     let schema = Schema::new(tables, linked.types);
     if report.error_count() == 0 && !schema.fits_status() {
         let limit = limits::STATUS_BYTES / 1024;
@@ -63,5 +62,5 @@ pub(crate) fn tables(mut linked: Linked<'_>, sources: &[Source<'_>], report: &mu
         );
         report.error(None, format_args!("{cause}; split them over several resources"));
     }
-    Tables { schema, unrecorded, homes }
+    Tables { schema, homes }
 }

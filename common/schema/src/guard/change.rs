@@ -7,7 +7,7 @@ use super::{
 use crate::{hash, text::Printable};
 
 /// One change to one table.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Change {
     /// Its kind.
     pub rule: Rule,
@@ -19,7 +19,20 @@ pub struct Change {
     /// depend on this, so its form must never change.
     pub(super) subject: String,
     pub(crate) site: Site,
+    pub(super) extent: Extent,
+    place: Vec<i32>,
     lacking: Option<String>,
+}
+
+/// How much of a table a change is about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) enum Extent {
+    Table,
+    /// It stands for all the table's changes of its verdict.
+    Abridged,
+    Type,
+    /// With its name: the old one if it is removed, or else the new.
+    Member(String),
 }
 
 impl Change {
@@ -30,12 +43,18 @@ impl Change {
             message,
             subject: subject.into(),
             site: Site::in_table(Part::Name),
+            extent: Extent::Table,
+            place: Vec::new(),
             lacking: None,
         }
     }
 
     pub(super) fn at(self, site: Site) -> Self {
         Self { site, ..self }
+    }
+
+    pub(super) fn about(self, extent: Extent, place: Vec<i32>) -> Self {
+        Self { extent, place, ..self }
     }
 
     pub(super) fn for_lack_of(self, lacking: Option<String>) -> Self {
@@ -61,6 +80,28 @@ impl Change {
     /// then serves the new files as it is.
     pub fn lacking(&self) -> Option<&str> {
         self.lacking.as_deref()
+    }
+
+    /// The field numbers from the table's own message down to the changed member, whose number is the last,
+    /// or down to the changed type. Of several ways there it is a shortest. It is empty for a change to the
+    /// table as a whole, and in a plan too large to list every change.
+    pub fn place(&self) -> &[i32] {
+        &self.place
+    }
+
+    /// A new table, as [`compare`](crate::compare) gives it.
+    pub fn table_added(table: &str) -> Self {
+        Self::new(Rule::TableAdded, table, format!("table {} is added", Printable(table)), "")
+    }
+
+    /// A live table has no record. An approval holds for that version only.
+    pub fn record_lost(table: &str, live_version: &str) -> Self {
+        let message = format!(
+            "the record of table {} is missing from the TcaplusDB cluster's files; approval starts a new one, \
+             which does not know the numbers that were removed",
+            Printable(table)
+        );
+        Self::new(Rule::RecordLost, table, message, live_version)
     }
 
     /// A live table was deleted outside the operator. An approval holds for that instance only.

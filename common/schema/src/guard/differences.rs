@@ -1,18 +1,20 @@
 //! What differs in each pair of types, and how that reaches the pairs that hold it.
 
 use super::finding::Finding;
+use crate::model::Link;
 
 /// What differs in one pair of types.
 #[derive(Default)]
 pub struct Differences<'a> {
     pub findings: Vec<Finding<'a>>,
-    /// The pairs whose differences also count for whatever holds this one.
-    pub inner: Vec<usize>,
+    /// To the pairs whose differences also count for whatever holds this one.
+    pub inner: Vec<Link<'a>>,
 }
 
 /// For each pair, the first wanted finding in it or beneath it.
 pub fn spread<'d, 'a>(
     all: &'d [Differences<'a>],
+    through_revived: bool,
     wanted: impl Fn(&Finding<'a>) -> bool,
 ) -> Vec<Option<&'d Finding<'a>>> {
     let order = |finding: &Finding<'a>| (finding.key(), finding.rule);
@@ -29,7 +31,8 @@ pub fn spread<'d, 'a>(
 
     let mut holders = vec![Vec::new(); all.len()];
     for (pair, differences) in all.iter().enumerate() {
-        differences.inner.iter().for_each(|&inner| holders[inner].push(pair));
+        let links = differences.inner.iter().filter(|link| through_revived || !link.is_revived);
+        links.for_each(|link| holders[link.pair].push(pair));
     }
     for (source, finding) in sources {
         let mut pending = vec![source];

@@ -1,8 +1,7 @@
 //! A difference between two types, and how it reads as a change to a table.
 
 use super::{
-    change::Change,
-    declaration,
+    change::{Change, Extent},
     rule::Rule,
     site::{Part, Site},
     tables::or_unset,
@@ -23,7 +22,8 @@ pub struct Finding<'a> {
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     Type,
-    Syntax(Syntax, Syntax),
+    /// For an enum, with the number of the field that holds it.
+    Syntax(Syntax, Syntax, Option<i32>),
     OldField(&'a Field),
     NewField(&'a Field),
     Fields(&'a Field, &'a Field),
@@ -32,6 +32,10 @@ pub enum Subject<'a> {
     Values(&'a EnumValue, &'a EnumValue),
     /// A new field or enum value, on a number that the old files kept from use.
     SetAside(i32, &'a str),
+    /// A new field, on a removed number of which no more is remembered.
+    Reused(&'a Field),
+    /// A removed number, the name that it had if that is remembered, and its new one.
+    Repurposed(i32, &'a str, &'a str),
     /// A field with no default, and the old and new first value of its enum.
     FirstValue(&'a Field, &'a EnumValue, &'a EnumValue),
     MessageSet,
@@ -42,7 +46,8 @@ impl<'a> Finding<'a> {
     pub fn key(&self) -> (&'a str, i32, &'a str) {
         let (number, name) = match self.subject {
             Subject::Type | Subject::Syntax(..) | Subject::MessageSet => (0, ""),
-            Subject::SetAside(number, name) => (number, name),
+            Subject::SetAside(number, name) | Subject::Repurposed(number, name, _) => (number, name),
+            Subject::Reused(field) => (field.number, ""),
             Subject::OldField(field)
             | Subject::NewField(field)
             | Subject::Fields(field, _)
@@ -56,22 +61,37 @@ impl<'a> Finding<'a> {
 
     pub fn identity(&self) -> String {
         let (owner, number, name) = self.key();
-        format!("{owner} {number} {name}")
+        match self.subject {
+            Subject::Repurposed(.., new_name) => format!("{owner} {number} {name} {new_name}"),
+            _ => format!("{owner} {number} {name}"),
+        }
     }
 
-    pub fn change(&self, table: &str, pairing: &Pairing<'_>) -> Change {
-        let owner = self.was.name.rsplit('.').next().unwrap_or_default();
+    /// `path` leads to the pair that it was found in.
+    pub fn change(&self, table: &str, pairing: &Pairing<'_>, mut path: Vec<i32>) -> Change {
+        let owner = self.was.short_name();
         let place = if owner == table { String::new() } else { format!("in table {table}, ") };
         let (kind, member) =
             if self.was.message().is_some() { ("message", "field") } else { ("enum", "enum value") };
         let what = match self.subject {
             Subject::Type => format!("type {} is renamed to {}", self.was.name, self.is.name),
-            Subject::Syntax(from, to) => format!("{kind} {owner} changes from {from} to {to}"),
+            Subject::Syntax(from, to, _) => format!("{kind} {owner} changes from {from} to {to}"),
             Subject::MessageSet => format!("the message_set_wire_format of message {owner} changes"),
             Subject::SetAside(number, name) => format!(
                 "{member} {owner}.{name} takes number {number}, which was set aside and may be in stored \
                  records; take a new number, or free this one in an earlier change"
             ),
+            Subject::Reused(field) => reuse(owner, field, "a removed field"),
+            Subject::Repurposed(number, before, name) => {
+                let before = if before.is_empty() {
+                    format!("a removed {member}")
+                } else {
+                    format!("the removed {member} {before}")
+                };
+                format!(
+                    "{member} {owner}.{name} takes number {number} of {before}, whose stored values would be read as {name}"
+                )
+            }
             Subject::FirstValue(field, from, to) => format!(
                 "the default of field {owner}.{} ({}) changes from {} to {}, the first value of its enum",
                 field.name, field.number, from.name, to.name
@@ -92,7 +112,16 @@ impl<'a> Finding<'a> {
                 format!("enum value {owner}.{} ({}) is renamed to {}", was.name, was.number, is.name)
             }
         };
+        let (number, extent) = match (self.subject, self.key()) {
+            (Subject::Type | Subject::MessageSet, _) => (None, Extent::Type),
+            (Subject::Syntax(.., number), _) => (number, Extent::Type),
+            (Subject::Repurposed(number, _, name), _) | (_, (_, number, name)) => {
+                (Some(number), Extent::Member(name.to_owned()))
+            }
+        };
+        path.extend(number);
         Change::new(self.rule, table, place + &what, self.identity())
+            .about(extent, path)
             .at(self.site())
             .for_lack_of(self.lacking(owner, pairing.old))
     }
@@ -102,11 +131,10 @@ impl<'a> Finding<'a> {
             (Rule::FieldRemoved, Subject::OldField(field))
             | (Rule::SizeShrunk, Subject::Fields(field, _)) => {
                 let oneof = field.details().oneof.as_ref().map(|oneof| format!("oneof {oneof} of "));
-                Some(format!(
-                    "`{}` in {}message {owner}",
-                    declaration::of(field, old),
-                    oneof.unwrap_or_default()
-                ))
+                let end = if matches!(field.ty, FieldType::Group(_)) { " { ... }" } else { ";" };
+                let block = if self.was.is_extension(field.number) { "extend" } else { "message" };
+                let (line, oneof) = (old.declaration(field, "", None), oneof.unwrap_or_default());
+                Some(format!("`{line}{end}` in {oneof}{block} {owner}"))
             }
             (Rule::EnumValueRemoved, Subject::OldValue(value)) => {
                 Some(format!("`{} = {};` in enum {owner}", value.name, value.number))
@@ -119,10 +147,11 @@ impl<'a> Finding<'a> {
         let part = match self.subject {
             Subject::Type | Subject::MessageSet | Subject::OldField(_) | Subject::OldValue(_) => Part::Name,
             Subject::Syntax(..) => Part::Syntax,
-            Subject::SetAside(_, name) => Part::Member(name.to_owned()),
-            Subject::NewField(field) | Subject::Fields(_, field) | Subject::FirstValue(field, ..) => {
-                Part::Member(field.name.clone())
-            }
+            Subject::SetAside(_, name) | Subject::Repurposed(.., name) => Part::Member(name.to_owned()),
+            Subject::NewField(field)
+            | Subject::Reused(field)
+            | Subject::Fields(_, field)
+            | Subject::FirstValue(field, ..) => Part::Member(field.name.clone()),
             Subject::NewValue(value) | Subject::Values(_, value) => Part::Member(value.name.clone()),
         };
         Site { owner: Some(self.is.name.clone()), part }
@@ -136,14 +165,7 @@ impl<'a> Finding<'a> {
             Rule::FieldRenamed => return format!("{field} is renamed to {}", is.name),
             Rule::FieldRenumbered => return format!("{field} is renumbered to {}", is.number),
             Rule::FieldNumberReused => {
-                let before = match was.ty {
-                    FieldType::Unknown => "a removed field".to_owned(),
-                    _ => format!("the removed field {} ({})", was.name, types().0),
-                };
-                let (name, number) = (&is.name, is.number);
-                return format!(
-                    "field {owner}.{name} reuses number {number} of {before}, which it cannot read; take a new number"
-                );
+                return reuse(owner, is, &format!("the removed field {} ({})", was.name, types().0));
             }
             Rule::FieldRelabelled => ("label", both(|field| label_name(field.label).to_owned())),
             Rule::OneofChanged => {
@@ -161,6 +183,12 @@ impl<'a> Finding<'a> {
         };
         format!("the {what} of {field} changes from {from} to {to}")
     }
+}
+
+fn reuse(owner: &str, Field { name, number, .. }: &Field, before: &str) -> String {
+    format!(
+        "field {owner}.{name} reuses number {number} of {before}, which it cannot read; take a new number"
+    )
 }
 
 fn field_title(owner: &str, field: &Field) -> String {

@@ -9,8 +9,9 @@ use super::{
     differences::{Differences, spread},
     finding::{Finding, Subject},
     rule::{Rule, Verdict},
+    traits,
 };
-use crate::model::{EnumValue, Field, FieldType, Label, Link, Message, Pairing, Shape, Type};
+use crate::model::{EnumValue, Field, FieldType, Label, Link, Pairing, Shape, Type};
 
 /// The differences of each pair.
 pub fn compare<'a>(pairing: &Pairing<'a>) -> Vec<Differences<'a>> {
@@ -20,7 +21,10 @@ pub fn compare<'a>(pairing: &Pairing<'a>) -> Vec<Differences<'a>> {
         let mut findings = Vec::new();
         let mut found = |rule, subject| findings.push(Finding { rule, was, is, subject });
         match (&was.shape, &is.shape) {
-            (Shape::Message(old), Shape::Message(new)) => messages(old, new, &mut found),
+            (Shape::Message(old), Shape::Message(new)) if old.syntax != new.syntax => {
+                found(Rule::SyntaxChanged, Subject::Syntax(old.syntax, new.syntax, None));
+            }
+            (Shape::Message(_), Shape::Message(_)) => messages(was, is, &mut found),
             (Shape::Enum(old), Shape::Enum(new)) => enums(old, new, &mut found),
             _ => unreachable!("only types of one kind are paired"),
         }
@@ -30,8 +34,9 @@ pub fn compare<'a>(pairing: &Pairing<'a>) -> Vec<Differences<'a>> {
                 Subject::Type,
             );
         }
-        all.push(Differences { findings, inner: pair.links.iter().map(|link| link.pair).collect() });
+        all.push(Differences { findings, inner: pair.links.clone() });
     }
+    traits::compare(pairing, &mut all);
     all
 }
 
@@ -46,57 +51,70 @@ fn can_be_renamed(was: &Type, is: &Type) -> bool {
 /// A field may take a type of another name, or a removed field's number, only if nothing beneath it
 /// is held. Otherwise the type is a different one, and an approval could not say which is meant.
 pub fn judge_swaps<'a>(pairing: &Pairing<'a>, all: &mut [Differences<'a>]) {
-    let held = spread(all, |finding| finding.rule.verdict() > Verdict::Safe);
+    // A number's new name is approved as such, whatever holds it.
+    let held = spread(all, true, |f| f.rule.verdict() > Verdict::Safe && f.rule != Rule::NumberRepurposed);
     let is_held: Vec<_> = held.iter().map(Option::is_some).collect();
     for (pair, differences) in pairing.pairs.iter().zip(all) {
         let (was, is) = (pairing.old.ty(pair.old), pairing.new.ty(pair.new));
         let mut refused = HashSet::new();
         differences.inner.clear();
-        for &Link { old, new, is_revived, pair } in &pair.links {
+        for link @ &Link { old, new, is_revived, pair } in &pair.links {
             let inner = &pairing.pairs[pair];
             let is_renamed = pairing.old.ty(inner.old).name != pairing.new.ty(inner.new).name;
             if is_held[pair] && (is_revived || is_renamed) {
                 let rule = if is_revived { Rule::FieldNumberReused } else { Rule::FieldRetyped };
                 refused.insert(new.number);
                 differences.findings.push(Finding { rule, was, is, subject: Subject::Fields(old, new) });
-            } else if !is_revived {
-                differences.inner.push(pair);
+            } else {
+                differences.inner.push(*link);
             }
         }
-        differences
-            .findings
-            .retain(|f| !matches!(f.subject, Subject::NewField(is) if refused.contains(&is.number)));
+        differences.findings.retain(|finding| match finding.subject {
+            Subject::NewField(&Field { number, .. }) | Subject::Repurposed(number, ..) => {
+                !refused.contains(&number)
+            }
+            _ => true,
+        });
     }
 }
 
-fn messages<'a>(old: &'a Message, new: &'a Message, found: &mut impl FnMut(Rule, Subject<'a>)) {
-    if old.syntax != new.syntax {
-        return found(Rule::SyntaxChanged, Subject::Syntax(old.syntax, new.syntax));
-    }
+fn messages<'a>(old: &'a Type, new: &'a Type, found: &mut impl FnMut(Rule, Subject<'a>)) {
     let (mut old_names, mut new_names) = (None, None);
-    let by_name =
-        |message: &'a Message| message.fields.iter().map(|f| (&f.name, f)).collect::<HashMap<_, _>>();
-    for was in &old.fields {
+    // An extension is named in the scope that declares it.
+    let name = |ty: &'a Type, field: &'a Field| (&field.name, ty.traits().extensions.get(&field.number));
+    let by_name = |ty: &'a Type| ty.fields().iter().map(|f| (name(ty, f), f)).collect::<HashMap<_, _>>();
+    for was in old.fields().iter().filter(|was| !new.overlooks(old, was.number)) {
         let is = new.field(was.number);
+        let removal =
+            if was.label == Label::Required { Rule::RequiredFieldRemoved } else { Rule::FieldRemoved };
         if let Some(is) = is.filter(|is| is.name == was.name) {
             fields(was, is, &mut |rule| found(rule, Subject::Fields(was, is)));
-        } else if let Some(moved) = new_names.get_or_insert_with(|| by_name(new)).get(&was.name) {
+            // Records read the same, but the message itself loses or gains a field.
+            match (old.is_extension(was.number), new.is_extension(was.number)) {
+                (false, true) => found(removal, Subject::OldField(was)),
+                (true, false) if stores_alike(was, is) => found(Rule::FieldAdded, Subject::NewField(is)),
+                _ => {}
+            }
+        } else if let Some(moved) = new_names.get_or_insert_with(|| by_name(new)).get(&name(old, was)) {
             found(Rule::FieldRenumbered, Subject::Fields(was, moved));
         } else if let Some(is) = is {
             found(Rule::FieldRenamed, Subject::Fields(was, is));
             fields(was, is, &mut |rule| found(rule, Subject::Fields(was, is)));
-        } else if was.label == Label::Required {
-            found(Rule::RequiredFieldRemoved, Subject::OldField(was));
         } else {
-            found(Rule::FieldRemoved, Subject::OldField(was));
+            found(removal, Subject::OldField(was));
         }
     }
-    for is in new.fields.iter().filter(|is| old.field(is.number).is_none()) {
-        if old_names.get_or_insert_with(|| by_name(old)).contains_key(&is.name) {
+    for is in
+        new.fields().iter().filter(|is| old.field(is.number).is_none() && !old.overlooks(new, is.number))
+    {
+        if old_names.get_or_insert_with(|| by_name(old)).contains_key(&name(new, is)) {
             continue;
         }
-        match old.removed_field(is.number) {
+        match old.any_field(is.number) {
             Some(was) if !stores_alike(was, is) => found(Rule::FieldNumberReused, Subject::Fields(was, is)),
+            None if old.traits().removed_numbers.contains(is.number) => {
+                found(Rule::FieldNumberReused, Subject::Reused(is))
+            }
             _ if is.label == Label::Required => found(Rule::RequiredFieldAdded, Subject::NewField(is)),
             _ => found(Rule::FieldAdded, Subject::NewField(is)),
         }
@@ -115,7 +133,7 @@ fn stores_alike(was: &Field, is: &Field) -> bool {
 }
 
 /// Compares two fields of one number, but not the members of their types.
-fn fields(was: &Field, is: &Field, found: &mut impl FnMut(Rule)) {
+pub fn fields(was: &Field, is: &Field, found: &mut impl FnMut(Rule)) {
     let same_type = match (was.ty, is.ty) {
         (FieldType::Scalar(a), FieldType::Scalar(b)) => a == b,
         (a, b) => discriminant(&a) == discriminant(&b),

@@ -17,7 +17,7 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new(mut changes: Vec<Change>) -> Self {
-        changes.sort_by(|a, b| order(a).cmp(&order(b)).then_with(|| a.site.cmp(&b.site)));
+        changes.sort_by(|a, b| order(a).cmp(&order(b)).then_with(|| nearest(a).cmp(&nearest(b))));
         changes.dedup_by(|a, b| order(a).cmp(&order(b)).is_eq());
         let touched = changes.chunk_by(|a, b| a.table == b.table).map(|run| run[0].table.clone()).collect();
         Self { changes, touched }
@@ -79,6 +79,11 @@ impl FromIterator<Change> for Plan {
     fn from_iter<I: IntoIterator<Item = Change>>(changes: I) -> Self {
         Self::new(changes.into_iter().collect())
     }
+}
+
+/// Of changes that read the same, the first in this order is kept.
+fn nearest(change: &Change) -> impl Ord {
+    (&change.site, change.place().len(), change.place())
 }
 
 fn order(change: &Change) -> impl Ord {

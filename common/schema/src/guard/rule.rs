@@ -42,6 +42,11 @@ macro_rules! rules {
                 }
             }
 
+            /// The rule of that stable name.
+            pub fn named(id: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|rule| rule.id() == id)
+            }
+
             /// The verdict on every change of this kind.
             pub fn verdict(self) -> Verdict {
                 match self {
@@ -76,10 +81,14 @@ rules! {
     FieldRemoved = "field-removed", NeedsApproval;
     /// An enum value or alias is gone.
     EnumValueRemoved = "enum-value-removed", NeedsApproval;
+    /// The number of a removed field or enum value comes back with another name.
+    NumberRepurposed = "number-repurposed", NeedsApproval;
     /// A live table was deleted outside the operator.
     TableLost = "table-lost", NeedsApproval;
     /// A live table was altered outside the operator.
     TableDrifted = "table-drifted", NeedsApproval;
+    /// What was remembered of a live table is gone.
+    RecordLost = "record-lost", NeedsApproval;
 
     /// Other key fields, or another order.
     PrimaryKeyChanged = "primary-key-changed", Incompatible;

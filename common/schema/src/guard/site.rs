@@ -1,7 +1,7 @@
 //! What a change points at in the new files. It is made of names, since a schema has no positions.
 
 /// A part of a type.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Site {
     /// The full name of a message or enum; `None` for the table's own message.
     pub owner: Option<String>,

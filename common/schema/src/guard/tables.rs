@@ -25,12 +25,12 @@ pub fn compare(old: &Schema, new: &Schema) -> Vec<Change> {
         }
     }
     for name in new.tables().iter().map(Table::name).filter(|name| old.table(name).is_none()) {
-        changes.push(Change::new(Rule::TableAdded, name, format!("table {name} is added"), ""));
+        changes.push(Change::table_added(name));
     }
     changes
 }
 
-fn compare_options(old: &Table, new: &Table, changes: &mut Vec<Change>) {
+pub fn compare_options(old: &Table, new: &Table, changes: &mut Vec<Change>) {
     let name = old.name();
     let (was, is) = (&old.attributes, &new.attributes);
     let mut changed = |rule: Rule, what: &str, from: &dyn Display, to: &dyn Display| {

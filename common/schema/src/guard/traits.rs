@@ -1,19 +1,19 @@
-//! Changes that show only when both versions are at hand as files.
+//! Changes that show in a type's traits, and new members on numbers that are not free.
 
 use super::{
     differences::Differences,
     finding::{Finding, Subject},
     rule::Rule,
 };
-use crate::model::{FieldType, Label, Link, Pairing, Syntax, Traits, Unrecorded};
+use crate::model::{FieldType, Label, Link, Pairing, Syntax, aliases};
 
 /// Adds to what differs in each pair.
-pub fn compare<'a>(pairing: &Pairing<'a>, files: [&'a Unrecorded; 2], all: &mut [Differences<'a>]) {
+pub fn compare<'a>(pairing: &Pairing<'a>, all: &mut [Differences<'a>]) {
     for (pair, Differences { findings, .. }) in pairing.pairs.iter().zip(all) {
         let (was, is) = (pairing.old.ty(pair.old), pairing.new.ty(pair.new));
-        let (old, new) = (files[0].of(was), files[1].of(is));
-        findings.iter_mut().for_each(|finding| refuse_if_set_aside(finding, old, new));
-        if old.is_message_set != new.is_message_set {
+        let (old, new) = (was.traits(), is.traits());
+        findings.iter_mut().for_each(judge_number);
+        if old.is_message_set != new.is_message_set && !old.is_partial && !new.is_partial {
             findings.push(Finding { rule: Rule::SyntaxChanged, was, is, subject: Subject::MessageSet });
         }
         // A message of another syntax is refused as a whole.
@@ -27,9 +27,10 @@ pub fn compare<'a>(pairing: &Pairing<'a>, files: [&'a Unrecorded; 2], all: &mut 
                 rule: Rule::SyntaxChanged,
                 was: old_enum,
                 is: new_enum,
-                subject: Subject::Syntax(from, to),
+                subject: Subject::Syntax(from, to, Some(link.new.number)),
             };
-            match (&files[0].of(old_enum).proto2_default, &files[1].of(new_enum).proto2_default) {
+            match (&old_enum.traits().proto2_default, &new_enum.traits().proto2_default) {
+                _ if old_enum.traits().is_partial || new_enum.traits().is_partial => {}
                 (Some(_), None) => findings.push(of_enum(Syntax::Proto2, Syntax::Proto3)),
                 (None, Some(_)) => findings.push(of_enum(Syntax::Proto3, Syntax::Proto2)),
                 (Some(from), Some(to)) if from.number != to.number && reads_first_value(link) => {
@@ -42,12 +43,24 @@ pub fn compare<'a>(pairing: &Pairing<'a>, files: [&'a Unrecorded; 2], all: &mut 
     }
 }
 
-/// Records may hold anything under a number that was reserved, or was left to extensions.
-fn refuse_if_set_aside(finding: &mut Finding<'_>, old: &Traits, new: &Traits) {
+/// A number that is remembered may return under its name. Records may hold anything under another
+/// that was reserved, or was left to extensions.
+fn judge_number(finding: &mut Finding<'_>) {
     let (Rule::FieldAdded | Rule::EnumValueAdded) = finding.rule else { return };
-    let (_, number, name) = finding.key();
+    let (was, is, (_, number, name)) = (finding.was, finding.is, finding.key());
+    let (old, new) = (was.traits(), is.traits());
+    let removed = aliases(&old.removed_values, number);
+    let returns = was.any_field(number).is_some_and(|field| field.name == name)
+        || removed.iter().any(|value| is.values().binary_search(value).is_ok());
+    if returns || !aliases(was.values(), number).is_empty() {
+        return;
+    }
+    let before =
+        was.any_field(number).map(|field| &*field.name).or(removed.first().map(|value| &*value.name));
     let leaves_extensions = old.extension_ranges.contains(number) && !new.extension_ranges.contains(number);
-    if old.reserved.contains(number) || leaves_extensions {
+    if let Some(before) = before.or(old.removed_numbers.contains(number).then_some("")) {
+        (finding.rule, finding.subject) = (Rule::NumberRepurposed, Subject::Repurposed(number, before, name));
+    } else if old.reserved.contains(number) || leaves_extensions {
         (finding.rule, finding.subject) = (Rule::FieldNumberReused, Subject::SetAside(number, name));
     }
 }

@@ -17,6 +17,18 @@ pub fn tree(id: FileId) -> &'static ast::File<'static> {
     TREES[id.index()].get_or_init(|| parse(id, BUILTINS[id.index()].text))
 }
 
+/// The path of the built-in file that declares a type.
+pub fn home(full_name: &str) -> Option<&'static str> {
+    let outermost = full_name.strip_prefix("google.protobuf.")?.split('.').next()?;
+    BUILTINS.iter().map(|builtin| builtin.path).find(|path| {
+        FileId::builtin(path).map(tree).is_some_and(|tree| {
+            let messages = tree.messages.iter().map(|message| (message.parent, &message.name));
+            let mut types = messages.chain(tree.enums.iter().map(|source| (source.parent, &source.name)));
+            types.any(|(parent, name)| parent.is_none() && name.text == outermost)
+        })
+    })
+}
+
 pub fn later_options() -> &'static ast::File<'static> {
     static TREE: OnceLock<ast::File<'static>> = OnceLock::new();
     TREE.get_or_init(|| parse(FileId::DESCRIPTOR, LATER_OPTIONS))

@@ -1,5 +1,7 @@
 //! Fields that extend a message from outside it.
 
+use std::sync::Arc;
+
 use super::{
     linker::{Extension, Linker, Offer},
     names::pascal_case,
@@ -12,21 +14,25 @@ use crate::{
 };
 
 impl<'a> Linker<'a, '_> {
-    pub(super) fn extend(&mut self, extend: &'a ast::Extend<'a>, scope: SymbolId) {
+    pub(super) fn extend(&mut self, extend: &'a ast::Extend<'a>, scope: SymbolId, scope_name: &Arc<str>) {
         let Some((id, extendee)) = self.message_named(&extend.extendee, scope) else { return };
         let (name, span) = (&extend.extendee.text, extend.extendee.span);
         if extend.fields.is_empty() {
             self.report.error(span, "this extend block has no field");
         } else if extendee.name.span.file.is_users() && self.unit.tree.syntax == Syntax::Proto3 {
             self.report.error(span, "proto3 can extend only protobuf's own options");
-        } else if extendee.name.span.file.is_users() {
-            self.report.warn(span, format_args!("changes to these extensions of {name} are not guarded"));
         }
         for source in &extend.fields {
             let field = self.field(source, &[], scope);
             self.check_extension(source, field.ty, id, extendee, name);
             if extendee.name.span.file.is_users() {
-                self.extensions.fields.push(Extension { extendee: id, field, span: source.name.span });
+                self.extensions.fields.push(Extension {
+                    extendee: id,
+                    extendees_file: extendee.name.span.file,
+                    scope: scope_name.clone(),
+                    field,
+                    span: source.name.span,
+                });
             }
         }
     }

@@ -112,7 +112,7 @@ impl<'a> Linker<'a, '_> {
                 _ => {}
             }
         }
-        let details = (details != Details::NONE).then(|| Box::new(details));
+        let details = details.boxed();
         Field { number: source.number.value, name: source.name.text.to_string(), label, ty, details }
     }
 

@@ -1,6 +1,9 @@
 //! What the checks of one file share.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::{
     imports::{Unit, Units},
@@ -39,6 +42,9 @@ pub struct Offer {
 /// A field that extends one of the users' messages.
 pub struct Extension {
     pub extendee: TypeId,
+    pub extendees_file: FileId,
+    /// The package or message that declares it.
+    pub scope: Arc<str>,
     pub field: Field,
     pub span: Span,
 }

@@ -15,6 +15,7 @@ mod symbols;
 mod takes;
 
 pub(crate) use self::{
+    builtin::home as builtin_home,
     imports::{Units, resolve_imports},
     linker::Extension,
     options::TableOption,
@@ -36,17 +37,13 @@ pub(crate) struct Linked<'a> {
     pub types: Vec<Type>,
     /// The users' own messages, in the order of their ids.
     pub messages: Vec<Declared<'a>>,
-    /// Of the types that have any.
-    pub traits: Vec<(TypeId, Traits)>,
     pub extensions: Vec<Extension>,
 }
 
 impl Linked<'_> {
     fn define(&mut self, id: TypeId, (shape, traits): (Shape, Traits)) {
         self.types[id.index()].shape = shape;
-        if traits != Traits::NONE {
-            self.traits.push((id, traits));
-        }
+        self.types[id.index()].edit_traits(|own| *own = traits);
     }
 }
 
@@ -89,7 +86,11 @@ impl<'a> Linker<'a, '_> {
         if self.unit.id.is_users() {
             self.options(&tree.options, Place::File, scopes.package);
             self.check_lite_runtime();
-            tree.extends.iter().for_each(|extend| self.extend(extend, scopes.of(extend.parent)));
+            let package = tree.package.as_ref().map_or("", |name| &name.text);
+            for extend in &tree.extends {
+                let outer = extend.parent.map(|index| &linked.types[scopes.messages[index].1.index()].name);
+                self.extend(extend, scopes.of(extend.parent), &outer.map_or(package, |name| name).into());
+            }
             tree.services.iter().for_each(|service| self.service(service, scopes.package));
         }
     }

@@ -1,17 +1,21 @@
-//! A schema as one short string, for a resource's status.
+//! A schema as one short string. Format 2 is format 1, followed by the traits of the types that have any.
 
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD as BASE64};
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 use postcard::ser_flavors::Size;
+use serde::Serialize;
 
 use super::{
     schema::{Schema, Table},
+    traits::Traits,
     types::{FieldType, Shape, Type, TypeId},
 };
 use crate::limits;
 
-const PLAIN: &str = "v1";
-const DEFLATED: &str = "v1z";
+const PLAIN: &str = "v2";
+const DEFLATED: &str = "v2z";
+const PLAIN_1: &str = "v1";
+const DEFLATED_1: &str = "v1z";
 
 /// Below this, setting up the compressor costs more time than the bytes are worth.
 const DEFLATE_FROM_BYTES: usize = 4096;
@@ -50,31 +54,45 @@ impl Schema {
     ///
     /// Refuses any other text, in bounded time and memory.
     pub fn decode(text: &str) -> Result<Self, DecodeError> {
-        let Some((format @ (PLAIN | DEFLATED), body)) = text.split_once(':') else {
+        let Some((format @ (PLAIN | DEFLATED | PLAIN_1 | DEFLATED_1), body)) = text.split_once(':') else {
             return Err(DecodeError::UnknownFormat);
         };
-        Self::unpack(body, format == DEFLATED).filter(Self::is_sound).ok_or(DecodeError::Damaged)
+        Self::unpack(body, format).filter(Self::is_sound).ok_or(DecodeError::Damaged)
+    }
+
+    fn sections(&self) -> impl Serialize {
+        let traits =
+            self.types.iter().enumerate().filter_map(|(index, ty)| Some((index, ty.traits.as_ref()?)));
+        (&self.tables, &self.types, traits.collect::<Vec<_>>())
     }
 
     fn pack(&self) -> Vec<u8> {
-        postcard::to_extend(&(&self.tables, &self.types), Vec::with_capacity(1024))
+        postcard::to_extend(&self.sections(), Vec::with_capacity(1024))
             .expect("plain data serializes into a Vec")
     }
 
     pub(super) fn packed_size(&self) -> usize {
-        postcard::serialize_with_flavor(&(&self.tables, &self.types), Size::default())
-            .expect("plain data has a size")
+        postcard::serialize_with_flavor(&self.sections(), Size::default()).expect("plain data has a size")
     }
 
-    fn unpack(body: &str, deflated: bool) -> Option<Self> {
+    fn unpack(body: &str, format: &str) -> Option<Self> {
         if body.len() > UNPACKED_BYTES {
             return None;
         }
         let mut bytes = BASE64.decode(body).ok()?;
-        if deflated {
+        if matches!(format, DEFLATED | DEFLATED_1) {
             bytes = decompress_to_vec_with_limit(&bytes, UNPACKED_BYTES).ok()?;
         }
-        let ((tables, types), rest) = postcard::take_from_bytes(&bytes).ok()?;
+        let ((tables, mut types), mut rest): ((_, Vec<Type>), _) = postcard::take_from_bytes(&bytes).ok()?;
+        if matches!(format, PLAIN_1 | DEFLATED_1) {
+            types.iter_mut().for_each(upgrade);
+        } else {
+            let all: Vec<(usize, Traits)>;
+            (all, rest) = postcard::take_from_bytes(rest).ok()?;
+            for (index, read) in all {
+                types.get_mut(index)?.edit_traits(|traits| *traits = read);
+            }
+        }
         rest.is_empty().then_some(Self { tables, types })
     }
 
@@ -84,17 +102,23 @@ impl Schema {
         let is_sound = |ty: &Type| {
             let is_ordered = match &ty.shape {
                 Shape::Enum(values) => values.is_sorted() && values.iter().all(|value| is_name(&value.name)),
-                Shape::Message(message) => {
-                    [&message.fields, &message.removed]
-                        .iter()
-                        .all(|list| list.is_sorted_by(|a, b| a.number < b.number))
-                        && message.fields.iter().all(|field| field.ty != FieldType::Unknown)
-                }
+                Shape::Message(message) => [&message.fields, &message.removed]
+                    .iter()
+                    .all(|list| list.is_sorted_by(|a, b| a.number < b.number)),
             };
+            let traits = ty.traits();
             is_ordered
+                && traits.removed_values.is_sorted()
+                && traits
+                    .removed_values
+                    .iter()
+                    .chain(&traits.proto2_default)
+                    .all(|value| is_name(&value.name))
+                && traits.extensions.values().all(|scope| is_name(scope))
                 && is_name(&ty.name)
                 && ty.all_fields().all(|field| {
                     is_name(&field.name)
+                        && field.ty != FieldType::Unknown
                         && field.ty.target().is_none_or(|id| is_message(id) == Some(field.ty.is_message()))
                 })
         };
@@ -113,6 +137,16 @@ impl Schema {
         let packed = self.packed_size();
         packed * 2 <= room || (packed <= COMPILED_BYTES && self.encode().len() <= room)
     }
+}
+
+/// Format 1 has no traits, and lists a number that alone is remembered as a field of no type.
+fn upgrade(ty: &mut Type) {
+    let mut numbers = Vec::new();
+    if let Shape::Message(message) = &mut ty.shape {
+        let untyped = message.removed.extract_if(.., |field| field.ty == FieldType::Unknown);
+        numbers.extend(untyped.map(|field| field.number..=field.number));
+    }
+    ty.edit_traits(|traits| (traits.is_partial, traits.removed_numbers) = (true, numbers.into()));
 }
 
 fn is_name(text: &str) -> bool {

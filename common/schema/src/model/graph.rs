@@ -1,6 +1,6 @@
 //! Keeps the graph of types in one form, so that equal schemas are equal values.
 
-use std::{collections::HashMap, hash::Hash, mem};
+use std::{collections::HashMap, hash::Hash, mem, ptr};
 
 use super::{
     schema::{Schema, Table},
@@ -11,6 +11,31 @@ use super::{
 const MERGE_ROUNDS: usize = 32;
 
 impl Schema {
+    /// The named table out of each schema, with the types that it reaches. A name that its schema
+    /// lacks is skipped, and of two tables with one name the first is kept.
+    pub fn gather<'a>(tables: impl IntoIterator<Item = (&'a Self, &'a str)>) -> Self {
+        let mut picked: Vec<_> =
+            tables.into_iter().filter_map(|(schema, name)| Some((schema, schema.table(name)?))).collect();
+        picked.sort_by_key(|&(_, table)| table.name());
+        picked.dedup_by_key(|&mut (_, table)| table.name());
+        if let Some(&(first, _)) = picked.first()
+            && picked.len() == first.tables.len()
+            && picked.iter().all(|&(schema, _)| ptr::eq(schema, first))
+        {
+            return first.clone();
+        }
+        let mut copiers = HashMap::new();
+        let mut types = Vec::new();
+        let tables = picked.into_iter().map(|(schema, table)| {
+            let copier =
+                copiers.entry(ptr::from_ref(schema)).or_insert_with(|| Copier::new(schema.types.len()));
+            let record = copier.copy(table.record, |id| schema.ty(id).clone(), &mut types);
+            Table { record, ..table.clone() }
+        });
+        let tables = tables.collect();
+        if copiers.len() > 1 { Self::merged(tables, types) } else { Self::new(tables, types) }
+    }
+
     /// Sorts the tables, and keeps the types that they reach in the order of reaching them.
     pub(crate) fn new(mut tables: Vec<Table>, mut types: Vec<Type>) -> Self {
         tables.sort_by(|a, b| a.name.cmp(&b.name));

@@ -1,23 +1,24 @@
 //! What the guard knows of a schema: its tables, and the graph of types that they reach.
 //!
-//! The types of [`schema`] and [`types`] are also format 1 of the encoded schema. Changing the order or the members of any
-//! of them needs a new format.
+//! The types of [`schema`], [`types`] and [`traits`] are also the encoded schema. Changing the order or the
+//! members of any of them needs a new format.
 
+mod declaration;
 mod encoding;
 mod graph;
-mod lineage;
+mod memory;
 mod pairing;
 mod schema;
+mod traits;
 mod types;
-mod unrecorded;
 
 pub use self::{
     encoding::DecodeError,
     schema::{Schema, Table, TableType},
 };
 pub(crate) use self::{
-    pairing::{Link, Pairing},
+    pairing::{Follow, Link, Pairing},
     schema::{Attributes, Index},
-    types::{Details, EnumValue, Field, FieldType, Label, Message, Scalar, Shape, Syntax, Type, TypeId},
-    unrecorded::{Ranges, Traits, Unrecorded},
+    traits::{EnumValue, Ranges, Traits, aliases},
+    types::{Details, Field, FieldType, Label, Message, Scalar, Shape, Syntax, Type, TypeId},
 };

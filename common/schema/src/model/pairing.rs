@@ -1,15 +1,26 @@
 //! Which old type becomes which new one: those that the same table reaches by the same numbers.
 
-use std::{collections::HashMap, mem::discriminant};
+use std::{cell::LazyCell, collections::HashMap, mem::discriminant};
 
 use super::{
     schema::Schema,
-    types::{Field, Type, TypeId},
+    types::{Field, TypeId},
 };
 
 /// Members that may be compared beyond one visit of each. Only swapping many types for many others
 /// needs more, and there the number of pairs can be the product of the two schemas.
 const SPARE_WORK: usize = 250_000;
+
+/// The fields through which types are paired.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Follow {
+    /// Those that both versions have.
+    Present,
+    /// Also a new field that takes the number of a removed one.
+    Revived,
+    /// Also those that the new version remembers as removed.
+    Remembered,
+}
 
 pub(crate) struct Pairing<'a> {
     pub old: &'a Schema,
@@ -27,6 +38,7 @@ pub(crate) struct Pair<'a> {
 }
 
 /// A number that holds a message or an enum in both versions.
+#[derive(Clone, Copy)]
 pub(crate) struct Link<'a> {
     pub old: &'a Field,
     pub new: &'a Field,
@@ -37,7 +49,28 @@ pub(crate) struct Link<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(old: &'a Schema, new: &'a Schema) -> Self {
+    pub fn new(old: &'a Schema, new: &'a Schema, follow: Follow) -> Self {
+        let both = || old.tables().iter().filter_map(|was| Some((was, new.table(was.name())?)));
+        let (pairing, roots) = Self::from(old, new, both().map(|(was, is)| (was.record, is.record)), follow);
+        Self { roots: both().map(|(was, _)| was.name()).zip(roots).collect(), ..pairing }
+    }
+
+    /// Starts from types of one kind, and not from tables. The first pair is that of the first root.
+    pub fn of_types(
+        old: &'a Schema,
+        new: &'a Schema,
+        roots: impl IntoIterator<Item = (TypeId, TypeId)>,
+        follow: Follow,
+    ) -> Self {
+        Self::from(old, new, roots.into_iter(), follow).0
+    }
+
+    fn from(
+        old: &'a Schema,
+        new: &'a Schema,
+        roots: impl Iterator<Item = (TypeId, TypeId)>,
+        follow: Follow,
+    ) -> (Self, Vec<usize>) {
         let mut pairing = Self { old, new, roots: Vec::new(), pairs: Vec::new(), is_complete: true };
         let mut known = HashMap::new();
         let mut pair_of = |old: TypeId, new: TypeId, pairs: &mut Vec<Pair<'a>>| {
@@ -46,41 +79,35 @@ impl<'a> Pairing<'a> {
                 pairs.len() - 1
             })
         };
-        for (was, is) in old.tables().iter().filter_map(|was| Some((was, new.table(was.name())?))) {
-            pairing.roots.push((was.name(), pair_of(was.record, is.record, &mut pairing.pairs)));
-        }
+        let roots = roots.map(|(was, is)| pair_of(was, is, &mut pairing.pairs)).collect();
 
-        let cost = |ty: &Type| ty.member_count() + 1;
-        let mut budget = SPARE_WORK + 2 * old.types.iter().chain(&new.types).map(cost).sum::<usize>();
-        let mut next = 0;
+        // Lazy, so that pairing a few types does not cost a visit of all.
+        let budget = LazyCell::new(|| SPARE_WORK + 2 * (old.member_count() + new.member_count()));
+        let (mut next, mut work) = (0, 0);
         while let Some(pair) = pairing.pairs.get(next) {
             let (was, is) = (old.ty(pair.old), new.ty(pair.new));
-            let Some(left) = budget.checked_sub(cost(was) + cost(is)) else {
+            work += was.member_count() + is.member_count() + 2;
+            if work > SPARE_WORK && work > *budget {
                 pairing.is_complete = false;
                 pairing.pairs.truncate(next);
                 break;
-            };
-            budget = left;
-            if let (Some(was), Some(is)) = (was.message(), is.message()) {
-                for new in &is.fields {
-                    let present = was.field(new.number);
-                    if let Some(old) = present.or_else(|| was.removed_field(new.number))
-                        && let (Some(from), Some(to)) = (old.ty.target(), new.ty.target())
-                        && discriminant(&old.ty) == discriminant(&new.ty)
-                    {
-                        let pair = pair_of(from, to, &mut pairing.pairs);
-                        pairing.pairs[next].links.push(Link {
-                            old,
-                            new,
-                            is_revived: present.is_none(),
-                            pair,
-                        });
-                    }
+            }
+            let count = if follow == Follow::Remembered { usize::MAX } else { is.fields().len() };
+            for new in is.all_fields().take(count) {
+                if let Some(to) = new.ty.target()
+                    && let Some(old) = was.any_field(new.number)
+                    && let Some(from) = old.ty.target()
+                    && discriminant(&old.ty) == discriminant(&new.ty)
+                    && let is_revived = was.field(new.number).is_none()
+                    && !(is_revived && (follow == Follow::Present || was.overlooks(is, new.number)))
+                {
+                    let pair = pair_of(from, to, &mut pairing.pairs);
+                    pairing.pairs[next].links.push(Link { old, new, is_revived, pair });
                 }
             }
             next += 1;
         }
-        pairing
+        (pairing, roots)
     }
 
     /// Each old type, with the new one that takes its place.

@@ -29,6 +29,20 @@ impl Schema {
     pub(crate) fn ty(&self, id: TypeId) -> &Type {
         &self.types[id.index()]
     }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = TypeId> {
+        (0..self.types.len()).map(TypeId::new)
+    }
+
+    /// Each table, as [`gather`](Self::gather) takes them.
+    pub(crate) fn each_table(&self) -> impl Iterator<Item = (&Self, &str)> {
+        self.tables.iter().map(move |table| (self, table.name()))
+    }
+
+    /// Counts each type as one too.
+    pub(crate) fn member_count(&self) -> usize {
+        self.types.iter().map(|ty| ty.member_count() + 1).sum()
+    }
 }
 
 /// A message that sets a primary key.

@@ -4,6 +4,8 @@ use std::{fmt, ops::RangeInclusive, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
+use super::traits::{EnumValue, Traits};
+
 /// An index into a list of types.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TypeId(u32);
@@ -23,9 +25,73 @@ pub struct Type {
     /// With its package.
     pub name: String,
     pub shape: Shape,
+    /// `None` when it has none, as most types. They are encoded apart, after all the types.
+    #[serde(skip)]
+    pub traits: Option<Box<Traits>>,
 }
 
 impl Type {
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+
+    pub fn traits(&self) -> &Traits {
+        static NONE: Traits = Traits::NONE;
+        self.traits.as_deref().unwrap_or(&NONE)
+    }
+
+    pub fn edit_traits(&mut self, edit: impl FnOnce(&mut Traits)) {
+        let mut traits = self.traits.take().map_or(Traits::NONE, |traits| *traits);
+        edit(&mut traits);
+        self.traits = (traits != Traits::NONE).then(|| Box::new(traits));
+    }
+
+    /// Drops what it remembers of removed members.
+    pub fn forget(&mut self) {
+        if let Shape::Message(message) = &mut self.shape {
+            message.removed.clear();
+        }
+        self.edit_traits(|traits| (traits.removed_values, traits.removed_numbers) = Default::default());
+    }
+
+    /// `None` for an enum that was read from format 1.
+    pub fn syntax(&self) -> Option<Syntax> {
+        let of_enum = if self.traits().proto2_default.is_some() { Syntax::Proto2 } else { Syntax::Proto3 };
+        self.message().map(|message| message.syntax).or((!self.traits().is_partial).then_some(of_enum))
+    }
+
+    pub fn is_extension(&self, number: i32) -> bool {
+        self.traits().extensions.contains_key(&number)
+    }
+
+    /// Whether `other` has an extension there that this type may have too, without knowing.
+    pub fn overlooks(&self, other: &Self, number: i32) -> bool {
+        self.traits().is_partial && other.is_extension(number) && self.field(number).is_none()
+    }
+
+    /// With its extensions.
+    pub fn fields(&self) -> &[Field] {
+        self.message().map_or(&[], |message| &message.fields)
+    }
+
+    pub fn values(&self) -> &[EnumValue] {
+        if let Shape::Enum(values) = &self.shape { values } else { &[] }
+    }
+
+    /// Of its present fields or values.
+    pub fn numbers(&self) -> impl Iterator<Item = i32> {
+        self.fields().iter().map(|field| field.number).chain(self.values().iter().map(|value| value.number))
+    }
+
+    pub fn field(&self, number: i32) -> Option<&Field> {
+        numbered(self.fields(), number)
+    }
+
+    /// Present or removed.
+    pub fn any_field(&self, number: i32) -> Option<&Field> {
+        self.field(number).or_else(|| self.message()?.removed_field(number))
+    }
+
     /// Its fields, present and removed.
     pub fn all_fields(&self) -> impl Iterator<Item = &Field> {
         self.message().into_iter().flat_map(|message| message.fields.iter().chain(&message.removed))
@@ -109,12 +175,6 @@ impl fmt::Display for Syntax {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct EnumValue {
-    pub number: i32,
-    pub name: String,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     pub number: i32,
@@ -145,6 +205,10 @@ pub struct Details {
 
 impl Details {
     pub const NONE: Self = Self { oneof: None, default: None, packed: None, size: None, encrypted: false };
+
+    pub fn boxed(self) -> Option<Box<Self>> {
+        (self != Self::NONE).then(|| Box::new(self))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -169,7 +233,7 @@ pub enum FieldType {
     Message(TypeId),
     Group(TypeId),
     Enum(TypeId),
-    /// A removed field of which only the number is remembered, or a name that did not resolve.
+    /// A name that did not resolve, or in format 1 a removed field of which only the number is known.
     Unknown,
     Scalar(Scalar),
 }

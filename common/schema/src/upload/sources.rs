@@ -1,4 +1,4 @@
-//! The files in the form that the service takes.
+//! The users' own files, as the service takes them.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -34,6 +34,8 @@ pub(crate) struct Sources {
     files: BTreeMap<FileId, Original>,
     /// The file that declares each table.
     homes: BTreeMap<String, FileId>,
+    /// Each file whose messages are extended, with a file that does so and that it need not import.
+    extenders: BTreeSet<(FileId, FileId)>,
 }
 
 #[derive(Debug, Clone)]
@@ -44,13 +46,18 @@ struct Original {
 }
 
 impl Sources {
-    pub fn new(sources: &[Source<'_>], units: &Units<'_>, homes: BTreeMap<String, FileId>) -> Self {
+    pub fn new(
+        sources: &[Source<'_>],
+        units: &Units<'_>,
+        homes: BTreeMap<String, FileId>,
+        extenders: BTreeSet<(FileId, FileId)>,
+    ) -> Self {
         let files = units.iter().filter_map(|unit| {
             let source = unit.id.source(sources)?.to_owned();
             let imports = unit.imports.iter().map(|(import, id)| (import.span.range(), *id)).collect();
             Some((unit.id, Original { source, imports }))
         });
-        Self { files: files.collect(), homes }
+        Self { files: files.collect(), homes, extenders }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (FileId, &Source<'_>)> {
@@ -65,6 +72,8 @@ impl Sources {
                 && needed.insert(id)
             {
                 pending.extend(original.imports.iter().map(|(_, id)| id));
+                let extenders = self.extenders.range((*id, FileId::OPTIONS)..);
+                pending.extend(extenders.take_while(|(file, _)| file == id).map(|(_, extender)| extender));
             }
         }
         needed.into_iter().map(|id| self.flatten(&self.files[id], prefix)).collect()
