@@ -4,19 +4,22 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use libfuzzer_sys::fuzz_target;
-use tcaplus_schema::{Schema, Table, compare};
+use tcaplus_schema::{Keep, Schema, Table, compare};
 
 fuzz_target!(|input: &[u8]| {
     _ = Schema::decode(&String::from_utf8_lossy(input));
     let decode = |bytes: &[u8]| {
         let body = STANDARD_NO_PAD.encode(bytes);
-        Schema::decode(&format!("v1:{body}")).or_else(|_| Schema::decode(&format!("v1z:{body}"))).ok()
+        ["v1", "v1z", "v2", "v2z"].iter().find_map(|format| Schema::decode(&format!("{format}:{body}")).ok())
     };
     let schemas: Vec<_> = input.split(|&b| b == b'@').take(2).filter_map(decode).collect();
     for old in &schemas {
         assert_eq!(Schema::decode(&old.encode()).as_ref(), Ok(old));
         for new in &schemas {
-            _ = compare(old, new).id();
+            for change in compare(old, new).changes() {
+                _ = (old.has(change, new), old.had(change));
+            }
+            _ = new.keeping(old, |_| Keep::Everything).with_reserved_of(old).memory_digest();
             let next = new.succeeding(old);
             assert_eq!(Schema::decode(&next.encode()), Ok(next));
         }

@@ -3,7 +3,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use tcaplus_schema::{Compiled, Files, Schema, Table, compare, compile, imports, may_declare_table};
+use tcaplus_schema::{Compiled, Files, Keep, Schema, Table, compare, compile, imports, may_declare_table};
 
 fuzz_target!(|input: &[u8]| {
     let middle = input.windows(2).position(|pair| pair == b"@@").unwrap_or(input.len());
@@ -30,7 +30,6 @@ fn compiled(input: &[u8]) -> Option<Compiled> {
             assert_eq!(Schema::decode(&compiled.schema.encode()).as_ref(), Ok(&compiled.schema));
             assert_eq!(compare(&compiled.schema, &compiled.schema).changes(), []);
             assert!(is_picked || compiled.schema.tables().is_empty());
-            assert_eq!(compiled.changes_since(&compiled).changes(), []);
             check_upload(&compiled);
             Some(compiled)
         }
@@ -46,16 +45,25 @@ fn check_upload(compiled: &Compiled) {
     let tables: Vec<_> = compiled.schema.tables().iter().map(Table::name).collect();
     let needs_own_options = compiled.warnings.iter().any(|warning| warning.message.contains("your copy"));
     if !tables.is_empty() && !needs_own_options {
-        let files = compiled.upload(&tables, "up_").into_iter();
+        let files = compiled
+            .uploads(&compiled.schema, &tables, "up_")
+            .expect("nothing is kept")
+            .remove(0)
+            .files
+            .into_iter();
         let files = files.map(|file| (file.name + ".proto", file.text.into_bytes())).collect();
         assert_eq!(compile(&files).expect("an upload compiles").schema, compiled.schema);
     }
 }
 
 fn check_files(old: &Compiled, new: &Compiled) {
-    let (plan, operators) = (new.changes_since(old), compare(&old.schema, &new.schema));
-    assert!(plan.verdict() >= operators.verdict());
-    assert!(plan.id().is_none() || plan.id() == operators.id());
+    let plan = compare(&old.schema, &new.schema);
+    let target = new.schema.keeping(&old.schema, |_| Keep::Everything);
+    assert_eq!(Schema::decode(&target.encode()).as_ref(), Ok(&target));
+    _ = new.uploads(&target, &target.tables().iter().map(Table::name).collect::<Vec<_>>(), "up_");
+    for change in plan.changes() {
+        _ = (target.has(change, &new.schema), new.schema.succeeding(&old.schema).had(change));
+    }
     assert!(plan.changes().iter().all(|change| new.locate(change).or_else(|| old.locate(change)).is_some()));
 }
 
@@ -69,5 +77,6 @@ fn check_change(old: &Schema, new: &Schema) {
 
     let next = new.succeeding(old);
     assert_eq!(new.succeeding(&next), next);
+    assert_eq!(next.succeeding(old), next);
     assert_eq!(Schema::decode(&next.encode()), Ok(next));
 }

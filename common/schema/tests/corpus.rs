@@ -5,7 +5,7 @@
 use std::{collections::BTreeMap, env, fs, path::Path};
 
 use serde_json::{Value, json};
-use tcaplus_schema::{Compiled, Files, Invalid, Table, Verdict, compare, compile};
+use tcaplus_schema::{Compiled, Files, Invalid, Keep, Schema, Table, Verdict, compare, compile};
 
 const SAFE_CHANGES: [(&str, &str); 3] = [
     ("embedded-api-before", "embedded-api-after"),
@@ -31,12 +31,47 @@ fn check_tables(folder: &str, compiled: &Compiled, expected: &[&Value]) {
         tables.iter().map(|t| json!([t.name(), t.kind().to_string(), t.primary_key()])).collect();
     assert_eq!(found, expected, "{folder}");
 
-    let upload = compiled.upload(&tables.iter().map(Table::name).collect::<Vec<_>>(), "up_").into_iter();
-    let upload: Files = upload.map(|file| (file.name + ".proto", file.text.into_bytes())).collect();
-    assert_eq!(compile(&upload).unwrap().schema, compiled.schema, "{folder}");
+    check_uploads(folder, compiled, &compiled.schema);
 
     let warns_of_an_index = compiled.warnings.iter().any(|warning| warning.message.contains("in index"));
     assert_eq!(warns_of_an_index, folder == "protoc-gen-go-orm", "{folder}");
+}
+
+fn check_uploads(folder: &str, compiled: &Compiled, target: &Schema) {
+    let tables: Vec<_> = target.tables().iter().map(Table::name).collect();
+    let uploads = compiled.uploads(target, &tables, "up_").expect(folder);
+    assert_eq!(uploads.iter().map(|upload| upload.tables.len()).sum::<usize>(), tables.len(), "{folder}");
+    for upload in uploads {
+        let files: Files =
+            upload.files.into_iter().map(|file| (file.name + ".proto", file.text.into_bytes())).collect();
+        let only =
+            |schema: &Schema| Schema::gather(upload.tables.iter().map(|table| (schema, table.as_str())));
+        assert_eq!(only(&compile(&files).unwrap().schema), only(target), "{folder}");
+    }
+}
+
+/// Every table keeps one more field, so that all of them are rendered.
+fn check_rendering(folder: &Path, compiled: &Compiled) {
+    let grown = fs::read_dir(folder).unwrap().map(Result::unwrap).map(|file| {
+        let text = String::from_utf8_lossy(&fs::read(file.path()).unwrap()).into_owned();
+        let sets_key = |rest: &str| {
+            rest.trim_start().starts_with('(')
+                && rest.split(')').next().unwrap().contains("tcaplus_primary_key")
+        };
+        let mut grown = text.clone();
+        for (at, word) in text.rmatch_indices("option") {
+            if sets_key(&text[at + word.len()..]) {
+                grown.insert_str(at, "repeated bool kept_here = 18999; ");
+            }
+        }
+        (file.file_name().into_string().unwrap(), grown.into_bytes())
+    });
+    let name = folder.display().to_string();
+    let live = compile(&grown.collect()).expect(&name).schema;
+    let target = compiled.schema.keeping(&live, |_| Keep::Everything);
+    assert_eq!(compare(&target, &compiled.schema).changes().len(), target.tables().len(), "{name}");
+    assert_eq!(target, live, "{name}");
+    check_uploads(&name, compiled, &target);
 }
 
 #[test]
@@ -55,7 +90,9 @@ fn corpus() {
     for (folder, files) in folders {
         let result = compile_folder(&root.join(folder));
         if files.iter().all(|file| file["protoc"] == "ok") {
-            check_tables(folder, &result.expect(folder), &files);
+            let compiled = result.expect(folder);
+            check_tables(folder, &compiled, &files);
+            check_rendering(&root.join(folder), &compiled);
         } else {
             assert!(
                 result.expect_err(folder).diagnostics[0].to_string().contains(".proto:4:29: "),
@@ -67,5 +104,7 @@ fn corpus() {
         let [old, new] = [before, after].map(|folder| compile_folder(&root.join(folder)).unwrap().schema);
         assert_eq!(compare(&old, &new).verdict(), Verdict::Safe, "{before}");
         assert_eq!(compare(&new, &old).verdict(), Verdict::NeedsApproval, "{after}");
+        let reverted = compile_folder(&root.join(before)).unwrap();
+        check_uploads(before, &reverted, &old.keeping(&new, |_| Keep::Everything));
     }
 }

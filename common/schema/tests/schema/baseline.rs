@@ -1,19 +1,9 @@
-//! The schema in force: encoded, gathered from live tables, and remembering what was removed.
+//! The schema in force: encoded, and gathered from live tables.
 
+use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use tcaplus_schema::{DecodeError, Schema, compare};
 
-use crate::support::{rules, schema, table};
-
-/// The schema in force after each version of table `t` in turn, as read back from status.
-fn history(versions: &[&str]) -> Schema {
-    versions.iter().fold(Schema::default(), |previous, members| {
-        Schema::decode(&schema(&table(members)).succeeding(&previous).encode()).unwrap()
-    })
-}
-
-fn then(versions: &[&str], next: &str) -> Vec<&'static str> {
-    rules(&compare(&history(versions), &schema(&table(next))))
-}
+use crate::support::{history, rules, schema, table};
 
 /// Clusters hold these strings, so every later version must read them.
 #[test]
@@ -38,8 +28,51 @@ fn format_1_is_read_for_ever() {
          O8v4uek+upjXbbtZx0tygTYNYoJjTsRnSPXWmnLOhdeYoSrpPBhWkcynwKC8pOYKyhu/Dn9ZqBXj+96sCg9XIeUZd6k6fCJJ\
          wl/kyHhpNRe8skYKn9uSG76wlV7wxl75wXWDbDstCiJC8Ry/tJvTPw",
     ] {
-        assert_eq!(Schema::decode(text).as_ref(), Ok(&expected), "{}", expected.encode());
+        let read = Schema::decode(text).unwrap();
+        assert_eq!(
+            (compare(&read, &expected).changes(), compare(&expected, &read).changes()),
+            (&[][..], &[][..])
+        );
+        assert_eq!(read.memory_digest(), expected.memory_digest());
+        assert_eq!(Schema::decode(&read.encode()), Ok(read));
     }
+}
+
+#[test]
+fn format_2_is_read_for_ever() {
+    let members =
+        "required E e = 2; reserved 4 to 6; extensions 10 to 19; extend t { optional bool x = 10; }";
+    let [old, new] = ["B = 2; A = 1;", "B = 2;"].map(|values| format!("{members} enum E {{ {values} }}"));
+    let expected = history(&[&old, &new]);
+    let text = "v2:AQF0AAECaWQAAAAAAAAAAgF0AAADAgJpZAIEAQAEAWUCAgEAFAF4AQQFAAADdC5FAQEEAUICAAAB\
+                CAwBFCYBFAF0AAAAAAEAAAAAAAEEAUIBAgFBAA";
+    assert_eq!(Schema::decode(text).as_ref(), Ok(&expected), "{}", expected.encode());
+}
+
+/// The schema of `files` as format 1 holds it, if they have no extensions; it is format 2 without its last section.
+pub fn in_format_1(files: &str) -> Schema {
+    let mut bytes = STANDARD_NO_PAD.decode(&schema(files).encode()["v2:".len()..]).unwrap();
+    let mut shorter =
+        std::iter::from_fn(|| bytes.pop().map(|_| format!("v1:{}", STANDARD_NO_PAD.encode(&bytes))));
+    shorter.find_map(|text| Schema::decode(&text).ok()).unwrap()
+}
+
+#[test]
+fn format_1_shows_no_change_in_what_it_does_not_hold() {
+    let members =
+        "required E e = 2; optional Set s = 3; enum E { B = 2; A = 1; } reserved 4; extensions 10 to 19;
+        message Set { option message_set_wire_format = true; extensions 4 to 9; }";
+    let recorded = in_format_1(&table(members));
+    let files = schema(&table(&format!("{members} extend t {{ optional Pet pet = 10; }} message Pet {{}}")));
+    assert_eq!(compare(&recorded, &files).changes(), []);
+    assert_eq!(compare(&files, &recorded).changes(), []);
+    assert_eq!(files.succeeding(&recorded), files);
+    assert_eq!(recorded.succeeding(&files), recorded);
+    assert_eq!(files.with_reserved_of(&recorded), files);
+    assert_eq!(
+        rules(&compare(&recorded, &schema(&table(&members.replace("reserved 4", "optional bool b = 4"))))),
+        ["field-added"]
+    );
 }
 
 #[test]
@@ -51,52 +84,13 @@ fn a_table_of_30_fields_takes_under_600_bytes() {
 #[test]
 fn other_text_is_refused() {
     let valid = history(&["M m = 2; message M {}"]).encode();
-    for text in ["", "v2:AAA", "message t {}"] {
+    for text in ["", "v3:AAA", "message t {}"] {
         assert_eq!(Schema::decode(text), Err(DecodeError::UnknownFormat));
     }
     for text in ["v1:", "v1:!", "v1z:AAAA", "v1://///w8", &valid[..valid.len() - 4], &format!("{valid}AAAA")]
     {
         assert_eq!(Schema::decode(text), Err(DecodeError::Damaged), "{text}");
     }
-}
-
-#[test]
-fn a_removed_number_cannot_return_as_another_type() {
-    let versions = ["int32 gold = 2;", "", "bool other = 3;"];
-    assert_eq!(then(&versions, "bool other = 3; int32 gold = 2;"), ["field-added"]);
-    assert_eq!(then(&versions, "bool other = 3; repeated int32 gold = 2;"), ["field-number-reused"]);
-    assert_eq!(
-        compare(&history(&versions), &schema(&table("bool other = 3; string note = 2;"))).changes()[0]
-            .message,
-        "field t.note reuses number 2 of the removed field gold (int32), which it cannot read; take a new number"
-    );
-}
-
-#[test]
-fn nested_and_renamed_messages_remember_too() {
-    let versions = ["A m = 2; message A { int32 n = 1; }", "A m = 2; message A {}", "B m = 2; message B {}"];
-    assert_eq!(then(&versions, "B m = 2; message B { string n = 1; }"), ["field-number-reused"]);
-}
-
-#[test]
-fn a_removed_message_field_returns_only_with_a_message_that_reads_it() {
-    let versions = ["M m = 2; message M { M next = 1; int32 n = 2; }", ""];
-    assert_eq!(
-        then(&versions, "M m = 2; message M { M next = 1; int32 n = 2; bool b = 3; }"),
-        ["field-added"]
-    );
-    assert_eq!(then(&versions, "M m = 2; message M { M next = 1; string n = 2; }"), ["field-number-reused"]);
-    assert_eq!(then(&versions, "M m = 2; message M { M next = 1; }"), ["field-number-reused"]);
-}
-
-#[test]
-fn past_its_allowance_memory_keeps_numbers_and_refuses_any_reuse() {
-    let fields: String = (1..4000).map(|n| format!("int32 field_{n} = {n};")).collect();
-    let versions = [&format!("M m = 2; message M {{ {fields} }}"), "M m = 2; message M {}"];
-    assert_eq!(then(&versions, "M m = 2; message M { int32 field_7 = 7; }"), ["field-number-reused"]);
-    let (last, in_force) = (schema(&table(versions[1])), history(&versions));
-    assert!(in_force.encode().len() < 16 * 1024);
-    assert_eq!(last.succeeding(&in_force), in_force);
 }
 
 #[test]

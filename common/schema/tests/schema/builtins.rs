@@ -7,7 +7,7 @@ use std::{
     process::Command,
 };
 
-use tcaplus_schema::{Found, Keys, Schema, compile};
+use tcaplus_schema::{Found, Keys, Schema, compare, compile};
 
 use crate::support::{errors, files, schema, table};
 
@@ -127,5 +127,8 @@ fn built_in_types_keep_their_recorded_form() {
     let fields: String =
         types.split(' ').zip(2..).map(|(ty, n)| format!("google.protobuf.{ty} f{n} = {n};")).collect();
     let recorded = include_str!("builtins.schema").trim();
-    assert_eq!(Schema::decode(recorded).unwrap(), schema(&(imports + &table(&fields))));
+    assert_eq!(
+        compare(&Schema::decode(recorded).unwrap(), &schema(&(imports + &table(&fields)))).changes(),
+        []
+    );
 }

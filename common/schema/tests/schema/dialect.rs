@@ -2,7 +2,7 @@
 
 use tcaplus_schema::{Files, TableType, compile};
 
-use crate::support::{errors, files, schema, source, table};
+use crate::support::{errors, files, schema, source, table, upload};
 
 fn file(body: &str) -> Files {
     files([("a.proto", source(body))])
@@ -140,5 +140,5 @@ fn the_hash_of_a_cipher_password_is_never_shown() {
     let files = file(&table("option @cipher_md5 = \"5ec2e7\";"));
     let compiled = compile(&files).unwrap();
     let broken = errors(&file(&table("option @cipher_md5 \"5ec2e7\";")));
-    assert!(!format!("{files:?} {compiled:?} {:?} {broken}", compiled.upload(&["t"], "")).contains("5ec2e7"));
+    assert!(!format!("{files:?} {compiled:?} {:?} {broken}", upload(&compiled, "")).contains("5ec2e7"));
 }

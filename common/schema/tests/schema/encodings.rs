@@ -2,7 +2,7 @@
 
 use tcaplus_schema::{Files, compile, limits};
 
-use crate::support::{errors, files, schema, schema_of, source, table};
+use crate::support::{errors, files, schema, schema_of, source, table, upload};
 
 const ADVICE: &str = "; save the file as UTF-8";
 
@@ -20,7 +20,7 @@ fn gbk(text: &str) -> Files {
 
 /// What the service is given for table `t`, as it is read back.
 fn uploaded(original: &Files) -> Files {
-    let upload = compile(original).unwrap().upload(&["t"], "").into_iter();
+    let upload = upload(&compile(original).unwrap(), "").into_iter();
     files(upload.map(|file| (file.name + ".proto", file.text)))
 }
 

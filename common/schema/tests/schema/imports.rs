@@ -2,7 +2,7 @@
 
 use tcaplus_schema::{Schema, compile};
 
-use crate::support::{IMPORT, errors, files, schema, schema_of, source, table};
+use crate::support::{IMPORT, errors, files, schema, schema_of, source, table, upload};
 
 const OPTIONS_COPY: &str = include_str!("options.proto");
 const ITEM: &str = "syntax = \"proto3\"; message Item { int32 count = 1; }";
@@ -82,7 +82,7 @@ fn a_copy_of_the_options_file_is_fine_under_any_name() {
         let text = source(&table("")).replace("tcaplusservice.optionv1.proto", &format!("vendor/{name}"));
         let compiled = compile(&files([("a.proto", &*text), (name, OPTIONS_COPY)])).unwrap();
         assert_eq!(compiled.schema, schema(&table("")));
-        assert!(matches!(&compiled.upload(&["t"], "")[..], [file] if file.text == source(&table(""))));
+        assert!(matches!(&upload(&compiled, "")[..], [file] if file.text == source(&table(""))));
     }
 }
 
@@ -108,7 +108,7 @@ fn an_upload_holds_what_its_tables_need_and_compiles_to_them() {
     ]))
     .unwrap();
 
-    let upload = compiled.upload(&["t"], "v7_");
+    let upload = upload(&compiled, "v7_");
     assert_eq!(upload.iter().map(|file| &file.name).collect::<Vec<_>>(), ["v7_a", "v7_base", "v7_item"]);
     assert!(upload[0].text.contains(IMPORT) && upload[0].text.contains("import \"v7_item.proto\";"));
     assert!(upload[2].text.starts_with(
@@ -116,5 +116,5 @@ fn an_upload_holds_what_its_tables_need_and_compiles_to_them() {
     ));
     let again = schema_of(&files(upload.into_iter().map(|file| (file.name + ".proto", file.text))));
     assert_eq!(again, Schema::gather([(&compiled.schema, "t")]));
-    assert_eq!(compiled.upload(&["absent"], ""), []);
+    assert_eq!(compiled.uploads(&compiled.schema, &["absent"], ""), Ok(vec![]));
 }

@@ -1,7 +1,7 @@
 //! Huge and hostile inputs. Each would overflow the test's 2 MiB stack, or not end, if a step were
 //! recursive or quadratic.
 
-use tcaplus_schema::{Files, Schema, Table, Verdict, compare, compile, limits};
+use tcaplus_schema::{Files, Keep, Schema, Table, Verdict, compare, compile, limits};
 
 use crate::support::{errors, files, rules, schema, source, table};
 
@@ -120,6 +120,9 @@ fn many_tables_on_one_large_graph_get_one_change_each() {
     assert!(plan.changes()[0].message.ends_with("too large to list every change"));
     assert_ne!(plan.id(), compare(&old, &version("")).id());
     assert_eq!(plan.id(), compare(&old, &version("int32 x = 1; bool z = 3;")).id());
+
+    assert!(new.has(&plan.changes()[0], &new) && !old.has(&plan.changes()[0], &new));
+    assert_eq!(compare(&new.keeping(&old, |_| Keep::Everything), &new).id(), plan.id());
 
     let copy = old.clone();
     let gathered =

@@ -62,6 +62,8 @@ fn changes_to_live_tables_are_approved_for_one_occurrence() {
     assert_eq!(lost.verdict(), Verdict::NeedsApproval);
     assert_ne!(lost.id(), with(Change::table_lost("u", "tcaplus-2")).id());
     assert_ne!(lost.id(), with(Change::table_drifted("u", "tcaplus-1")).id());
+    assert_eq!(rules(&with(Change::record_lost("u", "1"))), ["record-lost", "field-added"]);
+    assert_ne!(with(Change::record_lost("u", "1")).id(), with(Change::record_lost("u", "2")).id());
 }
 
 #[test]

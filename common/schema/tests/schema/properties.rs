@@ -1,11 +1,12 @@
 //! What holds for any schema, on seeded random ones.
 
 use fastrand::Rng;
-use tcaplus_schema::{Schema, Table, Verdict, compare, compile};
+use tcaplus_schema::{Change, Compiled, Keep, Schema, Table, Verdict, compare, compile};
 
 use crate::{
+    keeping::check_laws,
     language,
-    support::{files, schema_of, source},
+    support::{files, source},
 };
 
 const TABLES: usize = 3;
@@ -48,8 +49,12 @@ impl Model {
         model
     }
 
-    /// Each time in another order, with other comments, and with the types in either of two files.
     fn schema(&self, rng: &mut Rng) -> Schema {
+        self.compiled(rng).schema
+    }
+
+    /// Each time in another order, with other comments, and with the types in either of two files.
+    fn compiled(&self, rng: &mut Rng) -> Compiled {
         let mut blocks = Vec::new();
         for (owner, members) in self.members.iter().enumerate() {
             let mut members = members.clone();
@@ -67,7 +72,7 @@ impl Model {
         rng.shuffle(&mut blocks);
         rng.shuffle(&mut imported);
         let main = format!("import 'types/b.proto'; {}", blocks.concat());
-        schema_of(&files([("a.proto", source(&main)), ("b.proto", source(&imported.concat()))]))
+        compile(&files([("a.proto", source(&main)), ("b.proto", source(&imported.concat()))])).unwrap()
     }
 }
 
@@ -142,9 +147,48 @@ fn succeeding_settles_at_once_and_is_no_change() {
         for _ in 0..4 {
             model = model.edited(rng);
             let new = model.schema(rng);
-            in_force = new.succeeding(&in_force);
+            let previous = in_force;
+            in_force = new.succeeding(&previous);
+            assert_eq!(in_force.succeeding(&previous), in_force, "seed {seed}");
             assert_eq!(new.succeeding(&in_force).encode(), in_force.encode(), "seed {seed}");
             assert_eq!(compare(&in_force, &new).changes(), [], "seed {seed}");
+        }
+    });
+}
+
+#[test]
+fn what_is_kept_is_safe_renders_and_leaves_the_same_loss() {
+    for_each_seed(|seed, model, rng| {
+        let (mut model, mut live) = (model.clone(), model.schema(rng));
+        for _ in 0..4 {
+            for _ in 0..rng.usize(1..6) {
+                let members = &mut model.members[rng.usize(..TABLES + MESSAGES + 1)];
+                members.retain(|_| rng.u8(..3) > 0);
+                model.add(rng);
+            }
+            let files = model.compiled(rng);
+            let kept = check_laws(&live, &files, &format!("seed {seed}"));
+            // Approving the loss of one table gives the tables different versions of a type.
+            let approved = format!("t{}", rng.usize(..2 * TABLES));
+            let target =
+                files.schema.keeping(&live, |t| if t == approved { Keep::Nothing } else { Keep::Everything });
+            let plan = compare(&kept, &target);
+            assert!(plan.changes().iter().all(|change| change.table == approved), "seed {seed}");
+            live = target.succeeding(&live);
+        }
+    });
+}
+
+#[test]
+fn a_change_is_had_after_it_is_made_and_not_before() {
+    for_each_seed(|seed, model, rng| {
+        let second = model.edited(rng);
+        let old = second.schema(rng).succeeding(&model.schema(rng));
+        let new = second.edited(rng).schema(rng);
+        let is_made = |change: &&Change| change.verdict() < Verdict::Incompatible;
+        for change in compare(&old, &new).changes().iter().filter(is_made) {
+            assert!(new.has(change, &new), "seed {seed}: {change:?}");
+            assert!(!old.has(change, &new), "seed {seed}: {change:?}");
         }
     });
 }

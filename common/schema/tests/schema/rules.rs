@@ -22,8 +22,14 @@ fn each_pair_gives_exactly_its_changes() {
         let plan = compare(&old, &new);
         let changes: Vec<_> = plan.changes().iter().map(|c| format!("{}: {}", c.rule, c.message)).collect();
         assert_eq!(changes, marked(pair, &['=']), "\n{pair}");
-        assert_eq!(old == new, changes.is_empty(), "\n{pair}");
+        assert_eq!(old.with_reserved_of(&new) == new, changes.is_empty(), "\n{pair}");
     }
+}
+
+#[test]
+fn a_rule_is_found_by_its_id() {
+    assert!(Rule::ALL.iter().all(|&rule| Rule::named(rule.id()) == Some(rule)));
+    assert_eq!(Rule::named("field"), None);
 }
 
 #[test]
@@ -31,10 +37,18 @@ fn every_rule_has_a_pair() {
     let covered: BTreeSet<_> =
         marked(PAIRS, &['=']).iter().filter_map(|line| line.split(':').next()).collect();
     let without: Vec<_> = Rule::ALL.iter().map(|rule| rule.id()).filter(|id| !covered.contains(id)).collect();
-    // These take more than two small schemas; see the plans, baseline and limits modules.
+    // These take more than two small schemas; see the plans, memory and limits modules.
     assert_eq!(
         without,
-        ["table-lost", "table-drifted", "field-number-reused", "change-too-large", "table-rebuilt"]
+        [
+            "number-repurposed",
+            "table-lost",
+            "table-drifted",
+            "record-lost",
+            "field-number-reused",
+            "change-too-large",
+            "table-rebuilt"
+        ]
     );
 }
 

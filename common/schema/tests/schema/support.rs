@@ -1,6 +1,6 @@
 //! Short ways to write schemas in tests.
 
-use tcaplus_schema::{Change, Files, Plan, Schema, compile};
+use tcaplus_schema::{Change, Compiled, Files, Plan, Schema, Upload, UploadFile, compare, compile};
 
 pub const IMPORT: &str = "import \"tcaplusservice.optionv1.proto\";";
 
@@ -40,6 +40,39 @@ pub fn schema_of(files: &Files) -> Schema {
 #[track_caller]
 pub fn errors(files: &Files) -> String {
     compile(files).expect_err("invalid files").to_string()
+}
+
+/// Messages of those names with the key field `id`, and more members.
+pub fn tables<const N: usize>(tables: [(&str, &str); N]) -> String {
+    tables.map(|(name, members)| table(members).replacen("message t", &format!("message {name}"), 1)).concat()
+}
+
+/// The schema in force after each version of table `t` in turn, as read back from its record.
+pub fn history(versions: &[&str]) -> Schema {
+    versions.iter().fold(Schema::default(), |previous, members| {
+        Schema::decode(&schema(&table(members)).succeeding(&previous).encode()).unwrap()
+    })
+}
+
+pub fn then(versions: &[&str], next: &str) -> Vec<&'static str> {
+    rules(&compare(&history(versions), &schema(&table(next))))
+}
+
+/// The one set of files that gives table `t` as the users wrote it.
+pub fn upload(compiled: &Compiled, prefix: &str) -> Vec<UploadFile> {
+    let [upload] = compiled.uploads(&compiled.schema, &["t"], prefix).unwrap().try_into().unwrap();
+    upload.files
+}
+
+/// The tables that the service has after these uploads.
+pub fn read_back(uploads: &[Upload]) -> Schema {
+    let read = |upload: &Upload| {
+        schema_of(&files(upload.files.iter().map(|f| (f.name.clone() + ".proto", &f.text))))
+    };
+    let schemas: Vec<_> = uploads.iter().map(read).collect();
+    Schema::gather(
+        schemas.iter().zip(uploads).flat_map(|(s, upload)| upload.tables.iter().map(move |t| (s, &**t))),
+    )
 }
 
 pub fn rules(plan: &Plan) -> Vec<&'static str> {

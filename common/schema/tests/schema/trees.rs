@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tcaplus_schema::{Found, KeyError, Keys, compile, imports, key_of, may_declare_table, path_of};
 
-use crate::support::{errors, files, schema, schema_of, source, table};
+use crate::support::{errors, files, schema, schema_of, source, table, upload};
 
 fn item(package: &str, ty: &str) -> String {
     format!("syntax = 'proto3'; package {package}; message Item {{ {ty} count = 1; }}")
@@ -80,7 +80,7 @@ fn files_of_one_base_name_compile_upload_and_read_back() {
     .unwrap();
     assert_eq!(compiled.warnings, []);
 
-    let upload = compiled.upload(&["t"], "v7_");
+    let upload = upload(&compiled, "v7_");
     let names: Vec<_> = upload.iter().map(|file| &file.name).collect();
     assert_eq!(names, ["v7_guild__types", "v7_mail__types", "v7_t"]);
     let again = schema_of(&files(upload.into_iter().map(|file| (file.name + ".proto", file.text))));

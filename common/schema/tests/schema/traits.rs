@@ -1,8 +1,18 @@
-//! Changes that show only between two versions of the files, since status does not record them.
+//! Changes that show in reserved numbers, extensions and the syntax of enums.
 
-use tcaplus_schema::{Compiled, Verdict, compare, compile};
+use tcaplus_schema::{Compiled, Plan, Verdict, compare, compile};
 
-use crate::support::{files, rules, source, table};
+use crate::support::{files, read_back, rules, source, table};
+
+trait Since {
+    fn since(&self, old: &Self) -> Plan;
+}
+
+impl Since for Compiled {
+    fn since(&self, old: &Self) -> Plan {
+        compare(&old.schema, &self.schema)
+    }
+}
 
 /// A proto2 table `t`, and more declarations on line 3.
 fn version(members: &str, more: &str) -> Compiled {
@@ -11,7 +21,7 @@ fn version(members: &str, more: &str) -> Compiled {
 }
 
 fn changes(old: &Compiled, new: &Compiled) -> Vec<String> {
-    new.changes_since(old).changes().iter().map(|c| format!("{}: {}", c.rule, c.message)).collect()
+    new.since(old).changes().iter().map(|c| format!("{}: {}", c.rule, c.message)).collect()
 }
 
 #[test]
@@ -24,18 +34,18 @@ fn a_number_that_was_reserved_cannot_be_taken() {
           take a new number, or free this one in an earlier change"
         ]
     );
-    assert_eq!(rules(&version("optional string note = 6;", "").changes_since(&old)), ["field-added"]);
+    assert_eq!(rules(&version("optional string note = 6;", "").since(&old)), ["field-added"]);
     assert_eq!(changes(&old, &version("", "")), [""; 0]);
 
     let with = |values: &str| version("optional E e = 2;", &format!("enum E {{ A = 0; {values} }}"));
-    assert_eq!(rules(&with("C = 1;").changes_since(&with("reserved 1;"))), ["field-number-reused"]);
+    assert_eq!(rules(&with("C = 1;").since(&with("reserved 1;"))), ["field-number-reused"]);
 }
 
 #[test]
 fn renaming_a_type_does_not_free_its_reserved_numbers() {
     let old = version("optional A m = 2;", "message A { reserved 1; }");
     let new = version("optional B m = 2;", "message B { optional bool b = 1; }");
-    assert_eq!(new.changes_since(&old).verdict(), Verdict::Incompatible);
+    assert_eq!(new.since(&old).verdict(), Verdict::Incompatible);
 }
 
 #[test]
@@ -47,11 +57,8 @@ fn another_first_value_is_another_default_in_proto2() {
         changes(&old, &with("B = 2; A = 1;")),
         ["default-changed: the default of field t.a (2) changes from A to B, the first value of its enum"]
     );
-    assert_eq!(
-        rules(&with("NONE = 0; A = 1; B = 2;").changes_since(&old)),
-        ["enum-value-added", "default-changed"]
-    );
-    assert_eq!(rules(&with("A = 1; NONE = 0; B = 2;").changes_since(&old)), ["enum-value-added"]);
+    assert_eq!(rules(&with("NONE = 0; A = 1; B = 2;").since(&old)), ["enum-value-added", "default-changed"]);
+    assert_eq!(rules(&with("A = 1; NONE = 0; B = 2;").since(&old)), ["enum-value-added"]);
 }
 
 #[test]
@@ -80,12 +87,12 @@ fn an_extension_is_judged_as_a_field() {
         (version("optional bool pet = 10;", ""), &["field-retyped"]),
         (version("optional Pet pet = 10;", "message Pet { optional int32 age = 1; }"), &["field-added"]),
         // An extension of that number may be declared in files that are not here.
-        (version("optional bool other = 11;", ""), &["field-number-reused"]),
+        (version("optional bool other = 11;", ""), &["field-number-reused", "field-removed"]),
     ] {
-        assert_eq!(rules(&new.changes_since(&old)), expected);
+        assert_eq!(rules(&new.since(&old)), expected);
     }
     let new = extended("string pet = 10", "");
-    assert_eq!(new.locate(&new.changes_since(&old).changes()[0]).unwrap().line, 3);
+    assert_eq!(new.locate(&new.since(&old).changes()[0]).unwrap().line, 3);
 }
 
 #[test]
@@ -93,14 +100,24 @@ fn a_message_cannot_become_a_message_set() {
     let with =
         |option: &str| version("optional M m = 2;", &format!("message M {{ {option} extensions 4 to 9; }}"));
     let set = with("option message_set_wire_format = true;");
-    assert_eq!(rules(&set.changes_since(&with(""))), ["syntax-changed"]);
+    assert_eq!(rules(&set.since(&with(""))), ["syntax-changed"]);
 }
 
 #[test]
-fn the_plan_id_is_the_operators() {
-    let old = version("optional int32 gold = 2; extensions 10;", "extend t { optional int32 more = 10; }");
-    let new = version("extensions 10;", "");
-    let id = compare(&old.schema, &new.schema).id();
-    assert!(id.is_some());
-    assert_eq!(new.changes_since(&old).id(), id);
+fn removing_an_extension_needs_approval_and_no_warning() {
+    let old = version("extensions 10;", "extend t { optional int32 more = 10; }");
+    assert_eq!(old.warnings, []);
+    assert_eq!(
+        changes(&old, &version("extensions 10;", "")),
+        ["field-removed: field t.more (10) is removed"]
+    );
+    assert_eq!(rules(&old.since(&version("optional int32 more = 10;", ""))), ["field-removed"]);
+}
+
+#[test]
+fn an_upload_has_the_files_that_extend_its_tables() {
+    let extender = "import 'a.proto'; extend t { optional int32 more = 10; }".to_owned();
+    let main = source(&table("required int32 realm = 2; extensions 10;"));
+    let compiled = compile(&files([("a.proto", main), ("b.proto", extender)])).unwrap();
+    assert_eq!(read_back(&compiled.uploads(&compiled.schema, &["t"], "").unwrap()), compiled.schema);
 }
