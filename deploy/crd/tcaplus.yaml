@@ -24,6 +24,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .spec.suspend
+      name: Suspended
+      type: boolean
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -51,9 +54,9 @@ spec:
             properties:
               approvedPlan:
                 description: >-
-                  The id of the one plan whose removals may go ahead, from status.plan.id or
-                  "kubectl tcaplus plan". Once used it releases nothing more, until it is cleared and
-                  set again.
+                  The id of the one loss that may go ahead, from status.plan.id,
+                  status.deletionPlan or "kubectl tcaplus plan". An id releases its loss once, and is then spent
+                  for good.
                 nullable: true
                 type: string
               checksum:
@@ -124,7 +127,7 @@ spec:
                 description: >-
                   What to do when the files merely lack live fields, enum values or tables, or
                   ask for a smaller size or ListNum. Hold, the default, holds every change. Keep
-                  leaves those tables as they are and goes on, which makes a rollback safe.
+                  leaves those in the tables and applies the rest, which makes a rollback safe.
                 enum:
                 - Hold
                 - Keep
@@ -132,13 +135,14 @@ spec:
                 nullable: true
                 type: string
               rollout:
-                description: The resources that apply each version of the files before this one does.
+                description: The resources that make each change before this one does.
                 nullable: true
                 properties:
                   after:
                     description: >-
-                      Selects other Tcaplus resources in this namespace. No table is changed until
-                      each of them is Ready and has applied the same files.
+                      Selects other Tcaplus resources in this namespace. A change waits until each of
+                      them, and each that they wait for, has it in its files and its tables, and is
+                      neither stalled nor suspended.
                     properties:
                       matchExpressions:
                         description: Requirements that a resource must meet.
@@ -193,7 +197,7 @@ spec:
                             key.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$'))
                     type: object
                   soak:
-                    description: How long each of them must have had those files, such as 10m or 1h30m.
+                    description: How long each of them must have had the change, such as 10m or 1h30m.
                     maxLength: 32
                     minLength: 2
                     nullable: true
@@ -218,9 +222,9 @@ spec:
                     type: boolean
                   adoptFrom:
                     description: >-
-                      NAMESPACE/NAME of a resource whose tables in this group, live or in the recycle
-                      bin, this one takes over. For a rename or a move. That resource need not exist
-                      any more.
+                      NAMESPACE/NAME of a resource from which this one takes over the tables that its
+                      own files declare, live or in the recycle bin. For a rename or a move. One in
+                      another namespace must be gone first.
                     maxLength: 317
                     nullable: true
                     type: string
@@ -309,11 +313,14 @@ spec:
                   deletionPolicy:
                     default: Retain
                     description: >-
-                      What becomes of a table when this resource is deleted, or the table's removal
-                      is approved. Retain leaves it live. Recycle moves it to the recycle bin.
+                      What becomes of a table whose removal is approved. Retain leaves it live.
+                      Recycle moves it to the recycle bin, and so does deleting this resource while
+                      approvedPlan equals status.deletionPlan. Ephemeral is like Recycle, and deleting this
+                      resource also bins, unasked, the tables that it created.
                     enum:
                     - Retain
                     - Recycle
+                    - Ephemeral
                     type: string
                   region:
                     description: Tencent Cloud region, such as ap-shanghai. Cannot be changed.
@@ -355,54 +362,12 @@ spec:
               observedGeneration: -1
             description: What the operator last saw and did.
             properties:
-              appliedCapacity:
-                additionalProperties:
-                  description: The read and write CU that the operator last set on one table.
-                  properties:
-                    readBack:
-                      description: >-
-                        The service listed these figures as they were set, so its listing is believed
-                        for this table.
-                      type: boolean
-                    readCu:
-                      description: Reserved reads. Absent after a resize of them whose result is not known.
-                      format: int64
-                      nullable: true
-                      type: integer
-                    writeCu:
-                      description: Reserved writes. Absent after a resize of them whose result is not known.
-                      format: int64
-                      nullable: true
-                      type: integer
-                  type: object
-                description: >-
-                  The read and write CU that the operator last set, by table name. The service
-                  may list other figures.
-                type: object
               appliedDigest:
                 description: Digest of the files now in force.
                 nullable: true
                 type: string
-              approval:
-                description: >-
-                  An approved plan that is partly carried out, so that the rest needs no second
-                  approval.
-                nullable: true
-                properties:
-                  changes:
-                    description: A fingerprint of each change in that plan that has yet to take effect.
-                    items:
-                      type: string
-                    type: array
-                  plan:
-                    description: The plan's id. The approval lapses when spec.approvedPlan no longer names it.
-                    type: string
-                required:
-                - changes
-                - plan
-                type: object
               conditions:
-                description: Ready always; Reconciling or Stalled only while true.
+                description: Ready always; Reconciling, Stalled and RolloutAbandoned only while true.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -453,6 +418,10 @@ spec:
                 description: Name of the ConfigMap that the files last came from, or were expected in.
                 nullable: true
                 type: string
+              deletionPlan:
+                description: "With a target: the id of the plan that removes every table. Under Recycle, deleting this resource moves them to the recycle bin only while spec.approvedPlan equals it."
+                nullable: true
+                type: string
               history:
                 description: The last 10 applied versions, newest first.
                 items:
@@ -499,11 +468,6 @@ spec:
                   - digest
                   type: object
                 type: array
-              leftoverFiles:
-                description: >-
-                  True while files that the operator uploaded may be unused and still have to be
-                  removed.
-                type: boolean
               observedGeneration:
                 default: -1
                 description: >-
@@ -511,6 +475,28 @@ spec:
                   resource.
                 format: int64
                 type: integer
+              otherTables:
+                description: "With a target: the group's other tables, live or in the recycle bin; at most 1,000."
+                items:
+                  description: A table in the group that is not among the resource's own.
+                  properties:
+                    name:
+                      description: Its name.
+                      type: string
+                    owner:
+                      description: NAMESPACE/NAME of the resource whose mark it bears.
+                      nullable: true
+                      type: string
+                    recycled:
+                      description: It is in the recycle bin.
+                      type: boolean
+                    released:
+                      description: This resource has removed it under Retain. It is still live, and billed.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                type: array
               partlyApplied:
                 description: >-
                   What has reached the tables since the newest entry of history. It becomes the
@@ -570,8 +556,8 @@ spec:
                 type: integer
               plan:
                 description: >-
-                  The changes that the guard holds; or, if it holds none, the removals that Keep
-                  leaves undone and an approval would carry out.
+                  The changes that wait for an approval, whether they are held or kept, or that
+                  no approval releases.
                 nullable: true
                 properties:
                   changes:
@@ -606,14 +592,12 @@ spec:
                 required:
                 - changes
                 type: object
-              replacedFiles:
+              record:
                 description: >-
-                  Ids of uploaded files that a change under way replaces, and that are removed
-                  after it.
-                items:
-                  format: int64
-                  type: integer
-                type: array
+                  All that the operator remembers, in a versioned form that only it and the
+                  plugin read. With a target it keeps a copy among the TcaplusDB cluster's files.
+                nullable: true
+                type: string
               retained:
                 description: What the files lack and removalPolicy Keep has kept; at most 50.
                 items:
@@ -635,10 +619,6 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
-              schema:
-                description: The schema in force, in the compact form that the guard compares with.
-                nullable: true
-                type: string
               sourceDigest:
                 description: Digest of the files last seen, valid or not.
                 nullable: true
@@ -657,80 +637,30 @@ spec:
                       description: Why the last attempt on this table failed.
                       nullable: true
                       type: string
-                    errorIsTransient:
-                      description: The error is the service's own trouble, and is expected to clear without help.
-                      type: boolean
                     id:
                       description: "With a target: the table's instance id."
                       nullable: true
                       type: string
-                    lost:
-                      description: >-
-                        The table with this id was deleted outside the operator. Only an approval
-                        brings it back.
-                      type: boolean
                     name:
                       description: The message's name, without its package.
                       type: string
                     operation:
-                      description: >-
-                        The change under way. It is recorded before it is sent, so that it is followed
-                        across restarts, and removed if it was surely not sent.
+                      description: The change under way.
                       nullable: true
                       properties:
                         action:
-                          description: Create, Alter, Resize, Recover or Recycle.
+                          description: Create, Alter, Resize, Recover, Recycle or Mark.
                           enum:
                           - Create
                           - Alter
                           - Resize
                           - Recover
                           - Recycle
+                          - Mark
                           type: string
                         application:
                           description: Id of the application that waits for approval in the Tencent Cloud console.
                           nullable: true
-                          type: string
-                        capacity:
-                          description: "For Create and Resize: the figures asked for."
-                          nullable: true
-                          properties:
-                            readCu:
-                              description: Reserved reads, in capacity units.
-                              format: int64
-                              minimum: 1.0
-                              nullable: true
-                              type: integer
-                            volumeGb:
-                              description: Reserved storage, in GB.
-                              format: int64
-                              minimum: 1.0
-                              nullable: true
-                              type: integer
-                            writeCu:
-                              description: Reserved writes, in capacity units.
-                              format: int64
-                              minimum: 1.0
-                              nullable: true
-                              type: integer
-                          type: object
-                        fromFiles:
-                          description: "For Alter: stands for the table's files before it. The alter has taken effect once they differ."
-                          nullable: true
-                          type: string
-                        otherTasks:
-                          description: Ids of its other tasks, where the service started several.
-                          items:
-                            type: string
-                          type: array
-                        reportedDone:
-                          description: The service has reported it done, and the table has yet to show it.
-                          type: boolean
-                        revision:
-                          default: ""
-                          description: >-
-                            Stands for the spec and files that asked for it. A declined change is asked for
-                            again once they differ.
                           type: string
                         startedAt:
                           description: When it was recorded.
@@ -744,8 +674,9 @@ spec:
                       - action
                       - startedAt
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     owned:
-                      description: "With a target: whether this resource created the table, or took it on past the guard while not suspended. It deletes no other."
+                      description: "With a target: whether the table bears this resource's mark. It deletes no other."
                       nullable: true
                       type: boolean
                     primaryKey:
@@ -778,44 +709,26 @@ spec:
                       - LIST
                       - SORTLIST
                       type: string
-                    unmarked:
-                      description: >-
-                        This resource created or recovered the table, and its memo came back without
-                        the owner's mark.
-                      type: boolean
-                    yielded:
-                      description: >-
-                        The resource that spec.target.adoptFrom names took the table from this one,
-                        which does not take it back.
-                      type: boolean
                   required:
                   - name
                   - primaryKey
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               unmanagedTables:
                 description: "With a target: how many live tables in the group no resource manages. Absent for none."
                 format: int64
                 nullable: true
                 type: integer
-              usedApprovals:
-                description: >-
-                  The plans that were approved and acted on since spec.approvedPlan was last
-                  cleared. None of them is released a second time. Present only while spec.approvedPlan
-                  is set.
-                items:
-                  type: string
-                nullable: true
-                type: array
             type: object
+            x-kubernetes-preserve-unknown-fields: true
         required:
         - spec
         title: Tcaplus
         type: object
     selectableFields:
     - jsonPath: .spec.configMapRef.name
-    - jsonPath: .spec.target.adoptFrom
     served: true
     storage: true
     subresources:

@@ -68,14 +68,14 @@ impl Repair<'_> {
         if resource.spec.is_suspended() || disputes.borrow().is_open(&resource.key) {
             return None;
         }
-        if resource.status.config_map.is_none() {
+        if resource.status().config_map.is_none() {
             return config_maps
                 .create(&OwningResource::of(resource).desired(&ConfigMap::default(), template))
                 .await
                 .ok();
         }
         let edited =
-            resource.is_edited() && resource.status.source_digest.as_deref() != Some(source.digest());
+            resource.is_edited() && resource.status().source_digest.as_deref() != Some(source.digest());
         config_maps.set_data_at(freshness.last_version.filter(|_| edited)?, template).await.ok()
     }
 

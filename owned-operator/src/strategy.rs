@@ -76,7 +76,7 @@ impl Strategy for Owned {
 
         // Status remembers a name from before a restart, even if the ConfigMap has lost its label.
         if let Some(earlier) =
-            resource.status.config_map.as_ref().filter(|earlier| **earlier != template.name)
+            resource.status().config_map.as_ref().filter(|earlier| **earlier != template.name)
         {
             self.claims.borrow_mut().note_controlled(&resource.key, &resource.key.sibling(earlier));
         }

@@ -18,13 +18,16 @@ pub use reason::Reason;
 pub use rollout::{LabelOperator, LabelRequirement, LabelSelector, Rollout};
 pub use spec::{ConfigMapRef, ConfigMapTemplate, RemovalPolicy, Tcaplus, TcaplusSpec};
 pub use status::{
-    AppliedChange, AppliedChanges, AppliedVersion, Approval, HeldChange, HeldPlan, TableNote, TcaplusStatus,
+    AppliedChange, AppliedChanges, AppliedVersion, HeldChange, HeldPlan, TableNote, TcaplusStatus,
 };
-pub use table::{Action, AppliedCapacity, Operation, TableState, TableStatus, TableType};
+pub use table::{Action, Operation, OtherTable, TableState, TableStatus, TableType, UnknownFields};
 pub use target::{Capacity, DeletionPolicy, Reservation, SecretRef, Target};
 
 /// The annotation that names the resource to which an owned ConfigMap belongs.
 pub const OWNER_ANNOTATION: &str = "example.blazehu.com/owner";
 
-/// The finalizer that a resource carries while its `deletionPolicy` is `Recycle`.
+/// The finalizer that a resource carries while its `deletionPolicy` is `Recycle` or `Ephemeral`.
 pub const RECYCLE_FINALIZER: &str = "example.blazehu.com/recycle-tables";
+
+/// The condition that is true while a resource waits for a change that an earlier wave has given up.
+pub const ABANDONED: &str = "RolloutAbandoned";

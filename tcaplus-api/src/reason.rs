@@ -20,8 +20,6 @@ pub enum Reason {
     CloudUnavailable,
     /// The template's name is taken.
     ConfigMapConflict,
-    /// The CRD lacks a field of status that the operator has to record.
-    CrdOutdated,
     /// The files do not compile.
     InvalidSchema,
     /// The guard holds a removal until its plan is approved.
@@ -34,9 +32,11 @@ pub enum Reason {
     Drifted,
     /// The database refused a call.
     CloudRejected,
+    /// The operator may not make the next step, and a person must make it in the console.
+    ManualStepRequired,
     /// Suspended with work pending.
     Suspended,
-    /// Work is pending until the earlier waves have applied the same files.
+    /// Work is pending until the earlier waves have made the same changes.
     WaitingForRollout,
     /// `spec.rollout.after` leads back to the resource.
     RolloutCycle,
@@ -53,13 +53,13 @@ impl Reason {
         Self::Applying,
         Self::CloudUnavailable,
         Self::ConfigMapConflict,
-        Self::CrdOutdated,
         Self::InvalidSchema,
         Self::ApprovalRequired,
         Self::IncompatibleChange,
         Self::TableConflict,
         Self::Drifted,
         Self::CloudRejected,
+        Self::ManualStepRequired,
         Self::Suspended,
         Self::WaitingForRollout,
         Self::RolloutCycle,
@@ -76,13 +76,13 @@ impl Reason {
             Self::Applying => "Applying",
             Self::CloudUnavailable => "CloudUnavailable",
             Self::ConfigMapConflict => "ConfigMapConflict",
-            Self::CrdOutdated => "CrdOutdated",
             Self::InvalidSchema => "InvalidSchema",
             Self::ApprovalRequired => "ApprovalRequired",
             Self::IncompatibleChange => "IncompatibleChange",
             Self::TableConflict => "TableConflict",
             Self::Drifted => "Drifted",
             Self::CloudRejected => "CloudRejected",
+            Self::ManualStepRequired => "ManualStepRequired",
             Self::Suspended => "Suspended",
             Self::WaitingForRollout => "WaitingForRollout",
             Self::RolloutCycle => "RolloutCycle",

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 /// The resources that go first.
 #[derive(KubeSchema, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rollout {
-    /// Selects other Tcaplus resources in this namespace. No table is changed until each of them is Ready and
-    /// has applied the same files.
+    /// Selects other Tcaplus resources in this namespace. A change waits until each of them, and each that they
+    /// wait for, has it in its files and its tables, and is neither stalled nor suspended.
     pub after: LabelSelector,
 
-    /// How long each of them must have had those files, such as 10m or 1h30m.
+    /// How long each of them must have had the change, such as 10m or 1h30m.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(
         length(min = 2, max = 32),

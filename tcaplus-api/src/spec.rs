@@ -20,7 +20,6 @@ use crate::{Rollout, Target, TcaplusStatus, object_name::object_name};
     derive = "PartialEq",
     doc = "Turns the .proto files of a ConfigMap into TcaplusDB tables, and keeps the tables in step.",
     selectable = ".spec.configMapRef.name",
-    selectable = ".spec.target.adoptFrom",
     printcolumn(name = "ConfigMap", type_ = "string", json_path = ".status.configMap"),
     printcolumn(name = "Tables", type_ = "integer", json_path = ".status.tableCount"),
     printcolumn(
@@ -33,6 +32,7 @@ use crate::{Rollout, Target, TcaplusStatus, object_name::object_name};
         type_ = "string",
         json_path = r#".status.conditions[?(@.type=="Ready")].reason"#
     ),
+    printcolumn(name = "Suspended", type_ = "boolean", json_path = ".spec.suspend"),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     printcolumn(name = "Group", type_ = "string", json_path = ".spec.target.tableGroupId", priority = 1),
     printcolumn(name = "Digest", type_ = "string", json_path = ".status.appliedDigest", priority = 1),
@@ -59,14 +59,14 @@ pub struct TcaplusSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checksum: Option<String>,
 
-    /// The id of the one plan whose removals may go ahead, from status.plan.id or "kubectl tcaplus plan".
-    /// Once used it releases nothing more, until it is cleared and set again.
+    /// The id of the one loss that may go ahead, from status.plan.id, status.deletionPlan or "kubectl tcaplus plan".
+    /// An id releases its loss once, and is then spent for good.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approved_plan: Option<String>,
 
     /// What to do when the files merely lack live fields, enum values or tables, or ask for a smaller size or
-    /// ListNum. Hold, the default, holds every change. Keep leaves those tables as they are and goes on, which
-    /// makes a rollback safe.
+    /// ListNum. Hold, the default, holds every change. Keep leaves those in the tables and applies the rest,
+    /// which makes a rollback safe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub removal_policy: Option<RemovalPolicy>,
 
@@ -76,7 +76,7 @@ pub struct TcaplusSpec {
     #[schemars(length(max = 1000), inner(length(max = 253), pattern("^[A-Za-z_][A-Za-z0-9_]*$")))]
     pub rebuild: Vec<String>,
 
-    /// The resources that apply each version of the files before this one does.
+    /// The resources that make each change before this one does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
 

@@ -1,10 +1,8 @@
-use std::collections::BTreeMap;
-
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::table::{AppliedCapacity, TableStatus};
+use crate::table::{OtherTable, TableStatus, UnknownFields};
 
 /// What the operator last saw and did.
 #[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
@@ -34,18 +32,22 @@ pub struct TcaplusStatus {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<TableStatus>,
 
-    /// The read and write CU that the operator last set, by table name. The service may list other figures.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub applied_capacity: BTreeMap<String, AppliedCapacity>,
+    /// With a target: the group's other tables, live or in the recycle bin; at most 1,000.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_tables: Vec<OtherTable>,
 
     /// With a target: how many live tables in the group no resource manages. Absent for none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unmanaged_tables: Option<i64>,
 
-    /// The changes that the guard holds; or, if it holds none, the removals that Keep leaves undone and an
-    /// approval would carry out.
+    /// The changes that wait for an approval, whether they are held or kept, or that no approval releases.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<HeldPlan>,
+
+    /// With a target: the id of the plan that removes every table. Under Recycle, deleting this resource moves them
+    /// to the recycle bin only while spec.approvedPlan equals it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deletion_plan: Option<String>,
 
     /// What the files lack and removalPolicy Keep has kept; at most 50.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -71,30 +73,18 @@ pub struct TcaplusStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partly_applied: Option<AppliedChanges>,
 
-    /// The schema in force, in the compact form that the guard compares with.
+    /// All that the operator remembers, in a versioned form that only it and the plugin read. With a target it keeps
+    /// a copy among the TcaplusDB cluster's files.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub schema: Option<String>,
+    pub record: Option<String>,
 
-    /// An approved plan that is partly carried out, so that the rest needs no second approval.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub approval: Option<Approval>,
-
-    /// The plans that were approved and acted on since spec.approvedPlan was last cleared. None of them is
-    /// released a second time. Present only while spec.approvedPlan is set.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub used_approvals: Option<Vec<String>>,
-
-    /// True while files that the operator uploaded may be unused and still have to be removed.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub leftover_files: bool,
-
-    /// Ids of uploaded files that a change under way replaces, and that are removed after it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub replaced_files: Vec<i64>,
-
-    /// Ready always; Reconciling or Stalled only while true.
+    /// Ready always; Reconciling, Stalled and RolloutAbandoned only while true.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
+
+    #[serde(flatten)]
+    #[doc(hidden)]
+    pub unknown: UnknownFields,
 }
 
 fn unobserved() -> i64 {
@@ -110,21 +100,19 @@ impl Default for TcaplusStatus {
             applied_digest: None,
             table_count: None,
             tables: Vec::new(),
-            applied_capacity: BTreeMap::new(),
+            other_tables: Vec::new(),
             unmanaged_tables: None,
             plan: None,
+            deletion_plan: None,
             retained: Vec::new(),
             retained_omitted: None,
             pending: Vec::new(),
             pending_omitted: None,
             history: Vec::new(),
             partly_applied: None,
-            schema: None,
-            approval: None,
-            used_approvals: None,
-            leftover_files: false,
-            replaced_files: Vec::new(),
+            record: None,
             conditions: Vec::new(),
+            unknown: UnknownFields::new(),
         }
     }
 }
@@ -167,16 +155,6 @@ pub struct HeldChange {
 
     /// What would change.
     pub message: String,
-}
-
-/// An approved plan that is being carried out.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
-pub struct Approval {
-    /// The plan's id. The approval lapses when spec.approvedPlan no longer names it.
-    pub plan: String,
-
-    /// A fingerprint of each change in that plan that has yet to take effect.
-    pub changes: Vec<String>,
 }
 
 /// What is kept of one table, or what would be done to it.

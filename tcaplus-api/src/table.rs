@@ -2,7 +2,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::target::Reservation;
+/// Fields that another release has stored. The CRD keeps them, so that the operator can migrate them.
+pub type UnknownFields = std::collections::BTreeMap<String, serde_json::Value>;
 
 /// One table.
 #[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
@@ -26,35 +27,21 @@ pub struct TableStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<TableState>,
 
-    /// With a target: whether this resource created the table, or took it on past the guard while not
-    /// suspended. It deletes no other.
+    /// With a target: whether the table bears this resource's mark. It deletes no other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owned: Option<bool>,
-
-    /// The table with this id was deleted outside the operator. Only an approval brings it back.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub lost: bool,
-
-    /// This resource created or recovered the table, and its memo came back without the owner's mark.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub unmarked: bool,
-
-    /// The resource that spec.target.adoptFrom names took the table from this one, which does not take it back.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub yielded: bool,
 
     /// Why the last attempt on this table failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 
-    /// The error is the service's own trouble, and is expected to clear without help.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub error_is_transient: bool,
-
-    /// The change under way. It is recorded before it is sent, so that it is followed across restarts, and
-    /// removed if it was surely not sent.
+    /// The change under way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<Operation>,
+
+    #[serde(flatten)]
+    #[doc(hidden)]
+    pub unknown: UnknownFields,
 }
 
 impl TableStatus {
@@ -67,31 +54,30 @@ impl TableStatus {
             id: None,
             state: None,
             owned: None,
-            lost: false,
-            unmarked: false,
-            yielded: false,
             error: None,
-            error_is_transient: false,
             operation: None,
+            unknown: UnknownFields::new(),
         }
     }
 }
 
-/// The read and write CU that the operator last set on one table.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[serde(rename_all = "camelCase")]
-pub struct AppliedCapacity {
-    /// Reserved reads. Absent after a resize of them whose result is not known.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub read_cu: Option<i64>,
+/// A table in the group that is not among the resource's own.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OtherTable {
+    /// Its name.
+    pub name: String,
 
-    /// Reserved writes. Absent after a resize of them whose result is not known.
+    /// NAMESPACE/NAME of the resource whose mark it bears.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub write_cu: Option<i64>,
+    pub owner: Option<String>,
 
-    /// The service listed these figures as they were set, so its listing is believed for this table.
+    /// This resource has removed it under Retain. It is still live, and billed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub read_back: bool,
+    pub released: bool,
+
+    /// It is in the recycle bin.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recycled: bool,
 }
 
 /// How many records a table keeps per key, and in which order.
@@ -126,43 +112,27 @@ pub enum TableState {
 #[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[serde(rename_all = "camelCase")]
 pub struct Operation {
-    /// Create, Alter, Resize, Recover or Recycle.
+    /// Create, Alter, Resize, Recover, Recycle or Mark.
     pub action: Action,
 
     /// When it was recorded.
     pub started_at: Time,
 
-    /// Stands for the spec and files that asked for it. A declined change is asked for again once they differ.
-    #[serde(default)]
-    pub revision: String,
-
-    /// The service has reported it done, and the table has yet to show it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub reported_done: bool,
-
     /// Id of the service's task, once known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
-
-    /// Ids of its other tasks, where the service started several.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub other_tasks: Vec<String>,
 
     /// Id of the application that waits for approval in the Tencent Cloud console.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub application: Option<String>,
 
-    /// For Create and Resize: the figures asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub capacity: Option<Reservation>,
-
-    /// For Alter: stands for the table's files before it. The alter has taken effect once they differ.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub from_files: Option<String>,
+    #[serde(flatten)]
+    #[doc(hidden)]
+    pub unknown: UnknownFields,
 }
 
 /// What an operation does to its table.
-#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "documented variants would turn the CRD's enum into a oneOf")]
 pub enum Action {
     Create,
@@ -170,4 +140,5 @@ pub enum Action {
     Resize,
     Recover,
     Recycle,
+    Mark,
 }

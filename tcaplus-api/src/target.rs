@@ -46,8 +46,8 @@ pub struct Target {
     #[serde(default)]
     pub adopt: bool,
 
-    /// NAMESPACE/NAME of a resource whose tables in this group, live or in the recycle bin, this one takes
-    /// over. For a rename or a move. That resource need not exist any more.
+    /// NAMESPACE/NAME of a resource from which this one takes over the tables that its own files declare, live or
+    /// in the recycle bin. For a rename or a move. One in another namespace must be gone first.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 317))]
     #[x_kube(validation = Rule::new(
@@ -55,8 +55,9 @@ pub struct Target {
     ).message("must be NAMESPACE/NAME"))]
     pub adopt_from: Option<String>,
 
-    /// What becomes of a table when this resource is deleted, or the table's removal is approved.
-    /// Retain leaves it live. Recycle moves it to the recycle bin.
+    /// What becomes of a table whose removal is approved. Retain leaves it live. Recycle moves it to the recycle
+    /// bin, and so does deleting this resource while approvedPlan equals status.deletionPlan. Ephemeral is like
+    /// Recycle, and deleting this resource also bins, unasked, the tables that it created.
     #[serde(default)]
     pub deletion_policy: DeletionPolicy,
 }
@@ -97,6 +98,14 @@ pub enum DeletionPolicy {
     #[default]
     Retain,
     Recycle,
+    Ephemeral,
+}
+
+impl DeletionPolicy {
+    /// Whether the operator may move a table to the recycle bin.
+    pub fn recycles(self) -> bool {
+        self != Self::Retain
+    }
 }
 
 /// Reserved capacity for all tables, with exceptions.

@@ -17,7 +17,7 @@ const LIBRARIES: [&str; 7] = [
     "tcaplus-operator",
     "tcaplus-runtime",
     "tcaplus-schema",
-    "tcaplus-sync",
+    "tcaplus-planner",
     "tcaplus-tencent",
 ];
 

@@ -1,16 +1,15 @@
 //! What both Tcaplus operators share. An operator is a [`Strategy`] handed to [`Operator`].
 //!
 //! ```text
-//! process ──► controller ──► reconcile ──► cloud ──► tcaplus-sync, tcaplus-schema
-//!             watches,       one resource  only with   what to do to each table
-//!             store, queue        │        a target
-//!                  └── Strategy ──┘  which resources does a ConfigMap concern? where are the files?
+//! process ──► controller ──► reconcile ──► steps ──► tcaplus-planner
+//! flags,      watches,       Kubernetes    one reconcile, in order
+//! start-up    store, queue   │    └─ cloud: TcaplusDB, only with a target
+//!                  └── Strategy: which resources does a ConfigMap concern? where are the files?
 //! ```
 
 #![warn(missing_docs)]
 
 mod cloud;
-mod conditions;
 mod controller;
 mod metrics;
 mod packed;
@@ -18,6 +17,7 @@ mod process;
 mod reconcile;
 mod resource;
 mod source;
+pub mod steps;
 mod strategy;
 mod waves;
 

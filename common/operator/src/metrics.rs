@@ -15,8 +15,8 @@ use prometheus_client::{
     registry::{Metric, Registry},
 };
 use tcaplus_api::Reason;
+use tcaplus_planner::WaitCause;
 use tcaplus_runtime::watch::WatchMetrics;
-use tcaplus_sync::WaitCause;
 use tcaplus_tencent::{ACTIONS, Ending, Usage};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
@@ -138,7 +138,7 @@ impl Metrics {
         let labels = causes.iter().map(|cause| match cause {
             WaitCause::EarlierWave => "earlier_wave",
             WaitCause::Soak(_) => "soak",
-            WaitCause::Blocked | WaitCause::Cycle => "blocked",
+            WaitCause::Blocked | WaitCause::Abandoned | WaitCause::Cycle => "blocked",
         });
         for cause in ["earlier_wave", "soak", "blocked"] {
             let count = labels.clone().filter(|label| *label == cause).count();

@@ -12,7 +12,8 @@ const COMMON: &str = concat!(
     r#"{"appliedDigest":"sha256:","conditions":[{"lastTransitionTime":"20","message":"Accepted 1 table. Without "#,
     r#"spec.target no database is called.","observedGeneration":1,"reason":"Accepted","status":"True","type":"Ready"}],"#,
     r#""configMap":"","history":[{"appliedAt":"20","changeCount":1,"changes":[{"message":"table "#,
-    r#" is added","rule":"table-added","table":""}],"digest":"sha256:"}],"observedGeneration":1,"schema":"v1:","#,
+    r#" is added","rule":"table-added","table":""}],"digest":"sha256:"}],"observedGeneration":1,"record":"v3;v2:"#,
+    r#";;;{\"timeline\":{\"since\":17,\"stamps\":[[\"\",[],17,\"Changed\"]]}}","#,
     r#""sourceDigest":"sha256:","tableCount":1,"tables":[{"name":"","primaryKey":["id"],"type":"GENERIC"}]}"#,
 );
 
@@ -20,7 +21,7 @@ const COMMON: &str = concat!(
 pub(crate) struct Packed {
     bytes: Rc<[u8]>,
     /// Of the text.
-    pub size: usize,
+    size: usize,
 }
 
 impl Packed {

@@ -1,8 +1,12 @@
 //! A resource at rest ([`Stored`]) and in a reconcile ([`Resource`]), and the two writes that a reconcile makes to it.
 
-use std::rc::Rc;
+use std::{ops::Deref, rc::Rc};
 
-use kube::{api::Patch, core::Request};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::{
+    api::{ObjectMeta, Patch},
+    core::Request,
+};
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 use tcaplus_api::{RECYCLE_FINALIZER, Reason, Tcaplus, TcaplusSpec, TcaplusStatus};
@@ -73,10 +77,6 @@ impl Stored {
         }
     }
 
-    pub fn spec_bytes(&self) -> usize {
-        self.spec.as_ref().map_or(0, |spec| spec.size)
-    }
-
     /// Whether status describes this generation.
     pub fn is_observed(&self) -> bool {
         #[derive(Deserialize)]
@@ -94,13 +94,19 @@ impl Stored {
 pub struct Resource {
     /// Its namespace and name.
     pub key: Key,
-    /// Its spec.
-    pub spec: TcaplusSpec,
-    /// Its status, as last stored in the cluster.
-    pub status: TcaplusStatus,
+    /// With as much of its metadata as a reconcile goes by.
+    object: Tcaplus,
     pub(crate) stored: Stored,
     /// The resourceVersion at the start of the reconcile, then the one after each write.
     pub(crate) versions: Vec<Rc<str>>,
+}
+
+impl Deref for Resource {
+    type Target = Tcaplus;
+
+    fn deref(&self) -> &Tcaplus {
+        &self.object
+    }
 }
 
 impl Resource {
@@ -108,7 +114,23 @@ impl Resource {
         let spec = checked(stored.spec.as_ref().map(Packed::decode))?;
         let status = stored.status.as_ref().map(Packed::decode);
         let status = status.transpose().map_err(Undecodable::Status)?.unwrap_or_default();
-        Ok(Self { key, spec, status, versions: vec![stored.version.clone()], stored })
+        let finalizers = stored.finalizers.iter().cloned().chain(stored.orphaning.then(|| "orphan".into()));
+        let metadata = ObjectMeta {
+            namespace: Some(key.namespace().into()),
+            name: Some(key.name().into()),
+            uid: Some(stored.uid.to_string()),
+            generation: Some(stored.generation),
+            deletion_timestamp: stored.deleting.then(|| Time(Default::default())),
+            finalizers: Some(finalizers.collect()),
+            ..ObjectMeta::default()
+        };
+        let object = Tcaplus { metadata, spec, status: Some(status) };
+        Ok(Self { key, object, versions: vec![stored.version.clone()], stored })
+    }
+
+    /// Its status, as last stored in the cluster.
+    pub fn status(&self) -> &TcaplusStatus {
+        self.object.status.as_ref().expect("a resource is decoded with a status")
     }
 
     /// Its `metadata.uid`.
@@ -123,24 +145,19 @@ impl Resource {
 
     /// Whether the spec has changed since status was written.
     pub fn is_edited(&self) -> bool {
-        self.status.observed_generation != self.stored.generation
-    }
-
-    /// Whether the spec, or the files with this digest, are other than those that status describes.
-    pub(crate) fn differs_from_status(&self, digest: Option<&str>) -> bool {
-        self.is_edited() || self.status.source_digest.as_deref() != digest
+        self.status().observed_generation != self.stored.generation
     }
 
     pub(crate) fn reason(&self) -> Option<Reason> {
-        Reason::named(&self.status.ready()?.reason)
+        Reason::named(&self.status().ready()?.reason)
     }
 
-    pub(crate) fn has_finalizer(&self) -> bool {
+    fn has_finalizer(&self) -> bool {
         self.stored.finalizers.iter().any(|finalizer| finalizer == RECYCLE_FINALIZER)
     }
 
     /// Replaces status, unless the resource has changed since it was read. Success therefore also proves
-    /// that the reconcile decided on the current spec and the current schema in force.
+    /// that the reconcile decided on the current spec and the current record.
     pub(crate) async fn write_status(
         &mut self,
         api: &ApiServer,
@@ -158,8 +175,11 @@ impl Resource {
         // An older CRD would otherwise drop the fields that it lacks, and the write would seem to have succeeded.
         let params = api.patch_params().validation_strict();
         let request = request.patch_subresource("status", self.key.name(), &params, &patch);
-        let version = api.write(request.map(|request| request.map(|_| operations.into_bytes()))).await?;
-        self.status = status;
+        let version = api
+            .write(request.map(|request| request.map(|_| operations.into_bytes())))
+            .await
+            .map_err(without_object)?;
+        self.object.status = Some(status);
         self.stored.status = Some(Packed::new(raw.get()));
         self.advance(version);
         Ok(())
@@ -199,4 +219,13 @@ impl Resource {
             self.versions.push(self.stored.version.clone());
         }
     }
+}
+
+/// The refusal of a field that the CRD lacks quotes the whole object, whose files do not belong in a log.
+fn without_object(error: ApiError) -> ApiError {
+    let ApiError::Refused { code, message } = error else { return error };
+    let brief = message
+        .rsplit_once("strict decoding error: ")
+        .map(|(_, cause)| format!("{cause}; apply this release's CRD"));
+    ApiError::Refused { code, message: brief.unwrap_or(message) }
 }

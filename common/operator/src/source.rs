@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
+use tcaplus_planner::message;
 use tcaplus_runtime::offload::Offload;
 use tcaplus_schema::{Compiled, Files, Severity};
-use tcaplus_sync::message;
 use tokio::sync::OnceCell;
 
 /// A set of `.proto` files. Resources that share one also share its digest and its compilation.

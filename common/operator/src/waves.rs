@@ -12,17 +12,16 @@ use std::{
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use kube::{api::WatchParams, core::request::Error as BuildError};
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
-use tcaplus_api::{Reason, Rollout, TcaplusStatus};
+use tcaplus_api::{Reason, Tcaplus};
+use tcaplus_planner::{Follower, Peers, Proposal, Turn, WaitCause};
 use tcaplus_runtime::{
     api_server::{ApiError, ApiServer, wire::Object},
     event::{EventType, Watch},
     key::Key,
     watch::{Feed, latest_version, list},
 };
-use tcaplus_sync::{Follower, Peer, Peers, Standing, Wait, WaitCause};
 use tokio::{
     sync::{Notify, SetOnce, watch},
     time::{sleep, timeout},
@@ -30,7 +29,7 @@ use tokio::{
 
 use crate::{
     metrics::Metrics,
-    resource::{Resource, resources},
+    resource::{Resource, decode_spec, resources},
 };
 
 /// How long a reconcile waits for the watch, before it gives its worker back.
@@ -49,44 +48,34 @@ struct Namespace {
     peers: RefCell<Peers>,
     /// While its watch is down, a canary may have failed unseen.
     is_connected: watch::Sender<bool>,
-    followers: RefCell<BTreeMap<Key, Entry>>,
+    /// Those that have asked, with what they wait for while they do.
+    followers: RefCell<BTreeMap<Key, Option<(Follower, Turn)>>>,
     closed: SetOnce<()>,
 }
 
-struct Entry {
-    follower: Follower,
-    /// What its last reconcile went by.
-    wait: Option<Wait>,
-    /// It reports a wait, or is being reconciled.
-    is_waiting: bool,
-}
-
 impl Waves {
-    /// What keeps the resource from applying the files with this digest. It is woken when that changes.
-    pub async fn wait(
-        &self,
-        resource: &Resource,
-        digest: &str,
-        status: &TcaplusStatus,
-    ) -> Result<Option<Wait>, ApiError> {
-        let Some(rollout) = resource.spec.rollout.clone() else { return Ok(None) };
+    /// Which of these changes the resource may make. It is woken when that changes.
+    pub async fn turn(&self, resource: &Resource, proposal: Proposal) -> Result<Turn, ApiError> {
+        let Some(rollout) = resource.spec.rollout.clone() else { return Ok(Turn::Go) };
         let (key, namespace) = (&resource.key, self.namespace(resource.key.namespace()));
-        let config_map = resource.spec.config_map_name().unwrap_or_default().into();
-        let standing = Standing::of(digest, &resource.spec, status);
-        let follower =
-            Follower { name: key.name().into(), rollout, digest: digest.into(), config_map, standing };
-        let entry = |wait| Entry { follower: follower.clone(), wait, is_waiting: true };
-        namespace.followers.borrow_mut().insert(key.clone(), Entry { is_waiting: false, ..entry(None) });
-
+        namespace.followers.borrow_mut().insert(key.clone(), None);
         let mut is_connected = namespace.is_connected.subscribe();
         drop(
             timeout(PATIENCE, is_connected.wait_for(|it| *it))
                 .await
                 .map_err(|_| ApiError::TimedOut(PATIENCE))?,
         );
-        let wait = namespace.peers.borrow().waits([&follower], Timestamp::now()).remove(0);
-        namespace.followers.borrow_mut().insert(key.clone(), entry(wait.clone()));
-        Ok(wait)
+
+        // A proposal holds the compiled files, so realms that ask the same share one.
+        let mut followers = namespace.followers.borrow_mut();
+        let same =
+            followers.values().flatten().map(|(it, _)| &it.proposal).find(|it| it.id() == proposal.id());
+        let proposal = same.cloned().unwrap_or_else(|| Rc::new(proposal));
+        let config_map = resource.spec.config_map_name().unwrap_or_default().into();
+        let follower = Follower { name: key.name().into(), rollout, config_map, proposal };
+        let turn = namespace.peers.borrow().turns([&follower], Timestamp::now()).remove(0);
+        followers.insert(key.clone(), Some((follower, turn.clone())));
+        Ok(turn)
     }
 
     pub fn reconciled(&self, resource: &Resource) {
@@ -96,8 +85,9 @@ impl Waves {
         if let Some(namespace) = self.namespaces.borrow().get(resource.key.namespace())
             && let Some(entry) = namespace.followers.borrow_mut().get_mut(&resource.key)
         {
-            entry.is_waiting =
-                matches!(resource.reason(), Some(Reason::WaitingForRollout | Reason::RolloutCycle));
+            entry.take_if(|_| {
+                !matches!(resource.reason(), Some(Reason::WaitingForRollout | Reason::RolloutCycle))
+            });
             self.changed.notify_one();
         }
     }
@@ -150,12 +140,14 @@ impl Waves {
         let mut causes = Vec::new();
         for namespace in self.namespaces.borrow().values() {
             let mut followers = namespace.followers.borrow_mut();
-            let waiting: Vec<_> = followers.iter_mut().filter(|(_, entry)| entry.is_waiting).collect();
-            let waits = namespace.peers.borrow().waits(waiting.iter().map(|(_, entry)| &entry.follower), now);
-            for ((key, entry), wait) in waiting.into_iter().zip(waits) {
-                causes.extend(wait.as_ref().map(|wait| wait.cause));
-                if entry.wait != wait {
-                    entry.wait = wait;
+            let waiting =
+                Vec::from_iter(followers.iter_mut().filter_map(|(key, entry)| Some((key, entry.as_mut()?))));
+            let turns =
+                namespace.peers.borrow().turns(waiting.iter().map(|(_, (follower, _))| follower), now);
+            for ((key, (_, last)), turn) in waiting.into_iter().zip(turns) {
+                causes.extend(turn.wait().map(|wait| wait.cause));
+                if *last != turn {
+                    *last = turn;
                     wake(key);
                 }
             }
@@ -186,8 +178,7 @@ impl Feed for PeerFeed<'_> {
     /// A list that is half read would pass for a smaller wave, so it replaces the old one only when whole.
     async fn relist(&self, _: bool) -> Result<String, ApiError> {
         let (requests, mut peers) = (resources(Some(&self.namespace.name)), Peers::default());
-        let visit =
-            |object: &Object<'_>| drop(peers.0.insert(object.metadata.name.to_string(), peer(object)));
+        let visit = |object: &Object<'_>| peers.insert(&peer(object));
         let resource_version = list(self.api, None, |params| requests.list(params), visit).await?;
         self.namespace.peers.replace(peers);
         self.waves.changed.notify_one();
@@ -207,11 +198,10 @@ impl Feed for PeerFeed<'_> {
     }
 
     fn deliver(&self, change: EventType, object: &Object<'_>) {
-        let (Peers(peers), name) = (&mut *self.namespace.peers.borrow_mut(), object.metadata.name.as_ref());
         match change {
-            EventType::Deleted => peers.remove(name),
-            EventType::Added | EventType::Modified => peers.insert(name.into(), peer(object)),
-        };
+            EventType::Deleted => self.namespace.peers.borrow_mut().remove(&object.metadata.name),
+            EventType::Added | EventType::Modified => self.namespace.peers.borrow_mut().insert(&peer(object)),
+        }
         self.waves.changed.notify_one();
     }
 
@@ -220,22 +210,17 @@ impl Feed for PeerFeed<'_> {
     }
 }
 
-/// One that cannot be decoded is never Ready.
-fn peer(object: &Object<'_>) -> Peer {
-    #[derive(Deserialize, Default)]
-    struct Spec {
-        rollout: Option<Rollout>,
-        suspend: Option<bool>,
-    }
-    fn decode<T: DeserializeOwned + Default>(raw: Option<&RawValue>) -> T {
-        raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
-    }
-    let Spec { rollout, suspend } = decode(object.spec);
-    let peer = Peer::new(
-        decode(object.metadata.labels),
-        object.metadata.generation,
-        rollout,
-        &decode(object.status),
-    );
-    if suspend == Some(true) { peer.suspended() } else { peer }
+/// One that cannot be decoded has no change.
+fn peer(Object { metadata, spec, status, .. }: &Object<'_>) -> Tcaplus {
+    let spec = decode_spec(*spec).ok();
+    let status = status.filter(|_| spec.is_some()).and_then(|status| serde_json::from_str(status.get()).ok());
+    let metadata = ObjectMeta {
+        name: Some(metadata.name.to_string()),
+        uid: Some(metadata.uid.to_string()),
+        generation: Some(metadata.generation),
+        labels: metadata.labels.and_then(|labels| serde_json::from_str(labels.get()).ok()),
+        deletion_timestamp: metadata.deletion_timestamp.map(|_| Time(Default::default())),
+        ..ObjectMeta::default()
+    };
+    Tcaplus { metadata, spec: spec.unwrap_or_default(), status }
 }

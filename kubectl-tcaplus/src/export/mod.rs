@@ -51,7 +51,8 @@ pub fn export(args: &Export, namespace: Option<&str>) -> Result<Outcome> {
     folder::write(&args.folder, files.iter().chain(spare.iter().map(|(name, bytes)| (&**name, &**bytes))))?;
 
     notes.iter().for_each(|note| console::warn(Printable(note)));
-    let owners = BTreeSet::from_iter(group.memos.iter().filter_map(|memo| tcaplus_sync::marked_owner(memo)));
+    let owners =
+        BTreeSet::from_iter(group.memos.iter().filter_map(|memo| tcaplus_planner::marked_owner(memo)));
     if !owners.is_empty() {
         console::warn(Printable(&format!(
             "tables are marked as those of {}; another resource takes them only with spec.target.adoptFrom",

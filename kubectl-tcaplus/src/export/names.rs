@@ -1,7 +1,7 @@
 //! What to call a stored file. The service takes any text for a name, and a ConfigMap or a folder does not.
 
+use tcaplus_planner::{short_hash, without_file_prefix};
 use tcaplus_schema::key_of;
-use tcaplus_sync::{short_hash, without_file_prefix};
 use tcaplus_tencent::FileContent;
 
 /// Leaves room in a key, and in a file's name, for the id that tells namesakes apart.

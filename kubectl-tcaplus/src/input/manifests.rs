@@ -10,8 +10,8 @@ use std::{
 use anyhow::{Context, Result};
 use kubectl_tcaplus::manifest::{self, Content, Found, Name, Node, Object, Owner};
 use tcaplus_api::{RemovalPolicy, TcaplusSpec};
+use tcaplus_planner::Guard;
 use tcaplus_schema::Files;
-use tcaplus_sync::Guard;
 
 use super::{
     fields,

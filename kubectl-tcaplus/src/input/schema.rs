@@ -7,8 +7,8 @@ use std::{
 };
 
 use kubectl_tcaplus::manifest::{Name, Owner, Span};
+use tcaplus_planner::Guard;
 use tcaplus_schema::{Files, Location};
-use tcaplus_sync::Guard;
 
 use super::target::Target;
 use crate::{

@@ -1,7 +1,7 @@
 //! From the guard's plan to the lines of a report.
 
+use tcaplus_planner::{Approvals, Guard};
 use tcaplus_schema::{Plan, Verdict};
-use tcaplus_sync::{Approvals, Guard};
 
 use crate::{
     compile::Checked,

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use tcaplus_planner::{Approvals, Guard};
 use tcaplus_schema::{Plan, Schema, Verdict, compare};
-use tcaplus_sync::{Approvals, Guard};
 
 use super::{
     guard,

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail};
 use kubectl_tcaplus::manifest::{Name, Owner};
 use tcaplus_api::{TableState, Tcaplus};
+use tcaplus_planner::{Approvals, Guard};
 use tcaplus_schema::{Plan, Rule, Schema, compare};
-use tcaplus_sync::{Approvals, Guard};
 
 use super::{
     check::{stand_in, subjects},

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use tcaplus_planner::{Approvals, Guard};
 use tcaplus_schema::Plan;
-use tcaplus_sync::{Approvals, Guard};
 
 use super::guard;
 use crate::{

@@ -6,7 +6,7 @@ use tcaplus_runtime::{
 };
 use tcaplus_tencent::Credentials;
 
-use super::failure::Failure;
+use crate::steps::Failure;
 
 const ID: &str = "TENCENTCLOUD_SECRET_ID";
 const KEY: &str = "TENCENTCLOUD_SECRET_KEY";

@@ -2,7 +2,7 @@
 
 use tcaplus_tencent::{Credentials, Login, LoginError};
 
-use super::failure::Failure;
+use crate::steps::Failure;
 
 /// A role that resources without a Secret use, in the namespaces that an administrator has listed.
 pub(crate) struct OwnIdentity {

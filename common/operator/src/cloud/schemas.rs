@@ -7,13 +7,13 @@ use std::{
     sync::Arc,
 };
 
+use tcaplus_planner::{ListedTable, Observed, Record};
 use tcaplus_runtime::offload::Offload;
 use tcaplus_schema::Schema;
-use tcaplus_sync::{Observed, Table, needs_schemas};
 use tcaplus_tencent::{Error, FileContent, FileId, Group, Scope, StoredFile, download_batches};
 use tokio::sync::Mutex;
 
-use super::observe::{Observer, Sight};
+use super::convert;
 use crate::source::Source;
 
 /// The files that were uploaded together. No action edits a file, so their ids stand for their content.
@@ -53,14 +53,17 @@ pub(super) struct Schemas(RefCell<HashMap<Version, Rc<Slot>>>);
 impl Schemas {
     pub async fn fill(
         &self,
-        observer: &Observer<'_>,
-        (library, offload): (&Library, &Offload),
+        (group, library, offload): (&Group, &Library, &Offload),
         observed: &mut Observed,
-        sight: &Sight,
+        needed: &BTreeSet<String>,
+        record: &Record,
     ) -> Result<(), Error> {
-        let needed = needs_schemas(observer.desired, observer.record, observed);
+        let stored =
+            observed.tables().filter(|table| needed.contains(&table.id)).flat_map(|table| &table.files);
+        let stored: HashMap<FileId, StoredFile> =
+            stored.map(|file| (FileId(file.id), convert::stored(file))).collect();
         let Observed { live, bin, .. } = observed;
-        let mut users: BTreeMap<Version, Vec<&mut Table>> = BTreeMap::new();
+        let mut users: BTreeMap<Version, Vec<&mut ListedTable>> = BTreeMap::new();
         for table in live.iter_mut().chain(bin.iter_mut().flatten()).filter(|table| !table.files.is_empty()) {
             users.entry(table.files.iter().map(|file| FileId(file.id)).collect()).or_default().push(table);
         }
@@ -68,15 +71,14 @@ impl Schemas {
         users.retain(|_, tables| tables.iter().any(|table| needed.contains(&table.id)));
 
         // Everyone locks in the order of the versions, so no two wait for each other.
-        let slots: Vec<Rc<Slot>> =
-            users.keys().map(|version| self.slot(library, observer.group, version)).collect();
+        let slots: Vec<Rc<Slot>> = users.keys().map(|version| self.slot(library, group, version)).collect();
         let mut unknown = Vec::new();
         for ((version, tables), slot) in users.iter_mut().zip(&slots) {
             let known = slot.lock().await;
             match known.as_ref().filter(|known| tables.iter().all(|table| known.tables.contains(&table.name)))
             {
                 Some(known) => {
-                    known.give(tables, &needed);
+                    known.give(tables, needed);
                     self.0.borrow_mut().insert(version.clone(), slot.clone());
                 }
                 None => unknown.push((version, tables, slot, known)),
@@ -84,17 +86,17 @@ impl Schemas {
         }
 
         let versions: Vec<&Version> = unknown.iter().map(|(version, ..)| *version).collect();
-        let mut download = Download::new(observer.group, &versions, sight);
+        let mut download = Download::new(group, &versions, &stored);
         for (version, users, slot, mut known) in unknown {
             let source = download.next(version).await?;
             // The tasks of one upload end at different times.
-            let names = users.iter().map(|table| &*table.name).chain(observer.record.changing());
+            let names = users.iter().map(|table| &*table.name).chain(record.changing());
             let earlier = known.iter().flat_map(|known| known.tables.iter().cloned());
             let tables: BTreeSet<String> = names.map(Into::into).chain(earlier).collect();
             let schema = source.compile(offload).await.as_ref().map_err(Clone::clone).map(|compiled| {
                 Arc::new(Schema::gather(tables.iter().map(|table| (&compiled.schema, table.as_str()))))
             });
-            known.insert(Known { tables, schema }).give(users, &needed);
+            known.insert(Known { tables, schema }).give(users, needed);
             self.0.borrow_mut().insert(version.clone(), slot.clone());
         }
         Ok(())
@@ -106,7 +108,7 @@ impl Schemas {
 }
 
 impl Known {
-    fn give(&self, tables: &mut [&mut Table], needed: &BTreeSet<String>) {
+    fn give(&self, tables: &mut [&mut ListedTable], needed: &BTreeSet<String>) {
         for table in tables.iter_mut().filter(|table| needed.contains(&table.id)) {
             table.schema = self.schema.clone().and_then(|schema| match schema.table(&table.name) {
                 Some(_) => Ok(schema),
@@ -125,15 +127,14 @@ struct Download<'a> {
 }
 
 impl<'a> Download<'a> {
-    fn new(group: &'a Group, versions: &[&Version], sight: &'a Sight) -> Self {
-        let stored: HashMap<FileId, &StoredFile> = sight.files().map(|file| (file.id, file)).collect();
+    fn new(group: &'a Group, versions: &[&Version], stored: &'a HashMap<FileId, StoredFile>) -> Self {
         let mut uses_left = HashMap::new();
         let first_uses = versions.iter().copied().flatten().filter(|id| {
             let uses = uses_left.entry(**id).or_insert(0);
             *uses += 1;
             *uses == 1
         });
-        let batches = download_batches(first_uses.filter_map(|id| stored.get(id).copied())).into_iter();
+        let batches = download_batches(first_uses.filter_map(|id| stored.get(id))).into_iter();
         Self { group, batches, uses_left, fetched: HashMap::new() }
     }
 

@@ -9,14 +9,14 @@ use tcaplus_runtime::{
     key::Key,
 };
 
-use super::memory::Memories;
+use super::sessions::Sessions;
 
 /// Those of the resources whose Secret is not as they last read it. Each Secret's metadata is read once.
-pub(crate) async fn changed(api: &ApiServer, memories: &Memories, resources: Vec<Key>) -> HashSet<Key> {
+pub(crate) async fn changed(api: &ApiServer, sessions: &Sessions, resources: Vec<Key>) -> HashSet<Key> {
     let mut versions = HashMap::new();
     let mut changed = HashSet::new();
     for resource in resources {
-        let Some(last) = memories.secret(&resource) else { continue };
+        let Some(last) = sessions.secret(&resource) else { continue };
         if !versions.contains_key(&last.secret) {
             versions.insert(last.secret.clone(), version(api, &last.secret).await);
         }

@@ -15,6 +15,7 @@ use std::{
 
 use futures::{FutureExt, future::join_all};
 use tcaplus_api::Reason;
+use tcaplus_planner::Requeue;
 use tcaplus_runtime::{
     api_server::{ApiError, ApiServer},
     filter::Filters,
@@ -22,7 +23,6 @@ use tcaplus_runtime::{
     queue::{Cause, Lane, Next, Queue, Ticket},
     watch::{Feed, Restores, follow},
 };
-use tcaplus_sync::Requeue;
 use tokio::{
     sync::Notify,
     task::JoinSet,
@@ -218,7 +218,7 @@ impl<S: Strategy> Controller<S> {
                     .strategy
                     .release(self.api(), &key)
                     .await
-                    .map(|()| Outcome::only(Requeue::No)),
+                    .map(|()| Outcome { requeue: Requeue::No, config_map_version: None }),
             }
         };
         let result = AssertUnwindSafe(work).catch_unwind().await.ok();

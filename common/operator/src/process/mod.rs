@@ -175,7 +175,7 @@ impl<S: Strategy> Operator<S> {
             resync: Some(options.resync).filter(|period| !period.is_zero()),
             watch_timeout: options.watch_timeout,
         };
-        let reconciler = Reconciler::new(self.strategy, api, cloud, options.namespace.clone());
+        let reconciler = Reconciler::new(self.strategy, api, cloud);
         Controller::new(reconciler, self.filters, metrics, settings)
     }
 }

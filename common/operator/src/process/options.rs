@@ -3,8 +3,8 @@
 use std::{net::SocketAddr, num::NonZero, time::Duration};
 
 use clap::{ArgAction, Parser, Subcommand, builder::BoolishValueParser};
+use tcaplus_planner::hex_digest;
 use tcaplus_runtime::logging::LogFormat;
-use tcaplus_sync::short_hash;
 use tcaplus_tencent::Endpoint;
 
 /// Keeps TcaplusDB tables in step with the .proto files of Tcaplus resources.
@@ -81,10 +81,14 @@ pub(super) struct Options {
     #[arg(long, env = "TCAPLUS_TENCENT_RATE")]
     pub tencent_rate: Option<NonZero<u32>>,
 
-    /// Deadline of a call to Tencent Cloud, and how long a write whose reply was lost gets to show itself
+    /// Deadline of a call to Tencent Cloud, and how long a write that has arrived gets to show itself
     /// [default: 15s for a read, 60s for a write]
     #[arg(long, env = "TCAPLUS_TENCENT_TIMEOUT", value_parser = seconds::<1, 3600>)]
     pub tencent_timeout: Option<Duration>,
+
+    /// How long a write with no reply may still arrive; its table gets no other meanwhile. Lower it only for a simulator
+    #[arg(long, env = "TCAPLUS_TENCENT_REQUEST_LIFETIME", default_value = "10m", value_parser = seconds::<1, 3600>)]
+    pub tencent_request_lifetime: Duration,
 }
 
 #[derive(Subcommand, Debug)]
@@ -112,7 +116,7 @@ impl Options {
             return operator.into();
         }
         let shard = format!("{}\n{}", self.namespace.join(","), self.selector.as_deref().unwrap_or_default());
-        format!("{operator}-{}", short_hash(&shard))
+        format!("{operator}-{}", hex_digest(&shard, 10))
     }
 }
 

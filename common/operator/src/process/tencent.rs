@@ -8,7 +8,7 @@ use tcaplus_tencent::{Endpoint, Identity, Settings, Tencent};
 
 use super::options::Options;
 use crate::{
-    cloud::{Cloud, OwnIdentity},
+    cloud::{Cloud, OwnIdentity, Waits},
     metrics::Metrics,
 };
 
@@ -31,7 +31,11 @@ pub(super) fn cloud(
     };
     let tencent = Tencent::new(settings, Arc::new(move || fence.is_open()));
     let own_identity = own_identity(operator, options, &tencent)?;
-    Ok(Cloud::new(tencent, own_identity, write_timeout))
+    let waits = Waits {
+        patience: write_timeout.try_into()?,
+        request_lifetime: options.tencent_request_lifetime.try_into()?,
+    };
+    Ok(Cloud::new(tencent, own_identity, waits))
 }
 
 fn routed(endpoint: &Endpoint) -> anyhow::Result<Endpoint> {

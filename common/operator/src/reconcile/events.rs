@@ -7,11 +7,11 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
 };
 use tcaplus_api::Reason;
+use tcaplus_planner::message;
 use tcaplus_runtime::{
     api_server::{Accept, ApiServer, requests},
     key::Key,
 };
-use tcaplus_sync::message;
 use tokio::sync::{Mutex, mpsc};
 
 use crate::resource::Resource;
@@ -25,7 +25,8 @@ const NOTE_BYTES: usize = 1024;
 struct Transition {
     resource: Key,
     uid: String,
-    reason: Reason,
+    reason: &'static str,
+    is_warning: bool,
     note: String,
     at: jiff::Timestamp,
 }
@@ -43,19 +44,29 @@ impl Events {
 
     /// Queues an event that repeats the resource's `Ready` condition, after the change that was applied, if any.
     pub fn announce(&self, resource: &Resource, change: Option<String>) {
-        let (Some(reason), Some(ready)) = (resource.reason(), resource.status.ready()) else { return };
+        let (Some(reason), Some(ready)) = (resource.reason(), resource.status().ready()) else { return };
         let note =
             change.map_or_else(|| ready.message.clone(), |change| format!("{change} {}", ready.message));
-        self.publish_later(resource, reason, &note);
+        self.publish_later(
+            resource,
+            reason.as_str(),
+            reason.is_stalled() || reason == Reason::CloudUnavailable,
+            &note,
+        );
     }
 
-    pub fn publish_later(&self, resource: &Resource, reason: Reason, note: &str) {
+    pub fn warn(&self, resource: &Resource, reason: &'static str, note: &str) {
+        self.publish_later(resource, reason, true, note);
+    }
+
+    fn publish_later(&self, resource: &Resource, reason: &'static str, is_warning: bool, note: &str) {
         let (uid, note) = (resource.uid().into(), message::fit(note, NOTE_BYTES));
         self.sender
             .try_send(Transition {
                 resource: resource.key.clone(),
                 uid,
                 reason,
+                is_warning,
                 note,
                 at: jiff::Timestamp::now(),
             })
@@ -104,16 +115,9 @@ impl Transition {
                 uid: Some(self.uid),
                 ..ObjectReference::default()
             }),
-            type_: Some(
-                if self.reason.is_stalled() || self.reason == Reason::CloudUnavailable {
-                    "Warning"
-                } else {
-                    "Normal"
-                }
-                .into(),
-            ),
+            type_: Some(if self.is_warning { "Warning" } else { "Normal" }.into()),
             action: Some("Reconcile".into()),
-            reason: Some(self.reason.as_str().into()),
+            reason: Some(self.reason.into()),
             note: Some(self.note),
             event_time: Some(MicroTime(self.at)),
             reporting_controller: Some(operator.into()),

@@ -64,14 +64,6 @@ impl ApiError {
         matches!(self, Self::Refused { code: 500.., .. } | Self::Transport(_) | Self::TimedOut(_))
     }
 
-    /// The fields that a strict write was refused for, because the CRD does not have them.
-    pub fn unknown_fields(&self) -> Option<impl Iterator<Item = &str>> {
-        let Self::Refused { code: 400 | 422, message } = self else { return None };
-        // The message may quote the whole object before this.
-        let (_, errors) = message.rsplit_once("strict decoding error: ")?;
-        Some(errors.split("unknown field \"").skip(1).filter_map(|rest| rest.split('"').next()))
-    }
-
     /// Whether someone else wrote the object first.
     pub fn is_conflict(&self) -> bool {
         self.code() == Some(409)

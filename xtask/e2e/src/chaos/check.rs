@@ -74,8 +74,10 @@ fn matches(
     let controlled = config_maps
         .iter()
         .filter(|(_, config_map)| config_map["metadata"]["ownerReferences"][0]["name"] == slot.name.as_str());
+    // While the name that it wants is taken, it keeps the ConfigMap that it had.
+    let waits = slot.variant == Some(Variant::Owned) && !owns;
     expect(
-        controlled.map(|(name, _)| name).eq(owns.then_some(&slot.config_map)),
+        waits || controlled.map(|(name, _)| name).eq(owns.then_some(&slot.config_map)),
         "it controls the wrong ConfigMaps",
     )?;
     expect(

@@ -1,0 +1,148 @@
+//! Reads a table group: its work, its tables and, where the record may not know everything, the copies of records.
+
+use tcaplus_planner::{
+    Activity, Desired, Observed, Record, RecordCopy, marked_owner, needs_bin, needs_copies, needs_schemas,
+    recall,
+};
+use tcaplus_runtime::api_server::ApiError;
+use tcaplus_tencent::Error;
+
+use super::{
+    failure::Failure,
+    ports::{Cluster, Lookup, Service},
+};
+
+/// A copy may be replaced between the listing and its download.
+const COPY_ATTEMPTS: usize = 3;
+
+/// How much to read beyond what the record calls for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    Usual,
+    /// The recycle bin too, for `status.otherTables`.
+    WithBin,
+    /// All that a delete needs: the bin, everyone's work and everyone's copies.
+    Close,
+}
+
+pub(super) struct Observer<'a, C: Cluster> {
+    pub cluster: &'a C,
+    pub service: &'a C::Service,
+    pub desired: &'a Desired,
+    pub depth: Depth,
+}
+
+impl<C: Cluster> Observer<'_, C> {
+    pub async fn observe(&self, record: &mut Record) -> Result<Observed, Failure> {
+        let Self { service, desired, .. } = self;
+        let memory = self.cluster.memory();
+        memory.knows_all_files.update(|knows| knows || !record.has_leftovers());
+        let mut observed = self.look(record).await?;
+        if self.depth == Depth::Close || needs_copies(desired, record, &observed) {
+            let recalled =
+                recall(desired, record, &observed, &self.copies().await?).map_err(Failure::Copy)?;
+            // Work is read before the tables, and the copies may name some.
+            let is_news =
+                recalled.changing().ne(record.changing()) || recalled.table_count() != record.table_count();
+            *record = recalled;
+            if is_news {
+                observed = self.look(record).await?;
+            }
+        }
+        let signature = desired.signature();
+        let files =
+            observed.tables().flat_map(|table| &table.files).filter(|file| file.name.starts_with(&signature));
+        memory.add_files(files.chain(record.copy()));
+
+        let needed = needs_schemas(desired, record, &observed);
+        service.read_schemas(&mut observed, &needed, record).await?;
+        Ok(observed)
+    }
+
+    async fn look(&self, record: &Record) -> Result<Observed, Failure> {
+        let Self { service, desired, depth, .. } = self;
+        let activity = self.activity(record).await?;
+        let declared = desired.schema().map_or(0, |files| files.tables().len());
+        let live = service.live(declared.max(record.table_count())).await?;
+        let reads_bin =
+            *depth != Depth::Usual || record.copy().is_none() || needs_bin(desired, record, &live);
+        let bin = if reads_bin { Some(service.bin().await?) } else { None };
+
+        let mut observed = Observed { activity, live, bin, adoption_bar: None };
+        let is_ours = |name: &str| {
+            observed
+                .live
+                .iter()
+                .any(|table| table.name == name && marked_owner(&table.memo) == Some(desired.name()))
+        };
+        let has_all =
+            || desired.schema().iter().flat_map(|files| files.tables()).all(|table| is_ours(table.name()));
+        if let Some(predecessor) = desired.predecessor().filter(|_| !has_all()) {
+            observed.adoption_bar = self.adoption_bar(predecessor).await?;
+        }
+        Ok(observed)
+    }
+
+    /// Applications come before tasks, since one that is approved meanwhile becomes a task.
+    async fn activity(&self, record: &Record) -> Result<Activity, Error> {
+        let service = self.service;
+        let mut activity = Activity {
+            read_at: self.cluster.now(),
+            patience: service.patience(),
+            request_lifetime: service.request_lifetime(),
+            applications: service.applications(Some(&record.applications())).await?,
+            tasks: Vec::new(),
+        };
+        activity.tasks = service.tasks(&record.tasks(&activity)).await?;
+        if self.depth == Depth::Close || record.needs_search(&activity) {
+            let applications = service.applications(None).await?;
+            let tasks = service.search_tasks(record.search_since(&activity)).await?;
+            activity.add_search(applications, tasks);
+        }
+        Ok(activity)
+    }
+
+    async fn copies(&self) -> Result<Vec<RecordCopy>, Error> {
+        let (memory, signature) = (self.cluster.memory(), self.desired.signature());
+        let mut attempts = 1..COPY_ATTEMPTS;
+        loop {
+            let is_wanted = |name: &str| name.starts_with(&signature) || self.desired.is_record_name(name);
+            let mut files = self.service.files(is_wanted).await?;
+            memory.add_files(files.iter().filter(|file| file.name.starts_with(&signature)));
+            memory.knows_all_files.set(true);
+            files.retain(|file| self.desired.is_record_name(&file.name));
+            match self.service.download(&files).await {
+                Err(Error::FileNotFound(_)) if attempts.next().is_some() => {}
+                texts => {
+                    let copy =
+                        |(file, text): (_, String)| RecordCopy { file, record: Record::from_file(&text) };
+                    return Ok(files.into_iter().zip(texts?).map(copy).collect());
+                }
+            }
+        }
+    }
+
+    /// In another namespace the named resource must be known to be gone. In this one it may go on, unless its own
+    /// `adoptFrom` leads back here, or the two would take the tables from each other for ever.
+    async fn adoption_bar(&self, predecessor: &str) -> Result<Option<String>, ApiError> {
+        let name = self.desired.name();
+        let is_near = |other: &str| other.split('/').next() == name.split('/').next();
+        let mut chain = vec![predecessor.to_owned()];
+        while let Some(last) = chain.last().filter(|last| is_near(last) || chain.len() == 1) {
+            let bar = match self.cluster.look_up(last).await? {
+                Lookup::Forbidden => "may still exist: the operator may not look in its namespace",
+                Lookup::Exists(_) if !is_near(last) => "is in another namespace, and must be deleted first",
+                Lookup::Exists(Some(next)) if next == name => {
+                    "adopts from this one; delete it, or clear its adoptFrom"
+                }
+                Lookup::Exists(Some(next)) if !chain.contains(&next) => {
+                    chain.push(next);
+                    continue;
+                }
+                Lookup::Exists(_) | Lookup::Gone => break,
+            };
+            return Ok(Some(bar.into()));
+        }
+        Ok(None)
+    }
+}

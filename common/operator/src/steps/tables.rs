@@ -1,0 +1,125 @@
+//! The steps with a target: observe, decide, record, send, copy, prune.
+
+use std::sync::Arc;
+
+use tcaplus_api::{Reason, TcaplusStatus};
+use tcaplus_planner::{Decision, Desired, Observed, Proposal, Record, Reply, Report, Requeue, Review, Turn};
+use tcaplus_runtime::api_server::ApiError;
+
+use super::{
+    failure::Failure,
+    is_about,
+    observe::{Depth, Observer},
+    ports::{Cluster, Service},
+    prune::prune,
+    send::{Sender, send_copy},
+};
+
+/// Takes the tables one step towards what is desired. `bytes` is the size of the files.
+pub(super) async fn sync<C: Cluster>(
+    cluster: &mut C,
+    desired: Desired,
+    record: Record,
+    status: TcaplusStatus,
+    (bytes, check_drift): (usize, bool),
+) -> Result<Report, ApiError> {
+    let bytes = bytes.max(status.record.as_ref().map_or(0, String::len));
+    let mut steps = Steps { cluster, desired: Arc::new(desired), status, bytes };
+    let depth = if check_drift { Depth::WithBin } else { Depth::Usual };
+    steps.run(record, depth).await.or_else(|failure| failure.report(steps.status))
+}
+
+/// Asks the earlier waves, if there are any and there is anything to ask.
+pub(super) async fn turn(
+    cluster: &impl Cluster,
+    proposal: impl FnOnce() -> Option<Proposal>,
+) -> Result<Turn, ApiError> {
+    match cluster.resource().spec.rollout.as_ref().and_then(|_| proposal()) {
+        Some(proposal) => cluster.turn(proposal).await,
+        None => Ok(Turn::Go),
+    }
+}
+
+struct Steps<'a, C> {
+    cluster: &'a mut C,
+    desired: Arc<Desired>,
+    /// What to report from, and what to store if a step fails.
+    status: TcaplusStatus,
+    /// Says whether deciding should leave this thread.
+    bytes: usize,
+}
+
+impl<C: Cluster> Steps<'_, C> {
+    async fn run(&mut self, mut record: Record, depth: Depth) -> Result<Report, Failure> {
+        let service = self.cluster.connect(&self.desired).await?;
+        let (mut decision, mut observed) = self.decide(&service, &mut record, depth).await?;
+        if decision.needs_closer_look() {
+            (decision, observed) = self.decide(&service, &mut record, Depth::Close).await?;
+        }
+        let sent = match decision.batches() {
+            [] => send_copy(&service, &self.cluster.memory(), &mut decision).await,
+            _ => {
+                self.write_ahead(&mut decision).await?;
+                Sender::new(&*self.cluster, &service, &mut decision).send_all().await
+            }
+        };
+        if let Err(error) = sent {
+            self.status = decision.status(std::mem::take(&mut self.status));
+            return Err(error.into());
+        }
+        let retry = prune(&service, &self.cluster.memory(), &mut decision, observed).await;
+        let report = decision.report(self.status.clone());
+        let report = if report.requeue == Requeue::No { report.then(retry) } else { report };
+        self.create_empty_group(&service, report).await
+    }
+
+    async fn decide(
+        &self,
+        service: &C::Service,
+        record: &mut Record,
+        depth: Depth,
+    ) -> Result<(Decision, Observed), Failure> {
+        let observer = Observer { cluster: &*self.cluster, service, desired: &self.desired, depth };
+        let observed = observer.observe(record).await?;
+        let (desired, record, seen) = (self.desired.clone(), record.clone(), observed.clone());
+        let review = self.cluster.offload().run(self.bytes, move || Review::new(desired, record, seen)).await;
+        let (turn, now) = (turn(&*self.cluster, || review.proposal()).await?, self.cluster.now());
+        Ok((self.cluster.offload().run(self.bytes, move || review.decide(turn, now)).await, observed))
+    }
+
+    /// Stores the calls before they are sent. The write is conditional, so a reconcile that went by a stale spec or
+    /// record stops here.
+    async fn write_ahead(&mut self, decision: &mut Decision) -> Result<(), ApiError> {
+        let (resource, now) = (self.cluster.resource(), self.cluster.now());
+        let mut intent = decision.report(self.status.clone()).into_status(resource, now);
+        // A mere retry is no news, and must not make Ready flap.
+        let reason = self.status.ready().and_then(|ready| Reason::named(&ready.reason));
+        if matches!(reason, Some(Reason::CloudRejected | Reason::CloudUnavailable))
+            && is_about(resource, intent.source_digest.as_deref().unwrap_or_default())
+        {
+            intent.conditions.clone_from(&self.status.conditions);
+        }
+        let written = self.cluster.write_status(intent).await;
+        if written.as_ref().is_err_and(|error| !error.is_conflict()) {
+            // It may have been stored all the same, but this process knows that it sent nothing.
+            let calls = Vec::from_iter(decision.batches().iter().flat_map(|batch| batch.calls.clone()));
+            calls.iter().for_each(|call| decision.settle(call, Reply::NotSent, now));
+            self.cluster.memory().settle(decision.record());
+        }
+        written
+    }
+
+    /// A missing group is created on the way to its first table. Files that declare none are applied once it is there.
+    async fn create_empty_group(&mut self, service: &C::Service, report: Report) -> Result<Report, Failure> {
+        if !service.lacks_group() || report.reason != Reason::Applied || self.desired.schema().is_none() {
+            return Ok(report);
+        }
+        if self.cluster.resource().spec.is_suspended() {
+            return Ok(Report::paused(self.status.clone(), &Turn::Go));
+        }
+        // This changes nothing, and stops a reconcile that went by a stale spec.
+        self.cluster.write_status(self.cluster.resource().status.clone().unwrap_or_default()).await?;
+        service.create_group().await?;
+        Ok(report)
+    }
+}

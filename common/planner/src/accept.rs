@@ -1,0 +1,115 @@
+//! The steps for a resource without a target, whose only tables are those in its record.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tcaplus_api::{Reason, TcaplusStatus};
+use tcaplus_schema::{Change, Compiled, Rule, Schema, Verdict};
+
+use crate::{
+    desired::Desired,
+    guard::{Clearance, Ruling},
+    message::count,
+    record::{Record, migration, parts},
+    rollout::{Proposal, Turn},
+    status::{
+        advice, history,
+        report::{Report, notes},
+        tables::describe,
+    },
+};
+
+/// Files that have been judged, and have yet to be recorded.
+#[derive(Debug)]
+pub struct Acceptance {
+    desired: Desired,
+    files: Arc<Compiled>,
+    record: Record,
+    ruling: Ruling,
+}
+
+impl Acceptance {
+    /// Judges the desired files.
+    pub fn new(desired: Desired, files: Arc<Compiled>, mut record: Record) -> Self {
+        let mut ruling = desired.guard.judge(&record, &files);
+        if let Some(held) = &desired.held_before {
+            migration::keep_id(held, &ruling.losses, &mut record.facts.approvals);
+            ruling = desired.guard.judge(&record, &files);
+        }
+        ruling.trim(&mut record.facts.approvals);
+        Self { desired, files, record, ruling }
+    }
+
+    /// What to ask the earlier waves about, if anything.
+    pub fn proposal(&self) -> Option<Proposal> {
+        Proposal::new(&self.desired, &self.ruling, |_| false)
+    }
+
+    /// Records what may go ahead.
+    pub fn finish(self, turn: &Turn, mut status: TcaplusStatus, now: Timestamp) -> Report {
+        let Self { desired, files, record: before, ruling } = &self;
+        let is_held = ruling.clearance == Clearance::Held;
+        let is_stopped = is_held || desired.is_suspended || matches!(turn, Turn::Wait(_));
+        let bound = ruling.bound_to_losses();
+        let goes =
+            |it: &&Change| *turn == Turn::Go || it.verdict() == Verdict::Safe && !bound.contains(&*it.table);
+        let (made, pending): (Vec<_>, Vec<_>) =
+            ruling.plan.changes().iter().partition(|it| !is_stopped && goes(it));
+
+        let mut record = if is_stopped { before.clone() } else { self.applied(*turn == Turn::Go) };
+        if made.iter().any(|change| change.verdict() == Verdict::Safe) {
+            record.facts.approvals.gain(desired.guard.approved.as_deref(), ruling.id.as_deref());
+        }
+        record.facts.timeline.stamp(made.iter().copied(), now);
+        let differs =
+            |table: &str| ruling.kept.touches(table) || !pending.is_empty() && ruling.plan.touches(table);
+        record.declare(before, &files.schema, differs, now);
+
+        history::count(&mut status, made.into_iter().map(history::entry), ruling.id.as_deref());
+        advice::show(ruling, &mut status);
+        status.tables = record.in_force.tables().iter().map(describe).collect();
+        status.record = Some(record.encode());
+        if is_held {
+            let (reason, message) = advice::hold(ruling, desired, &record);
+            return Report::new(status, reason, message);
+        }
+        if !pending.is_empty() || desired.is_suspended && status.applied_digest != status.source_digest {
+            (status.pending, status.pending_omitted) =
+                notes(pending.iter().map(|it| (&*it.table, it.message.clone())));
+            return Report::paused(status, turn);
+        }
+        history::complete(&mut status, now);
+        let (reason, headline) = match files.schema.tables().len() {
+            0 => (Reason::NoTables, "The files are valid, and no message sets a primary key.".into()),
+            tables => (
+                Reason::Accepted,
+                format!("Accepted {}. Without spec.target no database is called.", count(tables, "table")),
+            ),
+        };
+        Report::new(status, reason, advice::ready(headline, ruling, desired))
+    }
+
+    /// The record once the tables have followed the files.
+    fn applied(&self, with_losses: bool) -> Record {
+        let Self { files, record: Record { in_force, facts, .. }, ruling, .. } = self;
+        let (bound, rebuilt) =
+            (ruling.bound_to_losses(), ruling.tables(|change| change.rule == Rule::TableRebuilt));
+        let stays = |table: &str| match files.schema.table(table) {
+            Some(_) => !with_losses && bound.contains(table),
+            None => !with_losses || ruling.kept.touches(table),
+        };
+        let outcome = ruling.outcome(in_force, &files.schema, with_losses);
+        let tables = Schema::gather(parts(in_force).filter(|(_, table)| stays(table)).chain(parts(&outcome)));
+        // A table that is created anew holds no old records.
+        let earlier =
+            Schema::gather(parts(in_force).filter(|(_, table)| !(with_losses && rebuilt.contains(table))));
+
+        let mut record =
+            Record { in_force: tables.succeeding(&earlier), facts: facts.clone(), ..Record::default() };
+        if with_losses && ruling.is_approved() {
+            ruling.begin(&mut record.facts.approvals);
+            record.facts.approvals.under_way = None;
+        }
+        record
+    }
+}

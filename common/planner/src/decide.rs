@@ -1,0 +1,218 @@
+//! The steps for a resource with a target: review the tables, ask the earlier waves, decide.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use jiff::Timestamp;
+use tcaplus_api::Action;
+use tcaplus_schema::{Change, Rule, Verdict};
+
+use crate::{
+    decision::Decision,
+    desired::Desired,
+    guard::{Clearance, Ruling},
+    record::{Presence, Record, Write, migration, parts},
+    rollout::{Proposal, Turn},
+    status::{history, tables::Others},
+    tables::{
+        calls::{self, Batch},
+        managed::{ManagedTable, Next},
+        observed::Observed,
+        removal,
+        survey::{Survey, going_with_resource},
+        writes::Orders,
+    },
+};
+
+/// The tables as they are now, judged against the files.
+#[derive(Debug)]
+pub struct Review {
+    desired: Arc<Desired>,
+    observed: Observed,
+    before: Record,
+    record: Record,
+    survey: Survey,
+    /// `None` while some table cannot be judged.
+    ruling: Option<Ruling>,
+    /// How the tables' schemas have changed since the record saw them.
+    changes: Vec<Change>,
+}
+
+impl Review {
+    /// Follows what was sent, and has the guard judge what is there.
+    pub fn new(desired: Arc<Desired>, before: Record, observed: Observed) -> Self {
+        let mut record = before.clone();
+        let mut survey = Survey::new(&desired, &record, &observed);
+        // An approval bins a table once, so a rebuild stops where a person has brought the old table back.
+        if survey.tables.iter().any(|table| is_back(table, &before)) {
+            record.facts.approvals.under_way = None;
+        }
+        let mut judge = |record: &Record| match &desired.files {
+            Some(files) => survey.judge(&desired, files, record),
+            None => Some(desired.guard.judge_deletion(record)),
+        };
+        let mut ruling = judge(&record);
+        if let Some((held, present)) = desired.held_before.as_ref().zip(ruling.as_ref()) {
+            migration::keep_id(held, &present.losses, &mut record.facts.approvals);
+            ruling = judge(&record);
+        }
+        ruling.iter().for_each(|ruling| ruling.trim(&mut record.facts.approvals));
+        let changes = survey.update(&mut record, desired.schema(), ruling.as_ref());
+        Self { desired, observed, before, record, survey, ruling, changes }
+    }
+
+    /// What to ask the earlier waves about, if anything.
+    pub fn proposal(&self) -> Option<Proposal> {
+        let half_rebuilt = self.survey.tables.iter().filter(|table| table.is_half_rebuilt());
+        let half_rebuilt: BTreeSet<&str> = half_rebuilt.map(|table| table.name.as_str()).collect();
+        Proposal::new(&self.desired, self.ruling.as_ref()?, |table| half_rebuilt.contains(table))
+    }
+
+    /// Takes each table one step towards the files.
+    ///
+    /// The decision's record must be stored, on condition that the resource is unchanged, before its calls are sent.
+    pub fn decide(mut self, turn: Turn, now: Timestamp) -> Decision {
+        let pending = self.choose_writes(&turn);
+        let batches = self.begin_calls(&turn, now);
+        self.spend_approval(&turn, &batches);
+        self.note_changes(now);
+        self.into_decision(turn, pending, batches, now)
+    }
+
+    /// Returns what is paused, by table.
+    fn choose_writes(&mut self, turn: &Turn) -> Vec<(String, String)> {
+        let Self { desired, before, survey, ruling, .. } = self;
+        let ruling = ruling.as_ref().filter(|it| it.clearance != Clearance::Held || desired.files.is_none());
+        let going = match ruling {
+            Some(ruling) if desired.files.is_none() => going_with_resource(desired, before, ruling),
+            Some(ruling) => {
+                ruling.tables(|change| matches!(change.rule, Rule::TableRemoved | Rule::TableRebuilt))
+            }
+            None => BTreeSet::new(),
+        };
+        let orders = ruling.map(|ruling| Orders::new(desired, ruling, turn, &going));
+        let mut pending = Vec::new();
+        for table in &mut survey.tables {
+            let is_going = going.contains(table.name.as_str());
+            removal::give_up(table, desired, is_going);
+            if table.live().is_some() && !is_going {
+                table.entry.instance.iter_mut().for_each(|instance| instance.replacement = None);
+            }
+            match &orders {
+                Some(orders) => {
+                    pending.extend(orders.choose(table).into_iter().map(|it| (table.name.clone(), it)))
+                }
+                None if table.next == Next::Idle => table.entry.failure = None,
+                None => {}
+            }
+        }
+        pending
+    }
+
+    fn begin_calls(&mut self, turn: &Turn, now: Timestamp) -> Vec<Batch> {
+        let Self { desired, survey: Survey { tables, existing, .. }, ruling, .. } = self;
+        let outcome = || match ruling.as_ref().zip(desired.schema()) {
+            Some((ruling, files)) => ruling.outcome(existing, files, *turn == Turn::Go),
+            None => Default::default(),
+        };
+        calls::begin(tables, desired, outcome, now)
+    }
+
+    /// Rule 2. An id is spent ahead of the calls that carry it out, or that could give it something to remove.
+    fn spend_approval(&mut self, turn: &Turn, batches: &[Batch]) {
+        let (approvals, ruling) = (&mut self.record.facts.approvals, self.ruling.as_ref());
+        if let Some(ruling) = ruling.filter(|_| *turn == Turn::Go && !self.desired.is_suspended) {
+            ruling.begin(approvals);
+        }
+        let is_gain =
+            |batch: &Batch| matches!(batch.action, Action::Create | Action::Recover | Action::Alter);
+        let has_gained = self.changes.iter().any(|change| change.verdict() == Verdict::Safe)
+            || parts(&self.record.in_force).any(|(_, table)| self.before.in_force.table(table).is_none());
+        if has_gained || batches.iter().any(is_gain) {
+            approvals
+                .gain(self.desired.guard.approved.as_deref(), ruling.and_then(|ruling| ruling.id.as_deref()));
+        }
+    }
+
+    /// Rule 4. Later waves go by what the files and the tables have, and since when.
+    fn note_changes(&mut self, now: Timestamp) {
+        let Self { desired, before, record, ruling, changes, .. } = self;
+        let came_or_went = record.tables_since(before);
+        record.facts.timeline.stamp(changes.iter().chain(came_or_went.changes()), now);
+        if let Some((ruling, files)) = ruling.as_ref().zip(desired.schema()) {
+            record.declare(
+                before,
+                files,
+                |table| ruling.plan.touches(table) || ruling.kept.touches(table),
+                now,
+            );
+        }
+    }
+
+    fn into_decision(
+        self,
+        turn: Turn,
+        pending: Vec<(String, String)>,
+        batches: Vec<Batch>,
+        now: Timestamp,
+    ) -> Decision {
+        let Self { desired, observed, before, mut record, survey, ruling, changes } = self;
+        let mut tables = survey.tables;
+        let news = tables.iter_mut().filter_map(|table| table.news.take());
+        let applied = changes.iter().map(history::entry).chain(news).collect();
+        let others = Others::new(&desired, &tables, &observed);
+
+        tables.retain(|table| is_worth_recording(table, &observed));
+        let recorded: BTreeSet<&str> = tables.iter().map(|table| table.name.as_str()).collect();
+        record.former =
+            tcaplus_schema::Schema::gather(parts(&record.former).filter(|(_, it)| recorded.contains(it)));
+        record.facts.revision.clone_from(&desired.revision);
+        let serial = (record.serial() + 1).max(now.as_millisecond());
+        if !batches.is_empty() {
+            (record.facts.serial, record.facts.has_leftovers) = (serial, true);
+        }
+        let approval = before.under_way().map(Into::into);
+        let is_barred = observed.adoption_bar.is_some();
+        Decision {
+            desired,
+            record,
+            serial,
+            tables,
+            ruling,
+            turn,
+            batches,
+            pending,
+            applied,
+            approval,
+            others,
+            is_barred,
+            now,
+        }
+        .with_entries()
+    }
+}
+
+fn is_back(table: &ManagedTable, before: &Record) -> bool {
+    let was = before
+        .instance(&table.name)
+        .filter(|was| was.presence != Presence::Live && was.replacement.is_some());
+    let is_recovering = before
+        .facts
+        .tables
+        .get(&table.name)
+        .and_then(|it| it.request.as_ref())
+        .is_some_and(|it| it.write == Write::Recover);
+    !is_recovering && was.zip(table.live()).is_some_and(|(was, live)| was.id == live.id)
+}
+
+/// A table is remembered for as long as it is declared or exists, so the record does not grow with the years.
+fn is_worth_recording(table: &ManagedTable, observed: &Observed) -> bool {
+    let Some(known) = &table.entry.instance else {
+        return table.is_declared || table.entry.request.is_some();
+    };
+    let may_be_binned =
+        observed.bin.as_ref().is_none_or(|bin| bin.iter().any(|binned| binned.id == known.id));
+    table.is_declared
+        || table.entry.request.is_some()
+        || known.presence != Presence::Recycled
+        || may_be_binned
+}

@@ -1,0 +1,251 @@
+//! Is it this realm's turn? Only when every realm before it has the change now (rule 4).
+
+mod peer;
+mod proposal;
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    rc::Rc,
+};
+
+use jiff::{SignedDuration, Timestamp};
+use tcaplus_api::{LabelSelector, Rollout, Tcaplus};
+use tcaplus_schema::Change;
+
+pub use self::proposal::Proposal;
+use self::{
+    peer::{Lack, Peer, Schemas},
+    proposal::Part,
+};
+use crate::message;
+
+/// While more than this are at work they go unnamed, or each realm of the next wave would be written for each of them.
+const MOST_NAMES: usize = 3;
+
+/// A resource that has changes to make after others.
+#[derive(Clone, Debug)]
+pub struct Follower {
+    /// Its name.
+    pub name: String,
+    /// Its `spec.rollout`.
+    pub rollout: Rollout,
+    /// The name of its ConfigMap.
+    pub config_map: String,
+    /// Its changes.
+    pub proposal: Rc<Proposal>,
+}
+
+/// Which of a resource's changes may go ahead.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Turn {
+    /// All.
+    Go,
+    /// The additions, while the losses wait.
+    Additions(Wait),
+    /// None.
+    Wait(Wait),
+}
+
+/// Why a change may not be made yet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wait {
+    /// What it waits for.
+    pub cause: WaitCause,
+    /// The same, for a person.
+    pub message: String,
+}
+
+/// What a change waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitCause {
+    /// An earlier realm lacks it.
+    EarlierWave,
+    /// The end of the soak.
+    Soak(Timestamp),
+    /// A person: an earlier realm is stalled or suspended, or there is none.
+    Blocked,
+    /// A person: an earlier realm had it, and has given it up.
+    Abandoned,
+    /// Itself.
+    Cycle,
+}
+
+impl Turn {
+    /// What some change waits for.
+    pub fn wait(&self) -> Option<&Wait> {
+        match self {
+            Self::Go => None,
+            Self::Additions(wait) | Self::Wait(wait) => Some(wait),
+        }
+    }
+}
+
+/// The resources of one namespace.
+#[derive(Debug, Default)]
+pub struct Peers {
+    by_name: BTreeMap<String, Peer>,
+    schemas: Schemas,
+    /// What each selector matches. Only labels change that, so a release goes by without a search.
+    matches: RefCell<HashMap<LabelSelector, Rc<[String]>>>,
+}
+
+impl Peers {
+    /// Takes in a resource that is new or has changed.
+    pub fn insert(&mut self, resource: &Tcaplus) {
+        let (name, peer) =
+            (resource.metadata.name.clone().unwrap_or_default(), Peer::of(resource, &mut self.schemas));
+        if self.by_name.get(&name).is_none_or(|earlier| earlier.labels != peer.labels) {
+            self.matches.take();
+        }
+        self.by_name.insert(name, peer);
+    }
+
+    /// Forgets a resource that is gone.
+    pub fn remove(&mut self, name: &str) {
+        self.by_name.remove(name);
+        self.matches.take();
+    }
+
+    /// The turn of each follower. Those of one wave share the work.
+    pub fn turns<'a>(&self, followers: impl IntoIterator<Item = &'a Follower>, now: Timestamp) -> Vec<Turn> {
+        let (mut waves, mut turns) = (HashMap::new(), HashMap::new());
+        let turn = |follower: &'a Follower| {
+            let Follower { name, rollout, config_map, proposal } = follower;
+            let (earlier, config_maps) = waves.entry(&rollout.after).or_insert_with(|| {
+                let earlier = self.earlier(&rollout.after);
+                let config_maps: HashSet<&str> =
+                    earlier.values().map(|peer| peer.config_map.as_str()).collect();
+                (earlier, config_maps)
+            });
+            let own = earlier.contains_key(name.as_str()).then_some(name);
+            let alike = (rollout, proposal.id(), own, config_maps.get(config_map.as_str()).copied());
+            turns.entry(alike).or_insert_with(|| self.turn(follower, earlier, now)).clone()
+        };
+        followers.into_iter().map(turn).collect()
+    }
+
+    fn turn(&self, follower: &Follower, earlier: &BTreeMap<&str, &Peer>, now: Timestamp) -> Turn {
+        if let Some(wait) = self.check_selector(follower, earlier) {
+            return Turn::Wait(wait);
+        }
+        let others = earlier.iter().filter(|(name, _)| **name != follower.name);
+        let others = Vec::from_iter(others.map(|(name, peer)| (*name, *peer)));
+        match wait(follower, Part::Additions, &others, now) {
+            Some(wait) => Turn::Wait(wait),
+            None => wait(follower, Part::Losses, &others, now).map_or(Turn::Go, Turn::Additions),
+        }
+    }
+
+    fn check_selector(
+        &self,
+        Follower { name, rollout, .. }: &Follower,
+        earlier: &BTreeMap<&str, &Peer>,
+    ) -> Option<Wait> {
+        let selector = || format!("spec.rollout.after ({})", message::fit(&rollout.after.to_string(), 256));
+        if self.matching(&rollout.after).iter().all(|other| other == name) {
+            let advice = "Label the resources that go first, or remove spec.rollout.";
+            let message = format!("No other resource in this namespace matches {}. {advice}", selector());
+            return Some(Wait { cause: WaitCause::Blocked, message });
+        }
+        earlier.get(name.as_str())?;
+        let waits_for_it =
+            |peer: &Peer| peer.after.as_ref().is_some_and(|it| self.matching(it).contains(name));
+        let cycle = earlier.iter().filter(|(other, peer)| *other != name && waits_for_it(peer));
+        let cycle = Some(names(cycle.map(|(other, _)| other))).filter(|cycle| !cycle.is_empty())?;
+        let advice = "Change a selector or a label.";
+        let message =
+            format!("Through {} it waits for resources that wait for it: {cycle}. {advice}", selector());
+        Some(Wait { cause: WaitCause::Cycle, message })
+    }
+
+    fn matching(&self, selector: &LabelSelector) -> Rc<[String]> {
+        if let Some(known) = self.matches.borrow().get(selector) {
+            return known.clone();
+        }
+        let matches = selector.matcher();
+        let found =
+            self.by_name.iter().filter(|(_, peer)| matches(&peer.labels)).map(|(name, _)| name.clone());
+        self.matches.borrow_mut().entry(selector.clone()).or_insert(found.collect()).clone()
+    }
+
+    /// Every resource that the selector leads to, directly or not.
+    fn earlier<'a>(&'a self, after: &'a LabelSelector) -> BTreeMap<&'a str, &'a Peer> {
+        let (mut earlier, mut known, mut open) = (BTreeMap::new(), HashSet::from([after]), vec![after]);
+        while let Some(selector) = open.pop() {
+            for (name, peer) in self.matching(selector).iter().filter_map(|it| self.by_name.get_key_value(it))
+            {
+                earlier.insert(name.as_str(), peer);
+                open.extend(peer.after.as_ref().filter(|after| known.insert(after)));
+            }
+        }
+        earlier
+    }
+}
+
+/// What needs a person is said before what mends itself.
+fn wait(follower: &Follower, part: Part, earlier: &[(&str, &Peer)], now: Timestamp) -> Option<Wait> {
+    let changes = follower.proposal.changes(part);
+    changes.first()?;
+    let wait = |cause, message| Some(Wait { cause, message });
+    let lacks = Vec::from_iter(earlier.iter().filter_map(|(name, peer)| {
+        Some((*name, peer.lack(&follower.proposal, &follower.config_map, part)?))
+    }));
+    let those = |kind: Lack| {
+        let mut by_change: BTreeMap<usize, BTreeSet<&str>> = BTreeMap::new();
+        for (name, (_, change)) in lacks.iter().filter(|(_, (lack, _))| *lack == kind) {
+            by_change.entry(*change).or_default().insert(name);
+        }
+        by_change
+    };
+    let say = |by_change: BTreeMap<usize, BTreeSet<&str>>, sentence: &dyn Fn(String, &Change) -> String| {
+        message::list(by_change.into_iter().map(|(change, realms)| sentence(names(realms), &changes[change])))
+    };
+
+    let given_up = say(those(Lack::GivenUp), &|realms, it| format!("given up in {realms}: {}", it.message));
+    if !given_up.is_empty() {
+        let advice = "Give this resource the same files, or release the change there again.";
+        return wait(WaitCause::Abandoned, format!("A change was {given_up}. {advice}"));
+    }
+    let stopped = names(earlier.iter().filter_map(|(name, peer)| Some(format!("{name} is {}", peer.stop?))));
+    if !stopped.is_empty() {
+        let message = format!("An earlier wave has stopped: {stopped}. This goes on once that is mended.");
+        return wait(WaitCause::Blocked, message);
+    }
+    let in_files = say(those(Lack::Files), &|realms, it| format!("the files of {realms}: {}", it.message));
+    if !in_files.is_empty() {
+        return wait(WaitCause::EarlierWave, format!("Waiting for a change to reach {in_files}."));
+    }
+    if lacks.len() > MOST_NAMES {
+        let message =
+            format!("Waiting for a change to reach the tables of the earlier waves: {}.", changes[0].message);
+        return wait(WaitCause::EarlierWave, message);
+    } else if !lacks.is_empty() {
+        let in_tables =
+            say(those(Lack::Tables), &|realms, it| format!("the tables of {realms}: {}", it.message));
+        return wait(WaitCause::EarlierWave, format!("Waiting for a change to reach {in_tables}."));
+    }
+
+    let soak = follower.rollout.soak.as_ref()?.parse::<SignedDuration>().ok();
+    let times = earlier.iter().flat_map(|(_, peer)| changes.iter().map(|change| peer.timeline.of(change)));
+    let end = soak.zip(times.max()).and_then(|(soak, latest)| {
+        // The record keeps whole seconds, so the true time may be a second later.
+        latest.checked_add(soak.checked_add(SignedDuration::from_secs(soak.is_positive().into()))?).ok()
+    });
+    match end {
+        Some(end) if end <= now => None,
+        Some(end) => wait(WaitCause::Soak(end), format!("Soaking until {end}: {}.", changes[0].message)),
+        None => {
+            wait(WaitCause::Blocked, "spec.rollout.soak is no duration. Write it as 10m or 1h30m.".into())
+        }
+    }
+}
+
+fn names(all: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let mut all = all.into_iter().map(|name| name.to_string());
+    let first = Vec::from_iter(all.by_ref().take(MOST_NAMES)).join(", ");
+    match all.count() {
+        0 => first,
+        rest => format!("{first} and {rest} more"),
+    }
+}

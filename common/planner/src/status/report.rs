@@ -1,0 +1,133 @@
+//! What a reconcile has to say, and the status that says it.
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use tcaplus_api::{ABANDONED, Reason, TableNote, Tcaplus, TcaplusStatus};
+
+use crate::{
+    message,
+    record::{Record, migration},
+    rollout::{Turn, WaitCause},
+};
+
+const MESSAGE_BYTES: usize = 2048;
+const MOST_NOTES: usize = 50;
+
+/// What a reconcile has to say.
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// The next status, but for its conditions.
+    pub status: TcaplusStatus,
+    /// The reason of `Ready`.
+    pub reason: Reason,
+    /// Its message.
+    pub message: String,
+    /// When to reconcile again.
+    pub requeue: Requeue,
+    is_abandoned: bool,
+}
+
+/// When a resource wants its next reconcile, if no event comes before then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Requeue {
+    /// At the next resync.
+    No,
+    /// Soon: work is under way elsewhere, or has to wait its turn.
+    Poll,
+    /// After a growing pause: something was refused, and asking often would not help.
+    Backoff,
+}
+
+/// The status that a reconcile starts from: what is in force, without what the last one had to say.
+pub fn carried_over(resource: &Tcaplus, record: &Record) -> TcaplusStatus {
+    let mut status = migration::display(resource.status.clone().unwrap_or_default());
+    // Files that were accepted before there was a target are in force in no database.
+    if resource.spec.target.is_some() && status.tables.iter().any(|table| table.state.is_none()) {
+        (status.applied_digest, status.tables) = (None, Vec::new());
+    }
+    TcaplusStatus {
+        config_map: resource.spec.config_map_name().map(Into::into),
+        record: status
+            .record
+            .clone()
+            .or_else(|| Some(record.encode()).filter(|_| *record != Record::default())),
+        plan: None,
+        pending: Vec::new(),
+        pending_omitted: None,
+        ..status
+    }
+}
+
+impl Report {
+    /// A report that asks for no requeue.
+    pub fn new(status: TcaplusStatus, reason: Reason, message: impl Into<String>) -> Self {
+        Self { status, reason, message: message.into(), requeue: Requeue::No, is_abandoned: false }
+    }
+
+    /// Work is pending. If it is not the `turn` that keeps it from being done, it is `spec.suspend`.
+    pub fn paused(status: TcaplusStatus, turn: &Turn) -> Self {
+        let Some(wait) = turn.wait() else {
+            return Self::new(
+                status,
+                Reason::Suspended,
+                "Changes are pending. Unset spec.suspend to apply them.",
+            );
+        };
+        let reason =
+            if wait.cause == WaitCause::Cycle { Reason::RolloutCycle } else { Reason::WaitingForRollout };
+        Self { is_abandoned: wait.cause == WaitCause::Abandoned, ..Self::new(status, reason, &wait.message) }
+    }
+
+    /// The same report with another requeue.
+    #[must_use]
+    pub fn then(self, requeue: Requeue) -> Self {
+        Self { requeue, ..self }
+    }
+
+    /// `now` is used only for a condition that flips, so the same report always gives the same status.
+    pub fn into_status(self, resource: &Tcaplus, now: Timestamp) -> TcaplusStatus {
+        let Self { mut status, reason, message, is_abandoned, .. } = self;
+        let (message, generation) = (message::fit(&message, MESSAGE_BYTES), resource.metadata.generation);
+        let earlier = resource.status.iter().flat_map(|status| &status.conditions);
+        let condition = |type_: &str, holds: bool| {
+            let value = if holds { "True" } else { "False" };
+            let unchanged = earlier.clone().find(|earlier| earlier.type_ == type_ && earlier.status == value);
+            Condition {
+                type_: type_.into(),
+                status: value.into(),
+                reason: reason.as_str().into(),
+                message: message.clone(),
+                observed_generation: generation,
+                last_transition_time: unchanged
+                    .map_or(stored_time(now), |it| it.last_transition_time.clone()),
+            }
+        };
+        let while_true = [
+            ("Reconciling", reason.is_reconciling()),
+            ("Stalled", reason.is_stalled()),
+            (ABANDONED, is_abandoned),
+        ];
+        let is_anothers =
+            |it: &&Condition| it.type_ != "Ready" && while_true.iter().all(|(type_, _)| it.type_ != *type_);
+        status.conditions = std::iter::once(condition("Ready", reason.is_ready()))
+            .chain(while_true.iter().filter(|(_, holds)| *holds).map(|(type_, _)| condition(type_, true)))
+            .chain(earlier.clone().filter(is_anothers).cloned())
+            .collect();
+        status.observed_generation = generation.unwrap_or_default();
+        status.table_count = Some(status.tables.len() as i64);
+        status
+    }
+}
+
+/// Kubernetes stores whole seconds, and a finer time would never equal what is read back.
+pub(crate) fn stored_time(time: Timestamp) -> Time {
+    Time(Timestamp::from_second(time.as_second()).unwrap_or(time))
+}
+
+/// A bounded list of tables and messages, and a count of the rest.
+pub(crate) fn notes<'a>(mut all: impl Iterator<Item = (&'a str, String)>) -> (Vec<TableNote>, Option<i64>) {
+    let note =
+        |(table, text): (&str, String)| TableNote { table: table.into(), message: message::fit(&text, 400) };
+    let listed = all.by_ref().take(MOST_NOTES).map(note).collect();
+    (listed, Some(all.count() as i64).filter(|rest| *rest > 0))
+}
