@@ -87,16 +87,18 @@ impl Decision {
         self.batches.iter().any(|batch| is_shared || batch.action == Action::Recycle)
     }
 
-    /// The copy that must be in the service before any call is sent, or before the resource is Ready.
-    pub fn copy(&self) -> Option<NewCopy> {
-        let (essence, last) = (self.record.essence(), self.record.facts.copy.as_ref());
-        let is_outdated = match last {
-            Some(last) => last.essence != essence,
+    /// Whether a new copy must be in the service before any call is sent, or before the resource is Ready.
+    pub fn needs_copy(&self) -> bool {
+        let is_outdated = || match &self.record.facts.copy {
+            Some(last) => last.essence != self.record.essence(),
             None => self.tables.iter().any(ManagedTable::is_ours),
         };
-        if self.batches.is_empty() && !(is_outdated && self.is_at_rest()) {
-            return None;
-        }
+        !self.batches.is_empty() || self.is_at_rest() && is_outdated()
+    }
+
+    /// That copy.
+    pub fn copy(&self) -> Option<NewCopy> {
+        let essence = self.needs_copy().then(|| self.record.essence())?;
         let mut record = self.record.clone();
         (record.facts.serial, record.facts.copy) = (self.serial, None);
         Some(NewCopy {

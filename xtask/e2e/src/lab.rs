@@ -11,6 +11,7 @@ use std::{
 
 use serde_json::{Value, json};
 use tcaplus_api::{Reason, TcaplusStatus};
+use tcaplus_planner::Record;
 use tcaplus_simulator as simulator;
 
 use crate::{
@@ -39,6 +40,16 @@ pub fn target(group: &str) -> Value {
 /// The reason and message of `Ready`; both empty before there is one.
 pub fn ready(status: &TcaplusStatus) -> (&str, &str) {
     status.ready().map_or(("", ""), |ready| (&ready.reason, &ready.message))
+}
+
+/// Whether the record says that uploaded files have yet to be pruned.
+pub fn has_leftovers(record: Option<&str>) -> bool {
+    record.is_some_and(|text| Record::decode(text).unwrap().has_leftovers())
+}
+
+/// Whether a stored file is the copy of a record, which no table lists.
+pub fn is_record_copy(file: &simulator::StoredFile) -> bool {
+    file.name.get(13..).is_some_and(|rest| rest.starts_with("record"))
 }
 
 impl Lab {
@@ -113,6 +124,16 @@ impl Lab {
     #[track_caller]
     pub fn delete(&self, kind: Kind, name: &str) {
         self.bed.admin.must("DELETE", &self.path(kind, name), None);
+    }
+
+    /// Approves the loss of a resource's tables, and deletes it.
+    #[track_caller]
+    pub fn retire(&self, name: &str) {
+        self.patch_spec(
+            name,
+            json!({ "approvedPlan": self.status(name).deletion_plan.expect("it has tables") }),
+        );
+        self.delete(Kind::Tcaplus, name);
     }
 
     #[track_caller]
@@ -212,7 +233,7 @@ impl Lab {
         until(&format!("{count} resources to apply the files"), || {
             let applied = |resource: &&Value| {
                 resource["status"]["appliedDigest"] == digest.as_str()
-                    && resource["status"]["leftoverFiles"].is_null()
+                    && !has_leftovers(resource["status"]["record"].as_str())
             };
             self.list(Kind::Tcaplus).iter().filter(applied).count() == count
         });

@@ -16,6 +16,8 @@ pub struct Memory {
     /// By serial, records with the replies to their calls. Without these, a call that was recorded and then surely not
     /// sent would be waited for if the next status write fails.
     settled: RefCell<VecDeque<(i64, String)>>,
+    /// The serial of the newest copy that this process has read or written.
+    pub(super) newest_copy: Cell<Option<i64>>,
     /// The resource's files in the service.
     pub(super) files: RefCell<BTreeSet<StoredFile>>,
     /// Every upload since there was last nothing to prune is among them.
@@ -40,6 +42,11 @@ impl Memory {
     /// A status has been written.
     pub(super) fn stored(&self) {
         self.settled.take();
+    }
+
+    /// False while status may be older than the copy in the service, as after a restore of etcd.
+    pub(super) fn vouches_for(&self, record: &Record) -> bool {
+        self.newest_copy.get().is_some_and(|newest| newest <= record.serial())
     }
 
     pub(super) fn add_files<'a>(&self, files: impl IntoIterator<Item = &'a StoredFile>) {

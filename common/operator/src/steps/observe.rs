@@ -21,6 +21,8 @@ pub(super) enum Depth {
     Usual,
     /// The recycle bin too, for `status.otherTables`.
     WithBin,
+    /// The copies too, before this process first replaces one.
+    WithCopies,
     /// All that a delete needs: the bin, everyone's work and everyone's copies.
     Close,
 }
@@ -38,13 +40,15 @@ impl<C: Cluster> Observer<'_, C> {
         let memory = self.cluster.memory();
         memory.knows_all_files.update(|knows| knows || !record.has_leftovers());
         let mut observed = self.look(record).await?;
-        if self.depth == Depth::Close || needs_copies(desired, record, &observed) {
+        if matches!(self.depth, Depth::WithCopies | Depth::Close) || needs_copies(desired, record, &observed)
+        {
             let recalled =
-                recall(desired, record, &observed, &self.copies().await?).map_err(Failure::Copy)?;
+                recall(desired, record, &observed, &self.copies(record).await?).map_err(Failure::Copy)?;
             // Work is read before the tables, and the copies may name some.
             let is_news =
                 recalled.changing().ne(record.changing()) || recalled.table_count() != record.table_count();
             *record = recalled;
+            memory.newest_copy.set(Some(record.serial()));
             if is_news {
                 observed = self.look(record).await?;
             }
@@ -102,7 +106,8 @@ impl<C: Cluster> Observer<'_, C> {
         Ok(activity)
     }
 
-    async fn copies(&self) -> Result<Vec<RecordCopy>, Error> {
+    /// All but the one that the record has made itself.
+    async fn copies(&self, record: &Record) -> Result<Vec<RecordCopy>, Error> {
         let (memory, signature) = (self.cluster.memory(), self.desired.signature());
         let mut attempts = 1..COPY_ATTEMPTS;
         loop {
@@ -110,7 +115,7 @@ impl<C: Cluster> Observer<'_, C> {
             let mut files = self.service.files(is_wanted).await?;
             memory.add_files(files.iter().filter(|file| file.name.starts_with(&signature)));
             memory.knows_all_files.set(true);
-            files.retain(|file| self.desired.is_record_name(&file.name));
+            files.retain(|file| self.desired.is_record_name(&file.name) && Some(file) != record.copy());
             match self.service.download(&files).await {
                 Err(Error::FileNotFound(_)) if attempts.next().is_some() => {}
                 texts => {

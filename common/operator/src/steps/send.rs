@@ -151,7 +151,10 @@ async fn upload<S: Service>(
     memory.add_files(uploaded.files.iter().chain(&uploaded.copy));
     memory.knows_all_files.set(knew_all && (batch.is_none() || !uploaded.files.is_empty()));
     match (&uploaded.copy, copy.take_if(|_| uploaded.copy.is_some())) {
-        (Some(file), Some(copy)) => decision.copied(copy, file.clone()),
+        (Some(file), Some(copy)) => {
+            decision.copied(copy, file.clone());
+            memory.newest_copy.set(Some(decision.record().serial()));
+        }
         _ if copy.is_some() && uploaded.refused.is_empty() => {
             return Err(Error::Malformed("does not list every uploaded file"));
         }

@@ -53,6 +53,9 @@ impl<C: Cluster> Steps<'_, C> {
     async fn run(&mut self, mut record: Record, depth: Depth) -> Result<Report, Failure> {
         let service = self.cluster.connect(&self.desired).await?;
         let (mut decision, mut observed) = self.decide(&service, &mut record, depth).await?;
+        if !self.cluster.memory().vouches_for(&record) && decision.needs_copy() {
+            (decision, observed) = self.decide(&service, &mut record, Depth::WithCopies).await?;
+        }
         if decision.needs_closer_look() {
             (decision, observed) = self.decide(&service, &mut record, Depth::Close).await?;
         }

@@ -43,7 +43,7 @@ pub fn converges(model: &Model, lab: &Lab, cloud: &Simulator, fleet: &mut Fleet)
             let stuck = resource["status"]["conditions"][0]["message"]
                 .as_str()
                 .is_some_and(|text| text.contains("never sent twice"));
-            if stuck && resource["spec"]["target"]["deletionPolicy"] == "Recycle" {
+            if stuck && resource["spec"]["target"]["deletionPolicy"] == "Ephemeral" {
                 let retain = json!({ "spec": { "target": { "deletionPolicy": "Retain" } } });
                 unconfirmed += usize::from(
                     lab.bed.admin.call("PATCH", &lab.path(Kind::Tcaplus, name), Some(&retain)).is_ok(),
@@ -109,7 +109,7 @@ fn matches(
             })
         };
         expect(
-            TABLES.iter().all(in_step) && status["leftoverFiles"].is_null(),
+            TABLES.iter().all(in_step) && !crate::has_leftovers(status["record"].as_str()),
             "its tables differ from the files",
         )?;
     }

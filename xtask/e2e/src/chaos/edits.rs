@@ -82,7 +82,7 @@ fn publish(model: &mut Model, n: usize, lab: &Lab, verb: &str) -> String {
     if verb == "create" {
         if let Some(group) = &slot.group {
             spec["target"] = target(group);
-            spec["target"]["deletionPolicy"] = if slot.recycles { "Recycle" } else { "Retain" }.into();
+            spec["target"]["deletionPolicy"] = if slot.recycles { "Ephemeral" } else { "Retain" }.into();
             spec["target"]["capacity"] = json!({ "readCu": READ_CU + slot.deletions % 2, "writeCu": 30 });
         }
         lab.create(Kind::Tcaplus, &slot.name, json!({ "spec": spec }));

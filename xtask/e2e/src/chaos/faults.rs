@@ -10,8 +10,8 @@ use tcaplus_testkit::proxy::{Fault, Seen};
 use super::model::TABLES;
 use crate::{Lab, Operator, Variant};
 
-const FLAGS: &str =
-    "--leader-elect --lease-duration 6s --watch-timeout 3s --request-timeout 3s --tencent-timeout 3s";
+const FLAGS: &str = "--leader-elect --lease-duration 6s --watch-timeout 3s --request-timeout 3s --tencent-timeout 3s \
+     --tencent-request-lifetime 10s";
 
 pub struct Fleet {
     /// Owned, external, owned, external.

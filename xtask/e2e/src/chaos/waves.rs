@@ -62,7 +62,7 @@ impl Waves {
             let is_applied = status.ready().is_some_and(|ready| ready.reason == Reason::Applied.as_str());
             let has_fields =
                 cloud.table(group, "player").is_some_and(|table| table.fields.len() == self.fields + 1);
-            let is_done = is_applied && has_fields && !status.leftover_files;
+            let is_done = is_applied && has_fields && !crate::has_leftovers(status.record.as_deref());
             is_done.then_some(()).ok_or_else(|| format!("{name} lacks the latest files: {status:?}"))
         })
     }

@@ -22,10 +22,7 @@ fn a_destructive_edit_is_held_and_a_revert_clears_it(variant: Variant) {
         let plan = held.plan.as_ref().unwrap();
         assert_has!(ready(&held).1, "player", named, plan.changes[0].rule);
         assert_eq!(plan.id.is_some(), reason == ApprovalRequired);
-        assert_eq!(
-            (&held.schema, &held.tables, &held.applied_digest),
-            (&in_force.schema, &in_force.tables, &in_force.applied_digest)
-        );
+        assert_eq!((&held.tables, &held.applied_digest), (&in_force.tables, &in_force.applied_digest));
         assert_eq!(lab.get(ConfigMap, "t")["data"], json!(files));
 
         assert_eq!(lab.submit("t", &version(1), Accepted).plan, None);
@@ -73,10 +70,13 @@ fn a_stale_store_lets_no_change_through(variant: Variant) {
     let held = operator.proxy.inject(is_status_write, Fault::Hold, 1);
     lab.edit("t", &version(3));
     until("the status write", || held.hits() == 1);
-    lab.patch(Tcaplus, "t/status", json!({ "status": { "schema": larger.schema } }));
+    lab.patch(Tcaplus, "t/status", json!({ "status": { "record": larger.record } }));
     held.release();
     operator.settle();
-    assert_eq!(lab.await_verdict("t", &version(3), ApprovalRequired).schema, larger.schema);
+    assert_eq!(
+        lab.await_verdict("t", &version(3), ApprovalRequired).plan.unwrap().changes[0].message,
+        "field player.f5 (5) is removed"
+    );
 }
 
 fn a_900_kib_schema_fits(variant: Variant) {

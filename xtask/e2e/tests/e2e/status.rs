@@ -134,9 +134,5 @@ fn what_the_first_release_stored_still_guards() {
 
     let held = lab.await_verdict("t", &version(0), ApprovalRequired);
     assert_has!(ready(&held).1, "player", "f2");
-    assert_eq!(json!(held.schema), stored["schema"]);
-
-    lab.patch(Tcaplus, "t/status", json!({ "status": { "schema": "from a later release" } }));
-    let unreadable = lab.await_reason("t", IncompatibleChange);
-    assert_eq!(unreadable.schema.as_deref(), Some("from a later release"));
+    assert!(held.record.is_some() && held.unknown.is_empty(), "{held:?}");
 }

@@ -17,17 +17,16 @@ fn lists_files(call: &Call) -> bool {
 #[test]
 fn an_edit_lists_no_files_and_leaves_none_behind() {
     let rig = Rig::applied(External, "", json!({}));
+    let created = rig.cloud.call_count();
     (2..5).for_each(|count| drop(rig.lab.submit("t", &version(count), Applied)));
     rig.assert_no_leftover_files();
-    assert!(!rig.cloud.calls().iter().any(lists_files));
-    assert_eq!(rig.lab.status("t").replaced_files, [0; 0]);
+    assert!(!rig.cloud.calls_after(created).iter().any(lists_files));
 }
 
 #[test]
-fn after_a_crash_old_and_new_leftovers_are_found_among_many_files_in_one_listing() {
-    let mut rig = Rig::applied(External, "--tencent-timeout 2s", json!({}));
-    let replaced = rig.cloud.files()[0].id;
-    (0..3000).for_each(|_| rig.cloud.upload("strangers", ""));
+fn after_a_crash_old_and_new_leftovers_are_found_among_many_files_and_a_strangers_stay() {
+    let mut rig = Rig::applied(External, IMPATIENT, json!({}));
+    (0..1200).for_each(|_| rig.cloud.upload("strangers", ""));
     let mut once = Some(Fate::Hang);
     rig.cloud
         .intercept(move |call| once.take_if(|_| call.action == "CompareIdlFiles").unwrap_or(Fate::Serve));
@@ -36,35 +35,12 @@ fn after_a_crash_old_and_new_leftovers_are_found_among_many_files_in_one_listing
     until("the alter", || rig.cloud.running_tasks() == 1);
     rig.operator.stop();
     rig.cloud.release_tasks();
-    assert_eq!(rig.lab.status("t").replaced_files, [replaced]);
     rig.restart();
 
     rig.lab.await_all_applied(1, &version(2));
-    let ours = rig.cloud.files().into_iter().filter(|file| file.name != "strangers").map(|file| file.id);
-    assert_eq!(Vec::from_iter(ours), rig.cloud.table(GROUP, "player").unwrap().file_ids);
-    assert_eq!(rig.cloud.files().len(), 3001);
-    assert!(rig.cloud.calls().iter().filter(|call| lists_files(call)).count() < 40);
-}
-
-#[test]
-fn a_replaced_file_deep_in_the_listing_is_removed_after_a_restart_and_a_strangers_is_not() {
-    let mut rig = Rig::new(External, "");
-    let strangers = |rig: &Rig, count| (0..count).for_each(|_| rig.cloud.upload("strangers", ""));
-    strangers(&rig, 200);
-    rig.add("t", &version(1), json!({}));
-    rig.lab.await_all_applied(1, &version(1));
-    strangers(&rig, 1200);
-    rig.cloud.hold_tasks();
-    rig.lab.edit("t", &version(2));
-    until("the alter", || rig.cloud.running_tasks() == 1);
-    rig.operator.stop();
-    let ids = [rig.lab.status("t").replaced_files, vec![rig.cloud.files()[150].id, 987_654]].concat();
-    rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "replacedFiles": ids } }));
-    rig.cloud.release_tasks();
-    rig.restart();
-
-    rig.lab.await_all_applied(1, &version(2));
-    assert_eq!(rig.cloud.files().len(), 1401);
+    let ours = rig.cloud.files().into_iter().filter(|file| file.name != "strangers" && !is_record_copy(file));
+    assert_eq!(Vec::from_iter(ours.map(|file| file.id)), rig.cloud.table(GROUP, "player").unwrap().file_ids);
+    assert_eq!(rig.cloud.files().len(), 1202);
 }
 
 #[test]
@@ -74,14 +50,18 @@ fn a_running_delete_is_found_in_a_long_log_however_the_service_filters() {
         let mut rig = Rig::applied(External, "", recycle());
         rig.cloud.set_task_filters(filters);
         rig.cloud.add_old_tasks(&[GROUP, "2"], 5000);
+        let before = rig.lab.status("t").record;
         rig.cloud.hold_tasks();
-        rig.lab.delete(Tcaplus, "t");
+        rig.lab.retire("t");
         until("the delete", || rig.cloud.running_tasks() == 1);
         rig.operator.stop();
         // With its request forgotten, only the service can say that the table is being deleted.
-        let mut tables = rig.lab.get(Tcaplus, "t")["status"]["tables"].take();
-        (tables[0]["operation"], tables[0]["state"]) = (Value::Null, "Live".into());
-        rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": tables } }));
+        rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "record": before } }));
+        rig.cloud
+            .files()
+            .into_iter()
+            .filter(is_record_copy)
+            .for_each(|it| rig.cloud.rename_file(it.id, "lost"));
         rig.restart();
         rig.operator.await_reconciles(3);
 
@@ -106,7 +86,11 @@ fn a_file_that_many_groups_use_is_fetched_once_for_each_key() {
     ["a", "b", "c", "d"].iter().for_each(|name| drop(rig.lab.await_reason(name, Suspended)));
     rig.lab.submit("a", &two_tables(1, 1), Suspended);
 
-    let fetches = rig.cloud.calls().into_iter().filter(|call| call.action == "DescribeIdlFileInfos");
+    let fetches = rig
+        .cloud
+        .calls()
+        .into_iter()
+        .filter(|call| call.action == "DescribeIdlFileInfos" && !lists_files(call));
     let mut keys = Vec::from_iter(fetches.map(|call| call.secret_id));
     keys.sort();
     assert_eq!(keys, ["other-id", SECRET_ID]);

@@ -35,9 +35,15 @@ fn cu_that_is_not_listed_as_set_is_resized_once_and_never_sent_back() {
 
 #[test]
 fn a_figure_that_is_neither_recorded_nor_asked_for_stops_a_resize_until_it_is() {
-    let rig = captured("", &version(1), json!({ "capacity": { "readCu": 200, "writeCu": 50 } }));
-    rig.delete_and_wait();
-    rig.add("t", &version(1), json!({ "capacity": { "readCu": 300 } }));
+    let rig = Rig::new(External, "");
+    rig.cloud.set_as_captured(true);
+    rig.cloud.create_tables(GROUP, &version(1)["game.proto"], "");
+    rig.cloud.set_capacity(
+        GROUP,
+        "player",
+        tcaplus_simulator::Capacity { volume_gb: 1, read_cu: 200, write_cu: 50 },
+    );
+    rig.add("t", &version(1), json!({ "adopt": true, "capacity": { "readCu": 300 } }));
     assert_has!(ready(&rig.lab.await_reason("t", CloudRejected)).1, "player", "both readCu and writeCu");
     assert_eq!(figures(&rig), (1, 200, 50));
     resize(&rig, json!({ "writeCu": 50 }), Applied);
@@ -78,7 +84,7 @@ fn a_binned_table_without_its_memo_is_known_by_its_id_or_its_files_and_a_strange
     rig.lab.await_reason("t", Applied);
 
     rig.lab.submit("t", &version(2), Applied);
-    rig.delete_and_wait();
+    rig.retire_and_wait();
     rig.add("t", &version(2), recycle());
     rig.lab.await_reason("t", Applied);
     assert_eq!((rig.count("RecoverRecycleTables"), rig.count("CreateTables")), (2, 0));
@@ -102,7 +108,7 @@ fn a_task_that_never_ends_blocks_neither_ready_nor_a_retry_nor_a_delete() {
 
     rig.cloud.add_stuck_task(GROUP, "player", Duration::from_secs(3600));
     rig.cloud.stick_next_task(GROUP, "player", true);
-    rig.delete_and_wait();
+    rig.retire_and_wait();
     assert_eq!((rig.cloud.recycled(GROUP).len(), rig.count("DeleteTables")), (1, 1));
 }
 
@@ -117,9 +123,12 @@ fn one_file_that_cannot_be_deleted_keeps_no_other() {
     let pinned = rig.cloud.files()[0].id;
     rig.cloud.pin_file(pinned);
     rig.lab.submit("t", &with_import(2), Applied);
-    rig.lab.await_status("t", |status| !status.leftover_files);
+    rig.lab.await_status("t", |status| !has_leftovers(status.record.as_deref()));
     let expected = [vec![pinned], rig.cloud.table(GROUP, "player").unwrap().file_ids].concat();
-    assert_eq!(Vec::from_iter(rig.cloud.files().iter().map(|file| file.id)), expected);
+    assert_eq!(
+        Vec::from_iter(rig.cloud.files().iter().filter(|it| !is_record_copy(it)).map(|file| file.id)),
+        expected
+    );
 }
 
 #[test]
@@ -127,7 +136,7 @@ fn tasks_in_no_order_across_pages_hold_up_no_delete() {
     let many = file((0..60).map(|n| table(&format!("t{n:02}"), "")).collect::<String>());
     let rig = captured("", &many, recycle());
     rig.cloud.set_page_size(Some(20));
-    rig.delete_and_wait();
+    rig.retire_and_wait();
     assert_eq!(rig.cloud.recycled(GROUP).len(), 60);
     assert!(!rig.operator.log_text().contains("CloudUnavailable"));
 }
@@ -139,7 +148,7 @@ fn a_write_gets_longer_than_a_read_by_default() {
     rig.cloud.intercept(
         move |call| if call.changes_tables() { slow.clone() } else { tcaplus_simulator::Fate::Serve },
     );
-    rig.delete_and_wait();
+    rig.retire_and_wait();
     assert!(!rig.operator.log_text().contains("CloudUnavailable"));
     assert_eq!(rig.cloud.recycled(GROUP).len(), 1);
 }

@@ -15,7 +15,7 @@ enum Blow {
 /// Runs a create, an alter and a delete with `blow` at the `nth` call of each, and checks how each ends.
 /// Returns whether any of the three got that far.
 fn life_cycle(variant: Variant, blow: Blow, nth: usize) -> bool {
-    let mut rig = Rig::new(variant, "--tencent-timeout 5s");
+    let mut rig = Rig::new(variant, "--tencent-timeout 5s --tencent-request-lifetime 5s");
     let mut struck = false;
     let mut phase = |rig: &mut Rig, act: &dyn Fn(&Rig), done: &dyn Fn(&Rig) -> bool| {
         let (pid, (sender, blows), mut calls) = (rig.operator.process.pid().to_string(), mpsc::channel(), 0);
@@ -45,14 +45,23 @@ fn life_cycle(variant: Variant, blow: Blow, nth: usize) -> bool {
     let applied = |files: proto::Files| {
         move |rig: &Rig| {
             let status = rig.lab.status("t");
-            status.applied_digest == Some(digest(&files)) && !status.leftover_files
+            status.applied_digest == Some(digest(&files)) && !has_leftovers(status.record.as_deref())
         }
     };
 
-    phase(&mut rig, &|rig| rig.add("t", &two_tables(1, 1), recycle()), &applied(two_tables(1, 1)));
+    phase(&mut rig, &|rig| rig.add("t", &two_tables(1, 1), ephemeral()), &applied(two_tables(1, 1)));
     phase(&mut rig, &|rig| rig.lab.edit("t", &two_tables(2, 2)), &applied(two_tables(2, 2)));
     rig.assert_no_leftover_files();
-    phase(&mut rig, &|rig| rig.lab.delete(Tcaplus, "t"), &|rig| rig.lab.find(Tcaplus, "t").is_none());
+    // A kill between recording a delete and sending it leaves that to a person.
+    let is_over =
+        |rig: &Rig| rig.lab.find(Tcaplus, "t").is_none_or(|it| it.to_string().contains("never sent twice"));
+    phase(&mut rig, &|rig| rig.lab.delete(Tcaplus, "t"), &is_over);
+    let deletes = usize::from(rig.lab.find(Tcaplus, "t").is_none());
+    if deletes == 0 {
+        assert_eq!(blow, Blow::Kill);
+        rig.live().iter().for_each(|table| rig.cloud.recycle_table(GROUP, table));
+        rig.lab.await_gone(Tcaplus, "t");
+    }
 
     assert_eq!(
         (rig.cloud.recycled(GROUP).len(), rig.cloud.all_tables().len()),
@@ -62,7 +71,7 @@ fn life_cycle(variant: Variant, blow: Blow, nth: usize) -> bool {
     for table in rig.cloud.recycled(GROUP) {
         let counts = rig.cloud.counts(GROUP, &table.name);
         let sent = [counts.creates, counts.alters, counts.deletes].map(|count| count.received);
-        assert_eq!((sent, table.fields.len()), ([1, 1, 1], 3), "{blow:?} at call {nth}");
+        assert_eq!((sent, table.fields.len()), ([1, 1, deletes], 3), "{blow:?} at call {nth}");
     }
     struck
 }
@@ -98,7 +107,11 @@ for_both!(a_deposed_leader_starts_no_write);
 /// The leader has recorded an alter and uploaded its files when it is cut off, or paused.
 fn a_deposed_leader_starts_no_write(variant: Variant) {
     for pause in [false, true] {
-        let rig = Rig::applied(variant, &format!("{ELECT} --tencent-timeout 8s"), json!({}));
+        let rig = Rig::applied(
+            variant,
+            &format!("{ELECT} --tencent-timeout 8s --tencent-request-lifetime 8s"),
+            json!({}),
+        );
         let standby = rig.operator.twin().ready();
         let ((arrived, uploading), (go_on, held)) = (mpsc::channel(), mpsc::channel::<()>());
         rig.cloud.intercept(move |call| {

@@ -40,7 +40,7 @@ fn a_recycled_table_is_deleted_once_and_comes_back_with_its_resource(variant: Va
     let rig = Rig::applied(variant, "", recycle());
     let id = rig.cloud.table(GROUP, "player").unwrap().id;
     rig.cloud.create_tables(GROUP, &file(table("unrelated", ""))["game.proto"], "");
-    rig.lab.kubectl("delete tcaplus t --timeout=120s");
+    rig.retire_and_wait();
     assert_eq!((rig.live(), rig.cloud.recycled(GROUP).len()), (vec!["unrelated".into()], 1));
 
     rig.add("t", &version(2), recycle());
@@ -68,10 +68,10 @@ fn an_approved_removal_follows_the_policy_and_a_revert_takes_the_table_back() {
 #[test]
 fn an_unconfirmed_delete_is_never_sent_again_and_says_how_to_go_on() {
     for by_hand in [true, false] {
-        let mut rig = Rig::applied(External, "--tencent-timeout 2s", recycle());
+        let mut rig = Rig::applied(External, IMPATIENT, recycle());
         rig.cloud
             .intercept(|call| if call.action == "DeleteTables" { Fate::LoseRequest } else { Fate::Serve });
-        rig.lab.delete(Tcaplus, "t");
+        rig.lab.retire("t");
         assert_has!(
             ready(&rig.lab.await_reason("t", CloudRejected)).1,
             "player",
@@ -95,26 +95,26 @@ fn an_unconfirmed_delete_is_never_sent_again_and_says_how_to_go_on() {
 
 #[test]
 fn a_delete_that_is_slow_to_arrive_is_not_overtaken_by_a_second() {
-    let rig = Rig::applied(External, "--tencent-timeout 1s", recycle());
+    let rig = Rig::applied(External, "--tencent-timeout 1s --tencent-request-lifetime 2s", recycle());
     let slow = std::time::Duration::from_secs(6);
     rig.cloud
         .intercept(move |call| if call.action == "DeleteTables" { Fate::Delay(slow) } else { Fate::Serve });
-    rig.lab.delete(Tcaplus, "t");
+    rig.lab.retire("t");
     rig.lab.await_gone(Tcaplus, "t");
     assert_eq!(rig.count("DeleteTables"), 1);
     assert_eq!(rig.cloud.recycled(GROUP).len(), 1);
 }
 
 #[test]
-fn a_delete_that_runs_or_awaits_approval_is_awaited_even_if_status_loses_its_table() {
+fn a_delete_that_runs_or_awaits_approval_is_awaited_across_restarts() {
     for in_console in [false, true] {
         let mut rig = Rig::applied(External, "", recycle());
         rig.cloud.hold_tasks();
         rig.cloud.set_approval(in_console);
-        rig.lab.delete(Tcaplus, "t");
+        rig.lab.retire("t");
         until("the delete", || rig.cloud.running_tasks() + rig.cloud.pending_applications().len() == 1);
         rig.operator.stop();
-        rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": null, "schema": null } }));
+        rig.lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": null } }));
         // The second process goes by what the first has written.
         for _ in 0..2 {
             rig.restart();
@@ -144,7 +144,8 @@ fn a_resource_whose_only_table_was_never_created_needs_no_credentials_to_go() {
 
 #[test]
 fn a_namespace_goes_or_says_what_blocks_it() {
-    let (retaining, recycling) = (Rig::applied(Owned, "", json!({})), Rig::applied(External, "", recycle()));
+    let (retaining, recycling) =
+        (Rig::applied(Owned, "", json!({})), Rig::applied(External, "", ephemeral()));
     retaining.cloud.set_outage(true);
     retaining.operator.stop();
     recycling.lab.delete(Secret, "tencent");
@@ -167,7 +168,7 @@ fn recycling_needs_no_config_map_and_outlasts_an_outage() {
     let rig = Rig::applied(External, "", recycle());
     rig.lab.delete(ConfigMap, "t");
     rig.cloud.set_outage(true);
-    rig.lab.delete(Tcaplus, "t");
+    rig.lab.retire("t");
     assert_has!(ready(&rig.lab.await_reason("t", CloudUnavailable)).1, "Deletion waits");
     rig.cloud.set_outage(false);
     rig.lab.await_gone(Tcaplus, "t");
@@ -176,7 +177,7 @@ fn recycling_needs_no_config_map_and_outlasts_an_outage() {
 
 #[test]
 fn orphaning_keeps_the_tables_whatever_the_policy() {
-    let rig = Rig::applied(Owned, "", recycle());
+    let rig = Rig::applied(Owned, "", ephemeral());
     rig.lab.kubectl("delete tcaplus t --cascade=orphan --timeout=120s");
     assert_eq!(rig.live(), ["player"]);
 }
@@ -185,7 +186,7 @@ fn orphaning_keeps_the_tables_whatever_the_policy() {
 fn a_suspended_resource_recycles_nothing_and_one_that_never_worked_can_be_deleted() {
     let rig = Rig::applied(External, "", recycle());
     rig.lab.patch_spec("t", json!({ "suspend": true }));
-    rig.lab.delete(Tcaplus, "t");
+    rig.lab.retire("t");
     assert_has!(ready(&rig.lab.await_reason("t", Suspended)).1, "Deletion waits");
     assert_eq!(rig.live(), ["player"]);
 
@@ -200,15 +201,15 @@ fn a_suspended_resource_recycles_nothing_and_one_that_never_worked_can_be_delete
 }
 
 #[test]
-fn a_revert_does_not_make_the_operator_forget_a_delete_that_may_still_arrive() {
-    let rig = Rig::applied(External, "--tencent-timeout 2s", recycle());
+fn after_a_revert_a_delete_that_never_arrived_needs_a_new_approval() {
+    let rig = Rig::applied(External, IMPATIENT, recycle());
     rig.lab.submit("t", &two_tables(1, 1), Applied);
     rig.cloud.intercept(|call| if call.action == "DeleteTables" { Fate::LoseRequest } else { Fate::Serve });
     rig.approve(&rig.lab.submit("t", &version(1), ApprovalRequired));
     rig.lab.await_reason("t", CloudRejected);
 
-    rig.lab.submit("t", &two_tables(1, 1), Applying);
-    rig.lab.submit("t", &version(1), CloudRejected);
+    rig.lab.submit("t", &two_tables(1, 1), Applied);
+    rig.lab.submit("t", &version(1), ApprovalRequired);
     assert_eq!(rig.count("DeleteTables"), 1);
 }
 
@@ -216,7 +217,7 @@ fn a_revert_does_not_make_the_operator_forget_a_delete_that_may_still_arrive() {
 fn deleting_a_resource_that_was_held_from_the_start_recycles_nothing() {
     let rig = Rig::applied(External, "", json!({}));
     rig.lab.delete(Tcaplus, "t");
-    rig.add("t", &file(table("guild", "")), recycle());
+    rig.add("t", &file(table("guild", "")), ephemeral());
     rig.lab.await_reason("t", ApprovalRequired);
     rig.lab.delete(Tcaplus, "t");
     rig.lab.await_gone(Tcaplus, "t");
@@ -229,7 +230,7 @@ fn a_key_that_may_not_delete_blocks_the_deletion_with_one_steady_condition() {
     let refusal = Fate::Fail("AuthFailure.UnauthorizedOperation");
     rig.cloud
         .intercept(move |call| if call.action == "DeleteTables" { refusal.clone() } else { Fate::Serve });
-    rig.lab.delete(Tcaplus, "t");
+    rig.lab.retire("t");
     let refused = rig.lab.await_reason("t", CloudRejected);
     rig.operator.await_reconciles(3);
     assert_eq!(rig.lab.status("t").conditions, refused.conditions);

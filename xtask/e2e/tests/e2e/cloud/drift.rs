@@ -5,7 +5,7 @@ for_both!(changes_by_hand_are_reported_and_not_undone);
 fn changes_by_hand_are_reported_and_not_undone(variant: Variant) {
     let rig = Rig::applied(variant, "--resync 1s", json!({}));
     rig.lab.submit("t", &two_tables(1, 1), Applied);
-    let writes = rig.cloud.writes().len();
+    let changes = rig.changes();
     rig.cloud.alter_table(GROUP, "player", &version(2)["game.proto"]);
     rig.cloud.erase_table(GROUP, "guild");
 
@@ -15,7 +15,7 @@ fn changes_by_hand_are_reported_and_not_undone(variant: Variant) {
     assert_eq!(ready(&drifted).0, "Drifted");
     assert_has!(ready(&drifted).1, "guild", "player", "f3");
     rig.operator.await_reconciles(2);
-    assert_eq!((rig.lab.status("t"), rig.cloud.writes().len()), (drifted, writes));
+    assert_eq!((rig.lab.status("t"), rig.changes()), (drifted, changes));
 
     // The files catch up with the one change, and the other is approved.
     let lost = rig.lab.submit("t", &two_tables(1, 2), Drifted);

@@ -1,4 +1,4 @@
-//! Ownership, loss and an unsent delete are recorded, and so outlast whatever else status comes to say.
+//! A loss and an unsent delete are recorded, and so outlast whatever else status comes to say.
 
 use tcaplus_simulator::Fate;
 
@@ -46,26 +46,11 @@ fn a_held_resource_recycles_nothing_after_losing_its_config_map_and_a_restart() 
     rig.restart();
     rig.delete_and_wait();
     assert_eq!(rig.live(), ["guild", "player"]);
-    assert_has!(rig.operator.log_text(), "never owned", "guild; player");
+    until("the warning", || rig.operator.log_text().contains("with its mark: guild; player"));
 }
 
 #[test]
-fn a_look_while_suspended_takes_no_table_on() {
-    let rig = left_behind(External);
-    let mut suspended = spec(recycle());
-    suspended["suspend"] = true.into();
-    rig.lab.add(External, "t", &two_tables(1, 1), suspended);
-    assert!(rig.lab.await_reason("t", Applied).tables.iter().all(|table| table.owned == Some(false)));
-
-    rig.lab.submit("t", &two_tables(0, 1), ApprovalRequired);
-    rig.lab.patch_spec("t", json!({ "suspend": null }));
-    rig.lab.await_reason("t", ApprovalRequired);
-    rig.delete_and_wait();
-    assert_eq!(rig.live(), ["guild", "player"]);
-}
-
-#[test]
-fn tables_that_were_created_or_taken_on_are_recycled_even_while_a_later_edit_is_held() {
+fn an_approved_deletion_recycles_what_was_created_or_taken_on_even_while_a_later_edit_is_held() {
     let mut rig = left_behind(Owned);
     let with_mail =
         |guild| file(table("guild", &fields(guild)) + &table("mail", "") + &table("player", &fields(1)));
@@ -75,7 +60,7 @@ fn tables_that_were_created_or_taken_on_are_recycled_even_while_a_later_edit_is_
     rig.lab.submit("t", &with_mail(0), ApprovalRequired);
     rig.lab.submit("t", &file("broken"), InvalidSchema);
     rig.restart();
-    rig.delete_and_wait();
+    rig.retire_and_wait();
     assert_eq!((rig.live(), rig.cloud.recycled(GROUP).len()), (vec![], 3));
 }
 
@@ -97,10 +82,10 @@ fn withdrawing_an_approval_stops_the_retries_of_a_refused_change() {
 
         rig.lab.patch_spec("t", json!({ "approvedPlan": null }));
         assert_eq!(rig.lab.await_reason("t", Drifted).plan, drifted.plan);
-        let writes = rig.cloud.writes().len();
+        let changes = rig.changes();
         rig.cloud.accept_table(GROUP, "player");
         rig.operator.await_reconciles(2);
-        assert_eq!(rig.cloud.writes().len(), writes);
+        assert_eq!(rig.changes(), changes);
 
         rig.approve(&drifted);
         rig.lab.await_reason("t", Applied);
@@ -149,15 +134,13 @@ fn a_delete_that_was_surely_not_sent_is_sent_once_the_files_are_mended() {
 
 #[test]
 fn a_spell_under_retain_does_not_make_the_operator_forget_a_delete_that_may_still_arrive() {
-    let rig = Rig::applied(External, "--tencent-timeout 2s", recycle());
+    let rig = Rig::applied(External, "", recycle());
     rig.lab.submit("t", &two_tables(1, 1), Applied);
     rig.cloud.intercept(|call| if call.action == "DeleteTables" { Fate::LoseRequest } else { Fate::Serve });
     rig.approve(&rig.lab.submit("t", &version(1), ApprovalRequired));
-    rig.lab.await_reason("t", CloudRejected);
-
-    rig.lab.patch_spec("t", json!({ "target": { "deletionPolicy": "Retain" } }));
-    rig.lab.await_reason("t", Applying);
-    rig.lab.patch_spec("t", json!({ "target": recycle() }));
-    rig.lab.await_reason("t", CloudRejected);
-    assert_eq!(rig.count("DeleteTables"), 1);
+    for target in [recycle(), json!({ "deletionPolicy": "Retain" }), recycle()] {
+        rig.lab.patch_spec("t", json!({ "target": target }));
+        rig.lab.await_status("t", |status| ready(status).1.contains("guild has a request with no reply"));
+    }
+    assert_eq!((rig.count("DeleteTables"), rig.count("ModifyTableMemos")), (1, 0));
 }

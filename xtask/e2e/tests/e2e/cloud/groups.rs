@@ -8,7 +8,7 @@ const NEW: &str = "1001";
 const CREATE: &str = "CreateTableGroup";
 
 fn named(name: &str) -> Value {
-    json!({ "tableGroupId": NEW, "tableGroupName": name, "deletionPolicy": "Recycle" })
+    json!({ "tableGroupId": NEW, "tableGroupName": name, "deletionPolicy": "Ephemeral" })
 }
 
 /// The groups beyond those that the simulator starts with.
@@ -95,7 +95,7 @@ fn a_group_that_was_deleted_with_its_tables_comes_back_only_once_that_is_approve
 #[test]
 fn a_lost_call_or_a_crash_makes_one_group() {
     for fate in [Fate::LoseReply, Fate::LoseRequest, Fate::ServeThenFail("InternalError"), Fate::Hang] {
-        let mut rig = Rig::new(External, "--tencent-timeout 2s");
+        let mut rig = Rig::new(External, IMPATIENT);
         let mut once = Some(fate.clone());
         rig.cloud.intercept(move |call| once.take_if(|_| call.action == CREATE).unwrap_or(Fate::Serve));
         rig.add("t", &version(1), named("realm"));

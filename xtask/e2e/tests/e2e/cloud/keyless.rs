@@ -31,7 +31,7 @@ pub fn spawn(lab: &Lab, variant: Variant, endpoint: &str, flags: &str, changed: 
 }
 
 pub fn keyless(group: &str) -> Value {
-    let mut spec = spec(json!({ "tableGroupId": group, "deletionPolicy": "Recycle" }));
+    let mut spec = spec(json!({ "tableGroupId": group, "deletionPolicy": "Ephemeral" }));
     spec["target"].as_object_mut().unwrap().remove("credentialsSecretRef");
     spec
 }

@@ -27,6 +27,8 @@ use tcaplus_simulator::Simulator;
 use crate::prelude::*;
 
 const GROUP: &str = "1";
+/// Soon stops waiting for a write that never arrives.
+const IMPATIENT: &str = "--tencent-timeout 2s --tencent-request-lifetime 3s";
 
 /// A namespace with credentials, a simulator, and an operator that calls it.
 struct Rig {
@@ -77,6 +79,17 @@ impl Rig {
         self.lab.await_gone(Tcaplus, "t");
     }
 
+    /// Approves the loss of its tables first.
+    fn retire_and_wait(&self) {
+        self.lab.retire("t");
+        self.lab.await_gone(Tcaplus, "t");
+    }
+
+    /// How many calls have changed a table, or tried to.
+    fn changes(&self) -> usize {
+        self.cloud.calls().iter().filter(|call| call.changes_tables()).count()
+    }
+
     fn live(&self) -> Vec<String> {
         self.cloud.tables(GROUP).into_iter().map(|table| table.name).collect()
     }
@@ -93,10 +106,10 @@ impl Rig {
     /// Pruning can end after `Applied`, so this first waits until the status of `t` says that it has.
     #[track_caller]
     fn assert_no_leftover_files(&self) {
-        self.lab.await_status("t", |status| !status.leftover_files);
+        self.lab.await_status("t", |status| !has_leftovers(status.record.as_deref()));
         let used: Vec<i64> = self.cloud.all_tables().into_iter().flat_map(|table| table.file_ids).collect();
         let unused: Vec<_> = self.cloud.files().into_iter().filter(|file| !used.contains(&file.id)).collect();
-        assert_eq!(unused, []);
+        assert!(matches!(&unused[..], [copy] if is_record_copy(copy)), "{unused:?}");
     }
 }
 
@@ -108,6 +121,10 @@ fn spec(settings: Value) -> Value {
 
 fn recycle() -> Value {
     json!({ "deletionPolicy": "Recycle" })
+}
+
+fn ephemeral() -> Value {
+    json!({ "deletionPolicy": "Ephemeral" })
 }
 
 fn states(status: &TcaplusStatus) -> Vec<(&str, TableState)> {

@@ -70,7 +70,9 @@ fn a_crash_after_either_call_neither_erases_nor_recovers_the_old_table() {
 fn under_retain_a_person_bins_the_table_and_needs_no_second_approval() {
     let (rig, held, old) = held(json!({}));
     rig.approve(&held);
-    assert!(ready(&rig.lab.await_reason("t", CloudRejected)).1.contains("Delete it once in the console"));
+    assert!(
+        ready(&rig.lab.await_reason("t", ManualStepRequired)).1.contains("Delete it once in the console")
+    );
     rig.cloud.recycle_table(GROUP, "player");
     assert_rebuilt(&rig, &old);
     assert_eq!(rig.count("DeleteTables"), 0);

@@ -49,10 +49,10 @@ fn what_is_kept_still_guards_with_a_target_and_without() {
         rig.lab.submit(name, &player("string note = 8;"), IncompatibleChange);
         rig.lab.submit(name, &player("string gold = 9;"), IncompatibleChange);
 
-        let held = rig.lab.submit(name, &player("int64 gems = 9;"), ApprovalRequired);
-        assert!(ready(&held).1.contains("Put back: `int64 gold = 8;` in message player"), "{held:?}");
-        let mended = rig.lab.submit(name, &player("int64 gold = 8; int64 gems = 9;"), ready_reason);
-        assert_eq!((rules(&mended), mended.retained.len()), (vec!["field-added"], 0));
+        let next = rig.lab.submit(name, &player("int64 gems = 9;"), ready_reason);
+        assert_eq!((rules(&next), next.retained.len()), (vec!["field-added"], 1));
+        let again = rig.lab.submit(name, &player("int64 gold = 8; int64 gems = 9;"), ready_reason);
+        assert_eq!((rules(&again), again.retained.len()), (vec![], 0));
     }
 }
 
@@ -81,7 +81,7 @@ fn a_kept_table_goes_with_its_resource() {
     rig.lab.submit("t", &version(1), Applied);
     rig.lab.delete(ConfigMap, "t");
     assert_eq!(rig.lab.await_reason("t", ConfigMapNotFound).retained.len(), 1);
-    rig.delete_and_wait();
+    rig.retire_and_wait();
     assert_eq!(rig.cloud.recycled(GROUP).len(), 2);
 }
 
@@ -99,7 +99,7 @@ fn history_keeps_ten_versions_of_five_changes() {
 }
 
 #[test]
-fn an_approval_left_in_place_releases_nothing_more_until_it_is_cleared_and_set_again() {
+fn an_approval_left_in_place_releases_nothing_more_even_if_it_is_cleared_and_set_again() {
     let mut rig = Rig::applied(External, "", json!({}));
     rig.lab.add(External, "dry", &version(1), json!({}));
     for (name, ready_reason) in [("t", Applied), ("dry", Accepted)] {
@@ -111,14 +111,12 @@ fn an_approval_left_in_place_releases_nothing_more_until_it_is_cleared_and_set_a
         rig.restart();
 
         let held = rig.lab.submit(name, &version(1), ApprovalRequired);
-        assert!(ready(&held).1.contains("was used before"), "{held:?}");
-        // It is seen to be cleared although the reconcile stops early.
-        rig.lab.delete(ConfigMap, name);
-        rig.lab.await_reason(name, ConfigMapNotFound);
-        rig.lab.patch_spec(name, json!({ "approvedPlan": null }));
-        rig.lab.await_status(name, |status| status.used_approvals.is_none());
-        rig.lab.patch_spec(name, json!({ "approvedPlan": plan }));
-        rig.lab.set_config_map(name, &version(1));
+        assert_has!(ready(&held).1, "approval is spent");
+        for id in [&None, &plan] {
+            rig.lab.patch_spec(name, json!({ "approvedPlan": id }));
+            assert_eq!(rig.lab.await_reason(name, ApprovalRequired).plan, held.plan);
+        }
+        rig.lab.patch_spec(name, json!({ "approvedPlan": held.plan.unwrap().id }));
         rig.lab.await_verdict(name, &version(1), ready_reason);
     }
     assert_eq!(rig.count("ModifyTables"), 4);

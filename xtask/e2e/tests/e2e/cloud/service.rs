@@ -72,7 +72,7 @@ fn approval_in_the_console_shows_as_waiting_and_a_no_is_not_asked_again() {
 
 #[test]
 fn a_write_that_never_arrived_is_sent_again_only_after_a_read() {
-    let rig = Rig::new(External, "--tencent-timeout 2s");
+    let rig = Rig::new(External, IMPATIENT);
     let mut first = true;
     rig.cloud.intercept(move |call| {
         if call.action == "CreateTables" && std::mem::take(&mut first) {
@@ -104,7 +104,7 @@ fn a_throttled_delete_goes_on_even_if_the_resource_is_edited_meanwhile() {
         std::thread::scope(|scope| drop(scope.spawn(label)));
         Fate::Fail("RequestLimitExceeded")
     });
-    rig.lab.delete(Tcaplus, "t");
+    rig.lab.retire("t");
     rig.lab.await_gone(Tcaplus, "t");
     assert_eq!((rig.cloud.counts(GROUP, "player").deletes.received, rig.cloud.recycled(GROUP).len()), (1, 1));
 }
@@ -115,8 +115,8 @@ fn files_that_cannot_be_removed_yet_do_not_hold_up_ready_and_go_later() {
     rig.cloud.intercept(|call| {
         if call.action == "DeleteIdlFiles" { Fate::Fail("RequestLimitExceeded") } else { Fate::Serve }
     });
-    assert!(rig.lab.submit("t", &version(2), Applied).leftover_files);
-    assert_eq!(rig.cloud.files().len(), 2);
+    assert!(has_leftovers(rig.lab.submit("t", &version(2), Applied).record.as_deref()));
+    assert_eq!(rig.cloud.files().iter().filter(|file| !is_record_copy(file)).count(), 2);
 
     rig.cloud.stop_intercepting();
     rig.assert_no_leftover_files();

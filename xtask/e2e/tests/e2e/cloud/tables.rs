@@ -151,7 +151,7 @@ fn an_approved_plan_that_half_fails_needs_no_second_approval() {
     rig.cloud.fail_next_task(GROUP, "player");
     rig.approve(&rig.lab.submit("t", &two_tables(0, 0), ApprovalRequired));
 
-    assert_eq!(rig.lab.await_reason("t", Applied).approval, None);
+    assert_eq!(rig.lab.await_reason("t", Applied).plan, None);
     assert_eq!([rig.fields("guild"), rig.fields("player")], [["id"], ["id"]]);
     assert_eq!(rig.cloud.counts(GROUP, "player").alters.received, 2);
 }

@@ -82,7 +82,7 @@ fn a_rollback_does_not_wait_and_the_guard_and_drift_speak_first() {
     rig.cloud.erase_table("3", "player");
     let drifted = rig.lab.submit("r3", &version(2), Drifted);
     rig.lab.patch_spec("r3", json!({ "approvedPlan": drifted.plan.unwrap().id }));
-    assert_eq!(rig.lab.await_reason("r3", WaitingForRollout).used_approvals, Some(vec![]));
+    rig.lab.await_reason("r3", WaitingForRollout);
     assert_eq!(field_counts(&rig, 3), [1, 1, 0]);
 }
 
@@ -141,7 +141,7 @@ fn a_canary_with_no_earlier_history_stops_the_next_wave_by_a_rollback() {
     let rollout = json!({ "after": { "matchLabels": { "wave": "1" } }, "soak": "1h" });
     rig.lab.patch_spec("r2", json!({ "rollout": rollout }));
     let blocked = rig.lab.submit("r2", &version(2), WaitingForRollout);
-    assert!(ready(&blocked).1.contains("was rolled back in r1"), "{blocked:?}");
+    assert!(ready(&blocked).1.contains("given up in r1"), "{blocked:?}");
     assert_eq!(field_counts(&rig, 2), [2, 1]);
 }
 
@@ -155,13 +155,14 @@ fn approving_the_canarys_rollback_after_the_soak_does_not_release_the_files_that
     rig.lab.submit("r1", &version(2), Applied);
     rig.lab.submit("r2", &version(2), WaitingForRollout);
     let held = rig.lab.submit("r1", &version(1), ApprovalRequired);
-    await_message(&rig.lab, "r2", "r1 is ApprovalRequired");
+    await_message(&rig.lab, "r2", "given up in r1");
 
     // This ends the soak while the rollback is held.
     rig.lab.patch_spec("r2", json!({ "rollout": { "soak": "0s" } }));
     rig.restart();
     rig.lab.patch_spec("r1", json!({ "approvedPlan": held.plan.unwrap().id }));
-    await_message(&rig.lab, "r2", "was rolled back in r1");
+    rig.lab.await_reason("r1", Applied);
+    await_message(&rig.lab, "r2", "given up in r1");
     assert_eq!(field_counts(&rig, 2), [1, 1]);
 
     rig.lab.submit("r1", &version(2), Applied);
@@ -182,7 +183,7 @@ fn an_approved_removal_of_what_was_kept_stops_when_the_canary_takes_the_field_ba
     rig.lab.submit("r1", &version(2), Applied);
     rig.lab.patch_spec("r2", json!({ "rollout": { "soak": "0s" } }));
     rig.lab.await_reason("r2", WaitingForRollout);
-    await_message(&rig.lab, "r2", "was rolled back in r1");
+    await_message(&rig.lab, "r2", "given up in r1");
     assert_eq!(field_counts(&rig, 2), [2, 2]);
 }
 
@@ -217,7 +218,7 @@ fn a_resource_without_a_target_waits_too_and_a_deletion_does_not() {
     rig.lab.await_verdict("r3", &version(2), Applied);
     rig.lab.delete(ConfigMap, "tables");
     rig.lab.await_reason("r1", ConfigMapNotFound);
-    rig.lab.delete(Tcaplus, "r3");
+    rig.lab.retire("r3");
     rig.lab.await_gone(Tcaplus, "r3");
     assert_eq!(rig.cloud.recycled("3").len(), 1);
 }

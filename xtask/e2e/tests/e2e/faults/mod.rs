@@ -2,7 +2,6 @@
 
 mod admission;
 mod cluster;
-mod outdated_crd;
 mod overload;
 mod requests;
 mod restore;

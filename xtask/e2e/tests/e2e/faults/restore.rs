@@ -90,20 +90,21 @@ fn a_restore_harms_no_table_of_a_held_suspended_or_deleted_resource() {
 
     advance_to(&lab, latest_version(&lab) + 200);
     lab.submit("altered", &files("altered", 2), Applied);
-    lab.delete(Tcaplus, "deleted");
+    lab.retire("deleted");
     lab.await_gone(Tcaplus, "deleted");
     let changes = || cloud.calls().iter().filter(|call| call.changes_tables()).count();
     let before = changes();
     restore(&lab, &operators, &backup, || lab.delete(ConfigMap, "unmapped"));
 
-    // The database is now ahead of what the cluster remembers, which is drift.
-    lab.await_reason("altered", Drifted);
-    lab.await_reason("deleted", Drifted);
+    // The database is now ahead of what the cluster remembers, and the copy of the record says how.
+    lab.await_verdict("altered", &files("altered", 1), ApprovalRequired);
+    lab.await_reason("deleted", Applied);
     lab.await_reason("unmapped", ConfigMapNotFound);
     lab.delete(Tcaplus, "deleted");
     lab.await_gone(Tcaplus, "deleted");
     operators[0].settle();
     assert_eq!((lab.status("held").plan, ready(&lab.status("suspended")).0), (plan, "Suspended"));
-    assert_eq!((changes(), cloud.erased("1").len()), (before, 0));
+    assert_eq!((changes() - before, cloud.counts("1", "deleted").recoveries.received), (1, 1));
+    assert_eq!((cloud.tables("1").len(), cloud.erased("1").len()), (5, 0));
     lab.submit("altered", &files("altered", 2), Applied);
 }

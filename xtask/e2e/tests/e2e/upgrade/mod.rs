@@ -55,7 +55,7 @@ impl Scene {
 
     /// With operators that soon stop waiting for a write to show itself.
     fn impatient(self) -> Self {
-        Self { flags: "--tencent-timeout 3s", ..self }
+        Self { flags: "--tencent-timeout 3s --tencent-request-lifetime 3s", ..self }
     }
 
     /// With a service that has these quirks for both operators. A snapshot leaves them out.

@@ -14,7 +14,8 @@ fn keeps_the_tables(name: &str, variant: Variant, reason: Reason, stop_short: im
         .then(|new| {
             assert_eq!(ready(&new.before.status).0, reason.as_str());
             new.await_second_look();
-            new.delete();
+            new.lab.delete(Tcaplus, "t");
+            new.lab.await_gone(Tcaplus, "t");
             new.assert_tables(&["guild", "player"], &[]);
             assert_eq!(new.sent(), [""; 0]);
         });
