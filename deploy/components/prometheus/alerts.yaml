@@ -41,7 +41,7 @@ spec:
         - alert: TcaplusResourcesStalled
           expr: >-
             max by (job, namespace, reason) (tcaplus_resources{job="operator",
-            reason=~"ConfigMapConflict|CrdOutdated|InvalidSchema|ApprovalRequired|IncompatibleChange|TableConflict|Drifted|CloudRejected|RolloutCycle"}) > 0
+            reason=~"ConfigMapConflict|InvalidSchema|ApprovalRequired|IncompatibleChange|TableConflict|Drifted|CloudRejected|ManualStepRequired|RolloutCycle"}) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
