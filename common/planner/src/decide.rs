@@ -170,6 +170,8 @@ impl Review {
         if !batches.is_empty() {
             (record.facts.serial, record.facts.has_leftovers) = (serial, true);
         }
+        let rehearsal = calls::rehearsal(&tables, &desired, &before);
+        record.facts.has_leftovers |= rehearsal.is_some();
         let approval = before.under_way().map(Into::into);
         let is_barred = observed.adoption_bar.is_some();
         Decision {
@@ -180,6 +182,7 @@ impl Review {
             ruling,
             turn,
             batches,
+            rehearsal,
             pending,
             applied,
             approval,

@@ -35,6 +35,7 @@ pub struct Decision {
     pub(crate) ruling: Option<Ruling>,
     pub(crate) turn: Turn,
     pub(crate) batches: Vec<Batch>,
+    pub(crate) rehearsal: Option<Batch>,
     /// By table, what would follow if nothing were paused.
     pub(crate) pending: Vec<(String, String)>,
     /// What has reached the tables since the last reconcile, and under which approval.
@@ -78,6 +79,12 @@ impl Decision {
     /// The calls to make, in this order.
     pub fn batches(&self) -> &[Batch] {
         &self.batches
+    }
+
+    /// Files to upload although no call follows, so that nobody is told to bin a table whose successor the service
+    /// would refuse. A refusal needs its [`settle`](Self::settle).
+    pub fn rehearsal(&self) -> Option<&Batch> {
+        self.rehearsal.as_ref()
     }
 
     /// Whether a delete is due, or a write to tables that another resource may still be writing to. Observe again,

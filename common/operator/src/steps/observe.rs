@@ -19,8 +19,8 @@ const COPY_ATTEMPTS: usize = 3;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Depth {
     Usual,
-    /// The recycle bin too, for `status.otherTables`.
-    WithBin,
+    /// The recycle bin too, for `status.otherTables`, and whether the copy is still there.
+    Resync,
     /// The copies too, before this process first replaces one.
     WithCopies,
     /// All that a delete needs: the bin, everyone's work and everyone's copies.
@@ -40,6 +40,14 @@ impl<C: Cluster> Observer<'_, C> {
         let memory = self.cluster.memory();
         memory.knows_all_files.update(|knows| knows || !record.has_leftovers());
         let mut observed = self.look(record).await?;
+        let own_copy = Vec::from_iter(record.copy().filter(|_| self.depth == Depth::Resync).cloned());
+        match service.download(&own_copy).await {
+            Err(Error::FileNotFound(_)) => {
+                record.forget_copy();
+                memory.newest_copy.take();
+            }
+            found => drop(found?),
+        }
         if matches!(self.depth, Depth::WithCopies | Depth::Close) || needs_copies(desired, record, &observed)
         {
             let recalled =

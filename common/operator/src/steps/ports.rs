@@ -121,3 +121,9 @@ pub struct Uploaded<T> {
     /// The batch's tables for which the service refuses the files.
     pub refused: Vec<(String, Fault)>,
 }
+
+impl<T> Uploaded<T> {
+    pub(super) fn refusal(&self, call: &Call) -> Option<Fault> {
+        self.refused.iter().find(|(table, _)| *table == call.table).map(|(_, fault)| fault.clone())
+    }
+}

@@ -68,7 +68,7 @@ impl<'a, C: Cluster> Sender<'a, C> {
         calls: &[Call],
         uploaded: Option<&Uploaded<<C::Service as Service>::Upload>>,
     ) -> Vec<Reply> {
-        let refusal = |call: &Call| uploaded?.refused.iter().find(|(table, _)| *table == call.table);
+        let refusal = |call: &Call| uploaded?.refusal(call);
         let accepted = Vec::from_iter(calls.iter().filter(|call| refusal(call).is_none()).cloned());
         let replies = match self.may_send(&accepted).await {
             Ok(true) => {
@@ -81,7 +81,7 @@ impl<'a, C: Cluster> Sender<'a, C> {
             replies.unwrap_or_else(|(error, was_sent)| vec![self.failed(error, was_sent); accepted.len()]);
         let mut replies = replies.into_iter();
         let reply = |call| match refusal(call) {
-            Some((_, fault)) => Reply::Rejected(fault.clone()),
+            Some(fault) => Reply::Rejected(fault),
             None => replies.next().unwrap_or(Reply::NotSent),
         };
         calls.iter().map(reply).collect()
@@ -112,7 +112,7 @@ impl<'a, C: Cluster> Sender<'a, C> {
     }
 
     fn failed(&mut self, error: Error, was_sent: bool) -> Reply {
-        let fault = Fault { message: error.to_string(), transient: error.is_transient() };
+        let fault = fault(&error);
         let reply = match was_sent && error.may_have_happened() {
             true if error.may_still_arrive() => Reply::Unanswered,
             true if fault.transient => Reply::Unclear,
@@ -135,6 +135,22 @@ pub(super) async fn send_copy(
         None => Ok(()),
         copy => upload(service, memory, decision, None, copy).await.map(drop),
     }
+}
+
+/// Has the service check the files of a rebuild that waits for a person.
+pub(super) async fn rehearse(service: &impl Service, memory: &Memory, decision: &mut Decision) {
+    let Some(batch) = decision.rehearsal().cloned() else { return };
+    let uploaded = upload(service, memory, decision, Some(&batch), &mut None).await;
+    for call in &batch.calls {
+        let refusal = uploaded.as_ref().map_or_else(|error| Some(fault(error)), |it| it.refusal(call));
+        refusal
+            .into_iter()
+            .for_each(|fault| decision.settle(call, Reply::Rejected(fault), decision.decided_at()));
+    }
+}
+
+fn fault(error: &Error) -> Fault {
+    Fault { message: error.to_string(), transient: error.is_transient() }
 }
 
 /// Takes `copy` once the service has stored it.

@@ -12,7 +12,7 @@ use super::{
     observe::{Depth, Observer},
     ports::{Cluster, Service},
     prune::prune,
-    send::{Sender, send_copy},
+    send::{Sender, rehearse, send_copy},
 };
 
 /// Takes the tables one step towards what is desired. `bytes` is the size of the files.
@@ -25,7 +25,7 @@ pub(super) async fn sync<C: Cluster>(
 ) -> Result<Report, ApiError> {
     let bytes = bytes.max(status.record.as_ref().map_or(0, String::len));
     let mut steps = Steps { cluster, desired: Arc::new(desired), status, bytes };
-    let depth = if check_drift { Depth::WithBin } else { Depth::Usual };
+    let depth = if check_drift { Depth::Resync } else { Depth::Usual };
     steps.run(record, depth).await.or_else(|failure| failure.report(steps.status))
 }
 
@@ -59,6 +59,7 @@ impl<C: Cluster> Steps<'_, C> {
         if decision.needs_closer_look() {
             (decision, observed) = self.decide(&service, &mut record, Depth::Close).await?;
         }
+        rehearse(&service, &self.cluster.memory(), &mut decision).await;
         let sent = match decision.batches() {
             [] => send_copy(&service, &self.cluster.memory(), &mut decision).await,
             _ => {

@@ -164,6 +164,11 @@ impl Record {
         self.facts.copy.as_ref().map(|copy| &copy.file)
     }
 
+    /// That file is gone.
+    pub fn forget_copy(&mut self) {
+        self.facts.copy = None;
+    }
+
     /// How many tables to expect.
     pub fn table_count(&self) -> usize {
         self.facts.tables.len()

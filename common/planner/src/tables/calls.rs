@@ -15,7 +15,7 @@ use super::{
 use crate::{
     desired::Desired,
     message,
-    record::{Request, Ticket, Write},
+    record::{Entry, FailureKind, Record, Request, Ticket, Write},
 };
 
 /// As many as one request may name, so that little lies between the last look and a delete.
@@ -137,6 +137,27 @@ pub(crate) fn begin(
     batches
 }
 
+/// The new files of the rebuilds that a person is about to be asked to make way for. Its calls are never sent.
+pub(crate) fn rehearsal(tables: &[ManagedTable], desired: &Desired, before: &Record) -> Option<Batch> {
+    let is_manual = |entry: &Entry| entry.failure.as_ref().is_some_and(|it| it.kind == FailureKind::Manual);
+    let was_asked = |name| {
+        before.facts.revision == desired.revision && before.facts.tables.get(name).is_some_and(is_manual)
+    };
+    let asked = tables
+        .iter()
+        .filter(|it| it.is_rebuilt && it.live().is_some() && is_manual(&it.entry) && !was_asked(&it.name));
+    let calls = Vec::from_iter(asked.map(|it| Call {
+        table: it.name.clone(),
+        id: None,
+        write: Write::Recycle,
+        seen: None,
+    }));
+    let files = desired.files.as_ref().filter(|_| !calls.is_empty() && !desired.is_suspended)?;
+    let names = Vec::from_iter(calls.iter().map(|call| call.table.as_str()));
+    let upload = files.uploads(&files.schema, &names, &desired.file_prefix()).ok()?.pop()?;
+    Some(Batch { action: Action::Recycle, files: upload.files, calls })
+}
+
 fn record(table: &mut ManagedTable, desired: &Desired, now: Timestamp) -> Option<Call> {
     let Next::Due(write) = std::mem::replace(&mut table.next, Next::Wait(None)) else { return None };
     // However the resize ends, the figures that it would change can no longer be vouched for.
@@ -152,7 +173,11 @@ fn record(table: &mut ManagedTable, desired: &Desired, now: Timestamp) -> Option
 }
 
 pub(crate) fn settle(table: &mut ManagedTable, reply: Reply, now: Timestamp) {
-    let Some(request) = table.entry.request.take() else { return };
+    let Some(request) = table.entry.request.take() else {
+        return if let Reply::Rejected(fault) = reply {
+            table.halt(Cause::Reported(fault))
+        };
+    };
     let ticket = match reply {
         Reply::Tasks(ids) => Ticket::Tasks(ids),
         Reply::Application(id) => Ticket::Application(id),

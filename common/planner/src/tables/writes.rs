@@ -16,7 +16,7 @@ use crate::{
     desired::Desired,
     guard::{Ruling, alters},
     message::list,
-    record::{Capacity, Presence, Write},
+    record::{Capacity, FailureKind, Presence, Write},
     rollout::Turn,
 };
 
@@ -73,7 +73,16 @@ impl<'a> Orders<'a> {
             .partition(|(at, (write, _))| self.allows(table, write) && (is_free || *at < reachable));
         let paused = Vec::from_iter(paused.iter().map(|(_, (write, _))| self.describe(table, write)));
         match allowed.into_iter().next() {
-            Some((_, (_, Some(obstacle)))) => table.halt(obstacle),
+            Some((_, (_, Some(obstacle)))) => {
+                table.halt(obstacle);
+                // Nothing was asked of the service yet, so what stops a rebuild is a person's to see to.
+                table
+                    .entry
+                    .failure
+                    .iter_mut()
+                    .filter(|_| table.is_rebuilt)
+                    .for_each(|it| it.kind = FailureKind::Manual);
+            }
             Some((_, (write, None))) => table.next = Next::Due(write),
             None => {
                 (table.entry.failure, table.next) =

@@ -42,7 +42,8 @@ fn anchors(file: &Path) -> Names {
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
     let docs = fs::read_dir(repo_root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let others = ["README.md", "SECURITY.md", "fuzz/README.md"].map(|name| repo_root().join(name));
+    let others =
+        ["README.md", "CHANGELOG.md", "SECURITY.md", "fuzz/README.md"].map(|name| repo_root().join(name));
     let (mut links, mut broken) = (0, Vec::new());
     for file in docs.chain(others).filter(|file| file.extension().is_some_and(|it| it == "md")) {
         for event in Parser::new_ext(&fs::read_to_string(&file).unwrap(), Options::ENABLE_TABLES) {

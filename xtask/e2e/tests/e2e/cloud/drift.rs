@@ -34,6 +34,15 @@ fn changes_by_hand_are_reported_and_not_undone(variant: Variant) {
 }
 
 #[test]
+fn a_copy_of_the_record_that_is_lost_is_uploaded_again() {
+    let rig = Rig::applied(External, "--resync 1s", json!({}));
+    rig.assert_no_leftover_files();
+    let copy = rig.cloud.files().into_iter().find(is_record_copy).unwrap();
+    rig.cloud.delete_file(copy.id);
+    until("a new copy", || rig.cloud.files().iter().any(is_record_copy));
+}
+
+#[test]
 fn a_field_dropped_by_hand_is_put_back_only_with_approval() {
     let rig = Rig::applied(External, "", json!({}));
     rig.cloud.alter_table(GROUP, "player", &version(0)["game.proto"]);

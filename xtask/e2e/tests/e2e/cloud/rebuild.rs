@@ -79,6 +79,20 @@ fn under_retain_a_person_bins_the_table_and_needs_no_second_approval() {
 }
 
 #[test]
+fn under_retain_nobody_is_told_to_bin_a_table_whose_new_files_the_service_refuses() {
+    let (rig, held, _) = held(json!({}));
+    let refusal = |call: &tcaplus_simulator::Call| {
+        call.action == "VerifyIdlFiles" && call.body["TableGroupId"].is_null()
+    };
+    rig.cloud.intercept(move |call| if refusal(call) { Fate::Fail("FailedOperation") } else { Fate::Serve });
+    rig.approve(&held);
+    assert!(!ready(&rig.lab.await_reason("t", CloudRejected)).1.contains("console"));
+    rig.cloud.stop_intercepting();
+    rig.lab.await_reason("t", ManualStepRequired);
+    rig.assert_no_leftover_files();
+}
+
+#[test]
 fn where_the_bin_keeps_the_name_a_person_erases_the_old_table_or_has_it_back() {
     for goes_on in [true, false] {
         let (rig, held, old) = held(recycle());

@@ -113,7 +113,10 @@ fn roll_back() {
         "player.gems (4) is added"
     );
     reader.lab.await_reason("game", Applied);
-    assert_eq!((reader.fields("player"), reader.count("ModifyTables")), ("id realm gold gems".into(), 1));
+    assert_eq!(
+        (reader.fields("player"), reader.count("ModifyTables")),
+        ("id realm gold gems guild".into(), 2)
+    );
 }
 
 #[test]
@@ -149,6 +152,17 @@ fn rename() {
 }
 
 #[test]
+fn retire_a_realm() {
+    let mut reader = Reader::new();
+    reader.follow("## Retire a realm");
+    reader.lab.await_gone(Tcaplus, "game");
+    assert_eq!(
+        Vec::from_iter(reader.cloud.recycled("1").iter().map(|table| &table.name)),
+        ["player", "ranking"]
+    );
+}
+
+#[test]
 fn adopt() {
     let mut reader = Reader::new();
     reader.cloud.create_tables(
@@ -160,5 +174,8 @@ fn adopt() {
     assert_has!(reader.follow("## Adopt"), "Pending", "Suspended");
     assert_eq!(reader.lab.await_reason("arena", Applied).table_count, Some(2));
     let writes = reader.cloud.writes().split_off(before);
-    assert_eq!(Vec::from_iter(writes.iter().map(|call| &call.action)), ["ModifyTableMemos"]);
+    assert_eq!(
+        Vec::from_iter(writes.iter().filter(|call| call.changes_tables()).map(|call| &call.action)),
+        ["ModifyTableMemos"]
+    );
 }
