@@ -1,5 +1,7 @@
 //! What `check` and `plan` have found, in a form that every output format can print.
 
+use std::collections::HashMap;
+
 use tcaplus_schema::{Files, Table, Verdict};
 
 use crate::{
@@ -54,10 +56,17 @@ pub struct Subject<'a> {
 pub struct Change {
     pub rule: &'static str,
     pub verdict: Verdict,
+    pub is_approved: bool,
     /// `None` if it concerns more than one.
     pub table: Option<String>,
     pub message: String,
     pub place: Place,
+}
+
+impl Change {
+    pub fn label(&self) -> String {
+        if self.is_approved { "approved".into() } else { self.verdict.to_string() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -80,12 +89,8 @@ pub struct Approval {
 pub enum Standing {
     Given,
     Wanted,
-    /// The resource is being deleted, so only its old version can hold the approval.
-    WantedBeforeDeletion,
-    /// It was given before, and has been used or may have been.
-    Spent,
-    /// As `Spent`, but then `Keep` keeps what it otherwise removes.
-    RemovesUnlessSpent,
+    /// It is given, but a person has to move the old table to the recycle bin.
+    Manual,
 }
 
 impl Approval {
@@ -179,22 +184,32 @@ impl<'a> Report<'a> {
 
 impl<'a> Section<'a> {
     /// Each once, with the subjects that it concerns.
-    pub fn all_findings(&self) -> impl Iterator<Item = (&[Subject<'a>], &Finding)> {
-        self.with_subjects(&self.findings, |subject| &subject.findings)
+    pub fn all_findings(&self) -> impl Iterator<Item = (Vec<&Subject<'a>>, &Finding)> {
+        self.with_subjects(&self.findings, |subject| &subject.findings, |finding| &finding.message)
     }
 
     /// Each once, with the subjects that it concerns.
-    pub fn all_changes(&self) -> impl Iterator<Item = (&[Subject<'a>], &Change)> {
-        self.with_subjects(&self.changes, |subject| &subject.changes)
+    pub fn all_changes(&self) -> impl Iterator<Item = (Vec<&Subject<'a>>, &Change)> {
+        self.with_subjects(&self.changes, |subject| &subject.changes, |change| &change.message)
     }
 
+    /// What several subjects say in the same words is placed where the first has it.
     fn with_subjects<'s, T>(
         &'s self,
         shared: &'s [T],
         own: fn(&'s Subject<'a>) -> &'s Vec<T>,
-    ) -> impl Iterator<Item = (&'s [Subject<'a>], &'s T)> {
-        let own =
-            self.subjects.chunks(1).flat_map(move |one| own(&one[0]).iter().map(move |item| (one, item)));
-        shared.iter().map(|item| (&self.subjects[..], item)).chain(own)
+        message: fn(&T) -> &String,
+    ) -> impl Iterator<Item = (Vec<&'s Subject<'a>>, &'s T)> {
+        let (mut groups, mut indexes) = (Vec::<(Vec<_>, _)>::new(), HashMap::new());
+        for subject in &self.subjects {
+            for item in own(subject) {
+                let index = *indexes.entry(message(item)).or_insert(groups.len());
+                if index == groups.len() {
+                    groups.push((Vec::new(), item));
+                }
+                groups[index].0.push(subject);
+            }
+        }
+        shared.iter().map(|item| (Vec::from_iter(&self.subjects), item)).chain(groups)
     }
 }

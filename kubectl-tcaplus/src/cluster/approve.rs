@@ -31,6 +31,14 @@ pub fn approve(session: &Session, resources: &[Tcaplus], args: &Approve) -> Resu
             names(&behind)
         ));
     }
+    let (retiring, current): (Vec<_>, Vec<_>) = current.into_iter().partition(|resource| {
+        let is_also_held = |id| matches!(state::plan(resource), Some(Plan::Held(it) | Plan::Kept(it)) if it.id.as_deref() == Some(id));
+        state::deletion_plan(resource).is_some_and(|id| args.plan.as_deref() == Some(id) && !is_also_held(id))
+    });
+    for (deletion, group) in group_by(retiring, state::deletion) {
+        console::print(format_args!("{}: {}\n", names(&group), Printable(&deletion)))?;
+        outcome = outcome.max(set_approval(session, args.plan.as_deref().unwrap_or_default(), group, args)?);
+    }
     for (plan, group) in group_by(current, state::plan) {
         let holds = if group.len() == 1 { "holds" } else { "hold" };
         let nothing = format!("{} {holds} no change; there is nothing to approve", names(&group));
@@ -65,26 +73,21 @@ fn approve_plan(session: &Session, plan: &HeldPlan, group: Vec<&Tcaplus>, args: 
     if let Some(wanted) = args.plan.as_ref().filter(|&wanted| wanted != id) {
         return Ok(console::refuse(format_args!("the held plan is {shown}, not {}", Printable(wanted))));
     }
+    set_approval(session, id, group, args)
+}
 
+fn set_approval(session: &Session, id: &str, group: Vec<&Tcaplus>, args: &Approve) -> Result<Outcome> {
+    let shown = Printable(id);
     let (mut approved, open): (Vec<_>, Vec<_>) =
-        group.into_iter().partition(|it| it.spec.approval() == Some(id) && !state::is_spent(it, id));
-    let (busy, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|it| state::needs_its_approval(it));
+        group.into_iter().partition(|it| it.spec.approval() == Some(id));
     let (deployed, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|it| state::deployer(it).is_some());
     let mut outcome = Outcome::Fine;
-    if !busy.is_empty() {
-        outcome = console::refuse(format_args!(
-            "this would withdraw the present approval of {}, whose change is not applied yet; wait for that",
-            names(&busy)
-        ));
-    }
-    for ((manager, is_spent), group) in
-        group_by(deployed, |it| (state::deployer(it), state::is_spent(it, id)))
-    {
+    for (manager, group) in group_by(deployed, state::deployer) {
         outcome = console::refuse(Printable(&format!(
             "{} manages spec.approvedPlan of {}, so the next deploy would fail on a conflict or undo this; {}",
             manager.unwrap_or_default(),
             names(&group),
-            state::approval_in_git(id, is_spent)
+            state::approval_in_git(id)
         )));
     }
     if !open.is_empty() && !args.yes && !confirm(format_args!("Approve {shown} for {}?", titles(&open)))? {

@@ -75,6 +75,8 @@ fn row(resource: &Tcaplus) -> [String; 8] {
         total(status.pending.len(), status.pending_omitted).map(|all| format!("{all} pending")),
         status.unmanaged_tables.map(|tables| format!("{tables} unmanaged")),
         matches!(state::approval(resource), Some((_, Approval::Unused))).then(|| "unused approval".into()),
+        matches!(state::approval(resource), Some((_, Approval::Deletion)))
+            .then(|| "deletion approved".into()),
     ];
     [
         resource.namespace().unwrap_or_default(),
@@ -95,8 +97,8 @@ fn row(resource: &Tcaplus) -> [String; 8] {
 
 fn as_json(resource: &Tcaplus) -> Value {
     let ((reason, message), plan) = (state::condition(resource), state::plan(resource));
-    // The recorded schema is long, and is for the guard alone.
-    let status = resource.status.clone().map(|status| TcaplusStatus { schema: None, ..status });
+    // The record is long, and is for the guard alone.
+    let status = resource.status.clone().map(|status| TcaplusStatus { record: None, ..status });
     json!({
         "namespace": resource.namespace(),
         "name": resource.name_any(),

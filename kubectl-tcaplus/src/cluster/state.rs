@@ -3,7 +3,10 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::ResourceExt;
 use serde::Serialize;
-use tcaplus_api::{HeldPlan, Reason, Tcaplus};
+use tcaplus_api::{HeldPlan, Reason, TableState, Tcaplus};
+use tcaplus_planner::Record;
+
+use crate::console::list;
 
 pub const OUT_OF_DATE: &str = "OutOfDate";
 
@@ -20,9 +23,11 @@ pub enum Plan<'a> {
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Approval {
-    /// No operator that keeps track has seen it.
+    /// No operator has seen it.
     Unseen,
     Unused,
+    /// It is `status.deletionPlan`.
+    Deletion,
     UnderWay,
     Spent,
 }
@@ -39,7 +44,7 @@ pub fn is_current(resource: &Tcaplus) -> bool {
         .is_some_and(|status| Some(status.observed_generation) == resource.metadata.generation)
 }
 
-/// The `Stalled` condition, if it is about the latest spec. Under an outdated CRD, `Ready` may stay true beside it.
+/// The `Stalled` condition, if it is about the latest spec.
 pub fn stall(resource: &Tcaplus) -> Option<&Condition> {
     let stalled = resource.status.as_ref()?.condition("Stalled")?;
     (stalled.status == "True" && stalled.observed_generation == resource.metadata.generation)
@@ -74,27 +79,33 @@ pub fn plan(resource: &Tcaplus) -> Option<Plan<'_>> {
 
 pub fn approval(resource: &Tcaplus) -> Option<(&str, Approval)> {
     let id = resource.spec.approval()?;
-    let status =
-        resource.status.as_ref().filter(|status| is_current(resource) && status.used_approvals.is_some());
-    let standing = match status {
+    let standing = match Record::of(resource).ok().filter(|_| is_current(resource)) {
         None => Approval::Unseen,
-        Some(status) if status.approval.as_ref().is_some_and(|it| it.plan == id) => Approval::UnderWay,
-        Some(_) if is_spent(resource, id) => Approval::Spent,
+        Some(record) if record.under_way() == Some(id) => Approval::UnderWay,
+        Some(record) if record.is_spent(id) => Approval::Spent,
+        Some(_) if deletion_plan(resource) == Some(id) => Approval::Deletion,
         Some(_) => Approval::Unused,
     };
     Some((id, standing))
 }
 
-/// Whether a change may be going ahead on `spec.approvedPlan`, which holds one id. A held plan includes such a
-/// change, and the plan that removes what is kept does not.
-pub fn needs_its_approval(resource: &Tcaplus) -> bool {
-    matches!(plan(resource), Some(Plan::Kept(_)))
-        && matches!(approval(resource), Some((_, Approval::Unused | Approval::UnderWay)))
-        && !is_ready(resource)
+/// `status.deletionPlan`, where an approval of it has any effect.
+pub fn deletion_plan(resource: &Tcaplus) -> Option<&str> {
+    resource.spec.target.as_ref().filter(|target| target.deletion_policy.recycles())?;
+    resource.status.as_ref()?.deletion_plan.as_deref()
 }
 
-pub fn is_spent(resource: &Tcaplus, id: &str) -> bool {
-    resource.status.iter().flat_map(|status| status.used_approvals.iter().flatten()).any(|used| used == id)
+/// What deleting the resource does to the tables, once that is approved.
+pub fn deletion(resource: &Tcaplus) -> String {
+    let status = resource.status.iter();
+    let tables = status.clone().flat_map(|status| &status.tables);
+    let live =
+        tables.filter(|it| it.owned != Some(false) && it.id.is_some() && it.state != Some(TableState::Lost));
+    let going = format!("deleting the resource moves {} to the recycle bin", list(live.map(|it| &it.name)));
+    match list(status.flat_map(|status| &status.other_tables).filter(|it| it.released).map(|it| &it.name)) {
+        none if none.is_empty() => going,
+        released => format!("{going}; these were released earlier, and stay live and billed: {released}"),
+    }
 }
 
 /// The field manager that sets `spec.approvedPlan` with each deploy, if that is Helm or a server-side apply.
@@ -107,9 +118,6 @@ pub fn deployer(resource: &Tcaplus) -> Option<&str> {
     })
 }
 
-pub fn approval_in_git(id: &str, is_spent: bool) -> String {
-    match is_spent {
-        false => format!("approve in Git: set spec.approvedPlan: {id}"),
-        true => format!("approve in Git: clear spec.approvedPlan, deploy that, and then set it to {id}"),
-    }
+pub fn approval_in_git(id: &str) -> String {
+    format!("approve in Git: set spec.approvedPlan: {id}")
 }

@@ -4,7 +4,9 @@ use std::fmt::{self, Formatter};
 
 use anyhow::Result;
 use kube::ResourceExt;
-use tcaplus_api::{HeldPlan, Reason, TableNote, TableStatus, Tcaplus, TcaplusStatus};
+use tcaplus_api::{
+    ABANDONED, DeletionPolicy, HeldPlan, Reason, TableNote, TableStatus, Tcaplus, TcaplusStatus,
+};
 use tcaplus_schema::{Printable, Rule, Verdict};
 
 use super::state::{self, Approval, Plan, is_current};
@@ -42,7 +44,12 @@ fn describe(f: &mut Formatter<'_>, resource: &Tcaplus, status: &TcaplusStatus) -
         ("ConfigMap", &status.config_map),
         ("Source", &status.source_digest),
         ("In force", &status.applied_digest),
+        (
+            "Suspended",
+            &resource.spec.is_suspended().then(|| "no table changes until spec.suspend is unset".into()),
+        ),
         ("Approval", &approval(resource)),
+        ("Deletion", &deletion(resource)),
         ("Unmanaged", &status.unmanaged_tables.map(unmanaged)),
     ];
     let rows = sources.into_iter().filter_map(|(label, value)| Some([format!("{label}:"), value.clone()?]));
@@ -73,11 +80,22 @@ fn approval(resource: &Tcaplus) -> Option<String> {
     let (id, standing) = state::approval(resource)?;
     let words = match standing {
         Approval::Unseen => "set",
-        Approval::Unused => "set and unused; it releases that plan whenever it comes up",
+        Approval::Unused => "set and unused; it is spent once a table gains something",
+        Approval::Deletion => &format!("the deletion plan: {}", state::deletion(resource)),
         Approval::UnderWay => "being carried out",
         Approval::Spent => "spent; it releases nothing more, and can be cleared",
     };
     Some(format!("{id:.80}, {words}"))
+}
+
+fn deletion(resource: &Tcaplus) -> Option<String> {
+    let id = state::deletion_plan(resource).filter(|id| resource.spec.approval() != Some(id))?;
+    Some(match resource.spec.target.as_ref()?.deletion_policy {
+        DeletionPolicy::Ephemeral => {
+            format!("moves the tables that it created to the recycle bin; all, once {id} is approved")
+        }
+        _ => format!("leaves the tables live, unless {id} is approved"),
+    })
 }
 
 fn unmanaged(tables: i64) -> String {
@@ -110,8 +128,8 @@ pub fn held_changes(f: &mut Formatter<'_>, plan: &HeldPlan) -> fmt::Result {
     // A newer operator may have rules that this command does not know.
     let otherwise = if plan.id.is_some() { Verdict::NeedsApproval } else { Verdict::Incompatible };
     for change in &plan.changes {
-        let rule = Rule::ALL.iter().find(|rule| rule.id() == change.rule);
-        text::change(f, rule.map_or(otherwise, |rule| rule.verdict()), &change.rule, &change.message)?;
+        let verdict = Rule::named(&change.rule).map_or(otherwise, Rule::verdict);
+        text::change(f, (verdict, &verdict.to_string()), &change.rule, &change.message)?;
         writeln!(f)?;
     }
     match plan.omitted {
@@ -136,13 +154,15 @@ fn next_step(resource: &Tcaplus, status: &TcaplusStatus) -> String {
             _ => "revert the change",
         };
         let command = format!("run kubectl tcaplus approve {name} -n {namespace}");
-        return match (state::deployer(resource), state::is_spent(resource, id)) {
-            (None, false) => format!("{keep}, set spec.approvedPlan: {id}, or {command}"),
-            (None, true) => format!("{keep}, or {command}"),
-            (Some(_), is_spent) => format!("{keep}, or {}", state::approval_in_git(id, is_spent)),
+        return match state::deployer(resource) {
+            None => format!("{keep}, set spec.approvedPlan: {id}, or {command}"),
+            Some(_) => format!("{keep}, or {}", state::approval_in_git(id)),
         };
     }
     let step = match reason {
+        Some(Reason::Accepted | Reason::Applied) if resource.spec.is_suspended() => {
+            "nothing to do; unset spec.suspend before the next release"
+        }
         Some(Reason::Accepted | Reason::Applied) => "nothing to do",
         Some(Reason::NoTables) => "declare a table with option (tcaplusservice.tcaplus_primary_key)",
         Some(Reason::ConfigMapNotFound) => "create the ConfigMap",
@@ -150,7 +170,16 @@ fn next_step(resource: &Tcaplus, status: &TcaplusStatus) -> String {
             "apply the pinned files, or set spec.checksum to the source's digest"
         }
         Some(Reason::Applying | Reason::CloudUnavailable) => "wait; the operator goes on by itself",
-        Some(Reason::WaitingForRollout) => "see to what it waits for; it goes on by itself after that",
+        Some(Reason::WaitingForRollout) if status.condition(ABANDONED).is_some() => {
+            "give it the files of the earlier wave, or release the change there again"
+        }
+        Some(Reason::WaitingForRollout) => {
+            "nothing here; it goes on by itself once the earlier waves have the change and the soak is over"
+        }
+        Some(Reason::RolloutCycle) => "change a selector in spec.rollout.after, or a label",
+        Some(Reason::ManualStepRequired) => {
+            "make the step that the message names; the operator goes on after that"
+        }
         Some(Reason::InvalidSchema) => "mend the files; kubectl tcaplus check shows every error",
         Some(Reason::IncompatibleChange) => {
             "revert the change, or list the table in spec.rebuild if its records may go"

@@ -12,7 +12,7 @@ use std::{
 use anyhow::Result;
 use indicatif::ProgressBar;
 use kube::ResourceExt;
-use tcaplus_api::{Reason, Tcaplus};
+use tcaplus_api::{ABANDONED, Reason, Tcaplus};
 use tcaplus_schema::Printable;
 
 use super::{
@@ -28,6 +28,7 @@ use crate::{
 };
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const SECOND_LOOK: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +37,8 @@ enum Stage {
     Stalled,
     /// Its status says why.
     Waiting,
+    /// It waits for a change that an earlier wave has given up.
+    Abandoned,
     /// Its status is about other files.
     Behind,
     Deleting,
@@ -52,12 +55,17 @@ pub fn wait(session: &Session, args: &Wait) -> Result<Outcome> {
     // An API server that was never reached is more likely misnamed than restarting.
     let mut round = look(session, &args.selection, &mut digests)?;
     let mut progress = Progress::new();
-    while !round.is_final() && started.elapsed() < args.timeout {
+    // A follower may hear of a release that is tried again before its canary does, so one look is not enough.
+    let mut was_abandoned = false;
+    while !(round.is_final() || was_abandoned && round.is_abandoned()) && started.elapsed() < args.timeout {
+        if round.is_abandoned() {
+            pause = pause.max(SECOND_LOOK);
+        }
         progress.show(&round);
         thread::sleep(pause.min(args.timeout.saturating_sub(started.elapsed())));
         let asked = Instant::now();
         match look(session, &args.selection, &mut digests) {
-            Ok(next) => round = next,
+            Ok(next) => (was_abandoned, round) = (round.is_abandoned(), next),
             Err(error) if error.is::<Unavailable>() => progress.warn(format!("{error:#}; trying again")),
             Err(error) => return Err(error),
         }
@@ -68,6 +76,9 @@ pub fn wait(session: &Session, args: &Wait) -> Result<Outcome> {
 
     let (headline, problems, outcome) = if round.count(Stage::Stalled) > 0 {
         ("stalled".to_owned(), round.problems(|stage| stage == Stage::Stalled), Outcome::Refused)
+    } else if was_abandoned && round.is_abandoned() {
+        let problems = round.problems(|stage| stage == Stage::Abandoned);
+        ("an earlier wave has given the release up".to_owned(), problems, Outcome::Refused)
     } else if round.is_final() {
         let names = list(round.0.iter().map(|(resource, _)| resource.name_any()));
         console::print(format_args!(
@@ -109,7 +120,7 @@ fn look(session: &Session, selection: &Selection, digests: &mut Digests) -> Resu
         judged.collect::<Result<_>>().map(Round)
     };
     let mut round = judge(resources, digests)?;
-    if round.is_final() {
+    if round.is_final() || round.is_abandoned() {
         round = judge(round.0.into_iter().map(|(resource, _)| resource).collect(), &Digests::new())?;
     }
     digests.extend(fresh);
@@ -125,14 +136,12 @@ fn stage(
         return Ok(Stage::Waiting);
     };
     let (stall, is_deleted) = (state::stall(resource), resource.metadata.deletion_timestamp.is_some());
-    // A template is part of the generation. The other two stalls are not about the files at all.
-    let is_whatever_the_files = |reason| {
-        resource.spec.config_map_ref.is_none() || is_deleted || reason == Reason::CrdOutdated.as_str()
-    };
+    let is_abandoned = state::is_current(resource) && status.condition(ABANDONED).is_some();
     match stall {
-        Some(stall) if is_whatever_the_files(stall.reason.as_str()) => return Ok(Stage::Stalled),
+        // A template is part of the generation, and a deletion is not about the files at all.
+        Some(_) if resource.spec.config_map_ref.is_none() || is_deleted => return Ok(Stage::Stalled),
         None if is_deleted => return Ok(Stage::Deleting),
-        None if !state::is_ready(resource) => return Ok(Stage::Waiting),
+        None if !state::is_ready(resource) && !is_abandoned => return Ok(Stage::Waiting),
         _ => {}
     }
     let seen = status.source_digest.as_deref();
@@ -140,6 +149,7 @@ fn stage(
     Ok(match stall {
         _ if now.is_none() || now.as_deref() != seen => Stage::Behind,
         Some(_) => Stage::Stalled,
+        None if is_abandoned => Stage::Abandoned,
         None if status.applied_digest == now => Stage::Applied,
         None => Stage::Behind,
     })
@@ -152,6 +162,15 @@ impl Round {
 
     fn is_final(&self) -> bool {
         self.count(Stage::Stalled) > 0 || self.count(Stage::Applied) == self.0.len()
+    }
+
+    /// While any resource is still catching up, what a follower says of it may be out of date.
+    fn is_abandoned(&self) -> bool {
+        let is_moving = |(resource, stage): &(Tcaplus, Stage)| {
+            *stage == Stage::Behind
+                || [OUT_OF_DATE, Reason::Applying.as_str()].contains(&state::condition(resource).0)
+        };
+        self.count(Stage::Abandoned) > 0 && !self.0.iter().any(is_moving)
     }
 
     fn tally(&self) -> String {

@@ -1,6 +1,6 @@
 //! What to call a stored file. The service takes any text for a name, and a ConfigMap or a folder does not.
 
-use tcaplus_planner::{short_hash, without_file_prefix};
+use tcaplus_planner::{hex_digest, without_file_prefix};
 use tcaplus_schema::key_of;
 use tcaplus_tencent::FileContent;
 
@@ -31,7 +31,7 @@ pub fn key(own: &str) -> String {
         .into_iter()
         .flatten()
         .find(is_plain)
-        .unwrap_or_else(|| format!("file-{}.proto", short_hash(own)))
+        .unwrap_or_else(|| format!("file-{}.proto", hex_digest(own, 10)))
 }
 
 /// Points imports at the new names. Files need not be UTF-8, and stay as they are otherwise.
@@ -68,7 +68,7 @@ mod tests {
         for own in
             [".proto", "...proto", "玩家.proto", "a b.proto", "-o.proto", "a\0.proto", &"a".repeat(300)]
         {
-            assert_eq!(key(own), format!("file-{}.proto", short_hash(own)));
+            assert_eq!(key(own), format!("file-{}.proto", hex_digest(own, 10)));
         }
     }
 

@@ -86,6 +86,7 @@ impl<'a> Objects<'a> {
             rebuild: rebuild.filter_map(Node::text).map(Into::into).collect(),
             ..TcaplusSpec::default()
         });
+        let guard = Guard { retains: target.as_ref().is_some_and(|target| !target.recycles()), ..guard };
         let rebuild_line = of_spec("rebuild").unwrap_or(node).line();
         let origin = Origin::Object(Declared { owner, line, reference, pin, guard, rebuild_line, target });
         self.inputs.push(Input { title, origin, sources, findings, scope: Scope::Named });

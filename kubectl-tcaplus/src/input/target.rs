@@ -32,10 +32,9 @@ impl Target {
     pub fn read(target: Node<'_>) -> Self {
         let text = |name| target.get(name).and_then(Node::text).unwrap_or_default();
         let line = |name| target.get(name).unwrap_or(target).line();
-        let recycles = text("deletionPolicy") == "Recycle";
         Self {
             group: GROUP_FIELDS.map(|name| text(name).to_owned()),
-            deletion_policy: if recycles { DeletionPolicy::Recycle } else { DeletionPolicy::Retain },
+            deletion_policy: serde_json::from_value(text("deletionPolicy").into()).unwrap_or_default(),
             capacity: target.get("capacity").map(capacity).unwrap_or_default(),
             adopt_from: target.get("adoptFrom").and_then(Node::text).map(Into::into),
             group_name: target.get("tableGroupName").and_then(Node::text).map(Into::into),
@@ -55,7 +54,7 @@ impl Target {
     }
 
     pub fn recycles(&self) -> bool {
-        self.deletion_policy == DeletionPolicy::Recycle
+        self.deletion_policy.recycles()
     }
 }
 

@@ -11,7 +11,6 @@ use super::{
     schema::{Input, Origin, Sources},
     skipped::{self, Match},
     store::{Disk, git::Repository},
-    target::Target,
 };
 use crate::finding::{Finding, STDIN, shown};
 
@@ -98,11 +97,10 @@ pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result
         complete(&mut old, &[from.to_owned()], old_rest);
     }
     // All resources may be deleted. But a render with nothing in it has more likely failed, and must not
-    // pass. Under Recycle it is held anyway.
-    let is_held = old.iter().filter_map(Input::target).any(Target::recycles);
+    // pass.
     if !new.is_empty() || old.is_empty() || rest.has_empty_stream {
         complete(&mut new, paths, rest);
-    } else if is_elsewhere && rest.has_empty_file && !is_held {
+    } else if is_elsewhere && rest.has_empty_file {
         bail!(
             "the new manifest is empty, as after a render that failed; if that is meant, write a comment in it"
         );

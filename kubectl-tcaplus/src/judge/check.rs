@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use kubectl_tcaplus::manifest::Owner;
+use tcaplus_planner::{check_pin, check_table_count};
 
 use super::sections::{Identity, Sections, section_of, subject_of};
 use crate::{
@@ -35,7 +36,8 @@ pub fn subjects(schemas: &[Checked]) -> impl Iterator<Item = Subject<'_>> {
                 .or_insert_with(|| Group { first: (checked, files), owners: HashMap::new() });
             findings.extend(group.conflict(checked, files, target));
             findings.extend(capacity_of_nothing(checked, target));
-            findings.extend(own_heir(checked, target));
+            findings.extend(adoption_from_itself(checked, target));
+            findings.extend(too_many_tables(files));
         }
         findings.extend(rebuild_of_nothing(checked, files));
         findings.shrink_to_fit();
@@ -52,8 +54,11 @@ pub fn stand_in(schemas: &[Checked]) -> Option<&Checked> {
 }
 
 pub fn wrong_pin(checked: &Checked, files: &Checked) -> Option<String> {
-    let (pin, digest) = (checked.input.declared()?.pin.as_deref()?, files.input.digest()?);
-    (pin != digest).then(|| format!("spec.checksum pins {pin}, but the files are {digest}"))
+    Some(check_pin(checked.input.declared()?.pin.as_deref(), files.input.digest()?).err()?.message)
+}
+
+pub fn too_many_tables(files: &Checked) -> Option<Finding> {
+    Some(Finding::error(check_table_count(&files.compiled()?.schema).err()?.message))
 }
 
 /// The resources that have one table group.
@@ -79,11 +84,11 @@ impl<'a> Group<'a> {
             (name(owner) != name(checked)).then_some((table, owner))
         })?;
         let place = field(checked, target.lines.group[2]);
-        for (heir, old) in [(&checked.input, &other.input), (&other.input, &checked.input)] {
-            if heir.adopts_from(old) && !old.adopts_from(heir) {
+        for (adopter, old) in [(&checked.input, &other.input), (&other.input, &checked.input)] {
+            if adopter.adopts_from(old) && !old.adopts_from(adopter) {
                 let message = format!(
                     "{} adopts the tables of {}, which gets TableConflict; delete that one",
-                    heir.title, old.title
+                    adopter.title, old.title
                 );
                 return Some(Finding::warning(message).at(place));
             }
@@ -110,7 +115,7 @@ fn rebuild_of_nothing(checked: &Checked, files: &Checked) -> Option<Finding> {
     (!unknown.is_empty()).then(|| Finding::warning(message).at(field(checked, resource.rebuild_line)))
 }
 
-fn own_heir(checked: &Checked, target: &Target) -> Option<Finding> {
+fn adoption_from_itself(checked: &Checked, target: &Target) -> Option<Finding> {
     let ((namespace, name), Owner::Tcaplus(own)) = (target.predecessor()?, &checked.input.resource()?.owner)
     else {
         return None;

@@ -1,59 +1,106 @@
-//! From the guard's plan to the lines of a report.
+//! From the planner's rulings to the lines of a report.
 
-use tcaplus_planner::{Approvals, Guard};
-use tcaplus_schema::{Plan, Verdict};
+use tcaplus_planner::{Clearance, Guard, Record, Ruling};
+use tcaplus_schema::Verdict;
 
 use crate::{
     compile::Checked,
-    report::{Approval, Change, Comparison, KEPT, Section, Standing},
+    console::list,
+    finding::{Finding, Place},
+    report::{Approval, Change, Comparison, KEPT, Section, Standing, Subject},
 };
 
-/// Adds the operators' ruling on a plan to `section`. Each change is put in the first of `versions` that has its table.
-pub fn rule(
-    plan: Plan,
-    guard: &Guard,
-    approvals: &Approvals,
-    versions: &[&Checked],
-    section: &mut Section<'_>,
-) -> Comparison {
-    let ruling = guard.rule(plan, approvals);
+pub const RESOURCE_REMOVED: &str = "resource-removed";
+
+/// Adds a ruling to `section`. Each change is put in the first of `versions` that has its table.
+pub fn show(ruling: &Ruling, versions: &[&Checked], section: &mut Section<'_>) -> Comparison {
     let located = |change: &tcaplus_schema::Change, rule, verdict, message| {
         let place = versions
             .iter()
             .find_map(|version| version.sources()?.place(&version.compiled()?.locate(change)?));
         let place = place.unwrap_or_else(|| versions[0].input.place());
-        Change { rule, verdict, table: Some(change.table.clone()), message, place }
+        let is_approved = ruling.is_approved() && verdict == Verdict::NeedsApproval;
+        Change { rule, verdict, is_approved, table: Some(change.table.clone()), message, place }
     };
+    let is_held = ruling.clearance == Clearance::Held;
     for change in ruling.plan.changes() {
-        let message = match change.lacking().filter(|_| guard.keeps && ruling.is_held) {
-            Some(line) => {
-                format!("{}; its table also changes otherwise, so to keep it put back {line}", change.message)
-            }
-            None => change.message.clone(),
-        };
-        section.changes.push(located(change, change.rule.id(), change.verdict(), message));
+        section.changes.push(located(change, change.rule.id(), change.verdict(), change.message.clone()));
     }
     for change in ruling.kept.changes() {
-        let message = format!(
-            "table {} is kept, although the files lack {}",
-            change.table,
-            change.lacking().unwrap_or("it")
+        let (table, lacking) = (&change.table, change.lacking().unwrap_or("it"));
+        section.changes.push(
+            if is_held && ruling.id.is_some() && change.verdict() == Verdict::NeedsApproval {
+                let message = format!("{}; it is kept now, and the approval removes it too", change.message);
+                located(change, change.rule.id(), change.verdict(), message)
+            } else {
+                let message = format!("table {table} is kept, although the files lack {lacking}");
+                located(change, KEPT, Verdict::Safe, message)
+            },
         );
-        section.changes.push(located(change, KEPT, Verdict::Safe, message));
     }
-    section.removal = ruling.removable().id().filter(|_| ruling.plan.verdict() == Verdict::Safe);
-
-    let approval = ruling.plan.id().map(|id| match &guard.approved {
-        // What remains of a plan that is under way has another id.
-        Some(approved) if !ruling.is_held => Approval { id: approved.clone(), standing: Standing::Given },
-        Some(_) if approvals.used.contains(&id) => Approval { id, standing: Standing::Spent },
-        _ => Approval { id, standing: Standing::Wanted },
-    });
-    Comparison::Made(ruling.plan.verdict(), approval)
+    if let Some(cause) = &ruling.cannot_keep {
+        let message = format!("what the files add does not fit beside what is kept: {cause}");
+        section.findings.push(Finding::warning(message));
+    }
+    let standing = match ruling.clearance {
+        Clearance::Safe => {
+            section.removal.clone_from(&ruling.id);
+            return Comparison::Made(Verdict::Safe, None);
+        }
+        Clearance::Approved => Standing::Given,
+        Clearance::Manual => Standing::Manual,
+        Clearance::Held => Standing::Wanted,
+    };
+    match ruling.id.clone() {
+        Some(id) => Comparison::Made(Verdict::NeedsApproval, Some(Approval { id, standing })),
+        None => Comparison::Made(Verdict::Incompatible, None),
+    }
 }
 
 /// A resource's own changes are safe or incompatible, so they leave its approval alone or make it moot.
 pub fn with_own(comparison: Comparison, own: &[Change]) -> Comparison {
     let is_refused = own.iter().any(|change| change.verdict == Verdict::Incompatible);
     if is_refused { Comparison::Made(Verdict::Incompatible, None) } else { comparison }
+}
+
+/// The row for a deletion that goes ahead, now or when the resource is deleted.
+pub fn deletion(record: &Record, message: impl FnOnce(String) -> String, place: Place) -> Change {
+    let tables = record.in_force().tables();
+    Change {
+        rule: RESOURCE_REMOVED,
+        verdict: Verdict::NeedsApproval,
+        is_approved: true,
+        table: (tables.len() == 1).then(|| tables[0].name().to_owned()),
+        message: message(list(tables.iter().map(|table| table.name()))),
+        place,
+    }
+}
+
+/// Says so if the approval is that of deleting the resource. `released` are the tables that would stay all the same.
+pub fn approved_deletion(
+    guard: &Guard,
+    record: &Record,
+    ruling: &Ruling,
+    released: &str,
+    subject: &mut Subject<'_>,
+) {
+    let Some(id) = guard.approved.clone().filter(|_| !ruling.is_approved()) else { return };
+    if !guard.judge_deletion(record).is_approved() {
+        return;
+    }
+    if ruling.plan.changes().iter().any(|change| change.verdict() == Verdict::Safe) {
+        subject.findings.push(Finding::warning(format!(
+            "spec.approvedPlan: {id} approves the deletion of the resource, and this change spends it; approve the \
+             deletion after this change"
+        )));
+    } else if ruling.clearance == Clearance::Safe {
+        let stay = match released {
+            "" => String::new(),
+            _ => format!("; these were released earlier, and stay live and billed: {released}"),
+        };
+        let message = |tables| format!("deleting the resource will move {tables} to the recycle bin{stay}");
+        subject.changes.push(deletion(record, message, (*subject.place).clone()));
+        let approval = Approval { id, standing: Standing::Given };
+        subject.comparison = Comparison::Made(Verdict::NeedsApproval, Some(approval));
+    }
 }

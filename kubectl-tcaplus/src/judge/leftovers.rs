@@ -1,9 +1,10 @@
 //! Says what becomes of each old schema that nothing carries on.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use tcaplus_planner::{Approvals, Guard};
-use tcaplus_schema::{Plan, Schema, Verdict, compare};
+use tcaplus_api::DeletionPolicy;
+use tcaplus_planner::{Guard, Record};
+use tcaplus_schema::{Schema, Verdict};
 
 use super::{
     guard,
@@ -15,7 +16,7 @@ use crate::{
     finding::Finding,
     input::Target,
     pair::{Departure, Leftover},
-    report::{Approval, Change, Comparison, Section, Standing, Subject},
+    report::{Approval, Comparison, Section, Standing, Subject},
 };
 
 const GONE: &str = "it is only in the old version";
@@ -27,7 +28,6 @@ pub fn report<'a>(sections: &mut Sections<'a>, leftovers: &[Leftover<'a>], new: 
     let mut digests = HashSet::new();
     let distinct = new.iter().filter(|new| digests.insert(new.input.digest()));
     let still_declared: HashSet<&str> = distinct.flat_map(Checked::table_names).collect();
-    let mut ids = HashMap::new();
 
     for Leftover { old, tables, departure } in leftovers {
         let subject = match departure {
@@ -38,9 +38,7 @@ pub fn report<'a>(sections: &mut Sections<'a>, leftovers: &[Leftover<'a>], new: 
                 continue;
             }
             Departure::PassedOver => warned(old, format!("{GONE}, and none of the new files are its own")),
-            Departure::Dropped if old.input.target().is_some_and(Target::recycles) => {
-                recycled(old, ids.entry(old.input.digest()).or_insert_with(|| removal(old).id()).clone())
-            }
+            Departure::Dropped if old.input.target().is_some_and(Target::recycles) => recycled(old),
             Departure::Dropped if old.input.resource().is_some() => retained(old),
             Departure::Dropped if old.input.declared().is_some() => {
                 config_map(old, tables.iter().filter(|table| !still_declared.contains(*table)))
@@ -50,7 +48,7 @@ pub fn report<'a>(sections: &mut Sections<'a>, leftovers: &[Leftover<'a>], new: 
                 continue;
             }
         };
-        sections.add_alone(Section::default(), subject);
+        sections.add_dropped(subject);
     }
 }
 
@@ -61,50 +59,56 @@ pub fn emptied<'a>(sections: &mut Sections<'a>, old: &'a Checked) {
     }
 }
 
-fn removal(old: &Checked) -> Plan {
-    old.compiled().map(|old| compare(&old.schema, &Schema::default())).unwrap_or_default()
-}
-
 /// Plain files belong to a resource that is not in sight, and that loses their tables.
 fn files<'a>(sections: &mut Sections<'a>, old: &'a Checked, tables: &[&str]) {
-    if old.compiled().is_none() {
+    let Some(compiled) = old.compiled() else {
         let findings =
             vec![Finding::error(format!("{GONE}, which does not compile, so its tables are not known"))];
         return sections.add_alone(section_of(old), Subject { findings, ..subject_of(old) });
-    }
-    let all = removal(old);
-    let plan = Plan::from_iter(
-        all.changes().iter().filter(|change| tables.binary_search(&&*change.table).is_ok()).cloned(),
-    );
-    if !plan.changes().is_empty() {
+    };
+    if !tables.is_empty() {
+        let record =
+            Record::starting_from(Schema::gather(tables.iter().map(|table| (&compiled.schema, *table))));
         let mut section = Section::default();
-        let comparison = guard::rule(plan, &Guard::default(), &Approvals::default(), &[old], &mut section);
+        let comparison = guard::show(&Guard::default().judge_deletion(&record), &[old], &mut section);
         sections.add_alone(section, Subject { comparison, ..subject_of(old) });
     }
 }
 
-/// The operator asks nobody when its resource is deleted, so this is the only place where that is held.
-fn recycled<'a>(old: &'a Checked, id: Option<String>) -> Subject<'a> {
-    let is_approved = old.input.declared().is_some_and(|declared| declared.guard.approved == id);
-    let standing = if is_approved { Standing::Given } else { Standing::WantedBeforeDeletion };
-    let comparison = Comparison::Made(Verdict::NeedsApproval, id.map(|id| Approval { id, standing }));
-    let tables = match old.compiled() {
-        Some(_) if old.tables().is_empty() => return warned(old, format!("{GONE}; it has no table")),
-        Some(_) => format!("its tables ({})", list(old.table_names())),
-        None => "its tables".to_owned(),
+/// Only the old version can hold the approval, since the new one has no resource.
+fn recycled(old: &Checked) -> Subject<'_> {
+    let (Some(compiled), Some(resource)) = (old.compiled(), old.input.resource()) else {
+        let reason = format!("{GONE}, and its tables are not known; give its files too");
+        return Subject { comparison: Comparison::Impossible(reason), ..subject_of(old) };
     };
-    let change = Change {
-        rule: "resource-removed",
-        verdict: Verdict::NeedsApproval,
-        table: (old.tables().len() == 1).then(|| old.table_names().collect()),
-        message: format!(
-            "{} is only in the old version and has deletionPolicy Recycle, so a prune moves {tables} to the recycle bin, \
-             unless another resource names it in spec.target.adoptFrom",
-            old.input.title
+    let record = Record::starting_from(compiled.schema.clone());
+    let ruling = resource.guard.judge_deletion(&record);
+    let Some(id) = ruling.id.clone() else {
+        return warned(old, format!("{GONE}; its files declare no table"));
+    };
+    if ruling.is_approved() {
+        let message = |tables| format!("the resource is deleted, and moves {tables} to the recycle bin");
+        let comparison =
+            Comparison::Made(Verdict::NeedsApproval, Some(Approval { id, standing: Standing::Given }));
+        return Subject {
+            changes: vec![guard::deletion(&record, message, old.input.place())],
+            comparison,
+            ..subject_of(old)
+        };
+    }
+    let tables = list(old.table_names());
+    let fate = match old.input.target().map(|target| target.deletion_policy) {
+        Some(DeletionPolicy::Ephemeral) => {
+            format!(
+                "under Ephemeral a prune moves to the recycle bin, unasked, those of its tables that it created: {tables}"
+            )
+        }
+        _ => format!(
+            "its deletion is not approved, so its tables stay live and billed: {tables}; to move them to the recycle \
+             bin, first deploy it with spec.approvedPlan: {id}"
         ),
-        place: old.input.place(),
     };
-    Subject { changes: vec![change], comparison, ..subject_of(old) }
+    warned(old, format!("{GONE}; {fate}"))
 }
 
 fn retained(old: &Checked) -> Subject<'_> {

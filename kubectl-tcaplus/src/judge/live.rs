@@ -1,13 +1,16 @@
 //! Judges files against what is in force for resources in a cluster.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail};
+use kube::ResourceExt;
 use kubectl_tcaplus::manifest::{Name, Owner};
-use tcaplus_api::{TableState, Tcaplus};
-use tcaplus_planner::{Approvals, Guard};
-use tcaplus_schema::{Plan, Rule, Schema, compare};
+use tcaplus_api::{OtherTable, TableState, Tcaplus, TcaplusStatus};
+use tcaplus_planner::{Clearance, Guard, MOST_TABLES, Record, check_pin};
+use tcaplus_schema::{Compiled, Rule};
 
 use super::{
-    check::{stand_in, subjects},
+    check::{stand_in, subjects, too_many_tables},
     guard,
     sections::{Identity, Sections, gist, section_of},
     target,
@@ -17,7 +20,7 @@ use crate::{
     console::list,
     finding::Finding,
     input::Target,
-    report::{Command, Report},
+    report::{Command, Comparison, Report},
 };
 
 /// With `is_fleet`, the report goes by the resources' names and not by the paths.
@@ -39,13 +42,8 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
             (Err(config_map), None) => bail!("ConfigMap {config_map} is not in the manifests"),
         };
 
-        let recorded = resource.status.as_ref().and_then(|status| status.schema.as_deref());
-        without_schema.extend(recorded.is_none().then_some(name));
-        let in_force = recorded
-            .map(Schema::decode)
-            .transpose()
-            .with_context(|| format!("cannot plan against {name}"))?;
-        let in_force = in_force.unwrap_or_default();
+        let record = Record::of(resource).with_context(|| format!("cannot plan against {name}"))?;
+        without_schema.extend((record == Record::default()).then_some(name));
         let (mut section, mut subject) = (section_of(files), subject.clone());
         // A resource in the manifests replaces the cluster's, and its guard with it.
         let declared = new.input.resource().filter(|_| belongs_to(new, resource));
@@ -54,29 +52,45 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
             let other = if is_fleet { "these" } else { name };
             let doubt = format!("{} is another resource than {other}", new.input.title);
             section.findings.extend(new.input.resource().map(|_| Finding::warning(doubt)));
+            let pin = files.input.digest().and_then(|it| check_pin(resource.spec.pin().as_deref(), it).err());
+            subject.findings.extend(pin.map(|refusal| Finding::error(refusal.message)));
+            subject.findings.extend(resource.spec.target.as_ref().and_then(|_| too_many_tables(files)));
         }
         if let Some(compiled) = files.compiled() {
-            let plan = compare(&in_force, &compiled.schema);
+            let live = resource.spec.target.as_ref().map(Target::from);
+            let target = declared.map_or(live.as_ref(), |declared| declared.target.as_deref());
             if declared.is_some() {
-                let live = resource.spec.target.as_ref().map(Target::from);
-                subject.changes =
-                    target::changes(live.as_ref(), new, |table| in_force.table(table).is_some());
+                let had = |table: &str| record.in_force().table(table).is_some();
+                subject.changes = target::changes(live.as_ref(), new, had);
                 subject.findings.extend(target::renamed_group(live.as_ref(), new));
-                subject.findings.extend(target::unseen_adoption(live.as_ref(), new));
             }
-            section.findings.extend(blind_spots(resource, &plan).into_iter().map(Finding::warning));
             let mut guard =
                 declared.map_or_else(|| Guard::of(&resource.spec), |declared| declared.guard.clone());
-            let approvals = resource.status.as_ref().map(Approvals::of).unwrap_or_default();
-            if let Some(id) = outliving_approval(resource, &guard, &plan, &approvals) {
+            if let Some(id) = outliving_approval(resource, &guard, &record, compiled) {
                 section.findings.push(Finding::warning(format!(
                     "spec.approvedPlan: {id} is set in the cluster, and a deploy that does not name it may leave it \
                      there; to keep the data, clear it first"
                 )));
                 guard.approved = Some(id.into());
             }
-            let comparison = guard::rule(plan, &guard, &approvals, &[files], &mut section);
-            subject.comparison = guard::with_own(comparison, &subject.changes);
+            let ruling = guard.judge(&record, compiled);
+            subject.comparison = guard::show(&ruling, &[files], &mut section);
+            if let Some(target) = target {
+                let unseen = TcaplusStatus::default();
+                let status = resource.status.as_ref().filter(|_| live.is_some()).unwrap_or(&unseen);
+                if target.recycles() {
+                    let released =
+                        list(status.other_tables.iter().filter(|it| it.released).map(|it| &it.name));
+                    guard::approved_deletion(&guard, &record, &ruling, &released, &mut subject);
+                }
+                let own = format!("{}/{name}", resource.namespace().unwrap_or_default());
+                let group = Group { own: &own, target, status, record: &record };
+                subject.findings.extend(group.conflicts(files));
+                if let Some(doubt) = group.doubt(files) {
+                    subject.comparison = Comparison::Impossible(doubt);
+                }
+            }
+            subject.comparison = guard::with_own(subject.comparison, &subject.changes);
         }
         section.findings.sort_by_key(|finding| finding.severity);
         subject.title = if is_fleet { name } else { subject.title };
@@ -103,37 +117,76 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
 fn outliving_approval<'a>(
     resource: &'a Tcaplus,
     guard: &Guard,
-    plan: &Plan,
-    approvals: &Approvals,
+    record: &Record,
+    files: &Compiled,
 ) -> Option<&'a str> {
     let id = resource.spec.approval().filter(|_| guard.approved.is_none())?;
-    let without = guard.rule(plan.clone(), approvals);
-    let with = Guard { approved: Some(id.into()), ..guard.clone() }.rule(plan.clone(), approvals);
-    (!without.is_held && with.kept.changes().len() < without.kept.changes().len()).then_some(id)
+    let without = guard.judge(record, files);
+    (without.id.as_deref() == Some(id) && without.clearance == Clearance::Safe).then_some(id)
 }
 
-/// With a target, the operator judges against the service's tables, and status does not show them all.
-fn blind_spots(resource: &Tcaplus, plan: &Plan) -> Vec<String> {
-    let added = plan.changes().iter().filter(|change| change.rule == Rule::TableAdded);
-    let added = list(added.map(|change| &change.table));
-    let tables = resource.status.iter().flat_map(|status| &status.tables);
-    let is_disputed = |state| matches!(state, TableState::Drifted | TableState::Lost | TableState::Conflict);
-    let disputed = list(tables.filter(|table| table.state.is_some_and(is_disputed)).map(|table| &table.name));
+/// What status says of the table group, beside the tables in the record.
+struct Group<'a> {
+    /// The resource's `NAMESPACE/NAME`.
+    own: &'a str,
+    target: &'a Target,
+    status: &'a TcaplusStatus,
+    record: &'a Record,
+}
 
-    let mut warnings = Vec::new();
-    if resource.spec.target.is_some() && !added.is_empty() {
-        warnings.push(format!(
-            "cannot know whether the table group or its recycle bin already holds {added}, as after an earlier \
-             removal; if so, the operator compares with that table, and may refuse"
-        ));
+impl Group<'_> {
+    /// The group's other tables that the files declare. A live one hides its namesakes in the bin.
+    fn namesakes(&self, files: &Checked) -> Vec<&OtherTable> {
+        let is_new = |table: &str| files.declares(table) && self.record.in_force().table(table).is_none();
+        let mut others = Vec::from_iter(self.status.other_tables.iter().filter(|other| is_new(&other.name)));
+        others.sort_by_key(|other| (&other.name, other.recycled, self.is_anothers(other)));
+        others.dedup_by_key(|other| &other.name);
+        others
     }
-    if !disputed.is_empty() {
-        warnings.push(format!(
-            "cannot know the operator's verdict on {disputed}, since the live table is not as status records \
-             it; see kubectl tcaplus status"
-        ));
+
+    fn is_anothers(&self, table: &OtherTable) -> bool {
+        table.owner.as_deref().is_some_and(|owner| owner != self.own)
     }
-    warnings
+
+    fn conflicts(&self, files: &Checked) -> Vec<Finding> {
+        let taken = self
+            .namesakes(files)
+            .into_iter()
+            .filter(|it| self.is_anothers(it) && it.owner != self.target.adopt_from);
+        Vec::from_iter(taken.map(|table| {
+            Finding::error(format!(
+                "table {} is owned by Tcaplus {}; to take it over, name that in spec.target.adoptFrom",
+                table.name,
+                table.owner.as_deref().unwrap_or_default()
+            ))
+        }))
+    }
+
+    /// Why the operator, which reads the service, may rule otherwise.
+    fn doubt(&self, files: &Checked) -> Option<String> {
+        const TO_KNOW: &str = "deploy the files with spec.suspend: true, and status shows the verdict";
+        let Self { status, record, .. } = self;
+        let in_state =
+            |state| status.tables.iter().filter(move |it| it.state == Some(state)).map(|it| &it.name);
+        let held = status.plan.iter().flat_map(|plan| &plan.changes);
+        let unrecorded = held.filter(|it| it.rule == Rule::RecordLost.id()).map(|it| &it.table);
+        let drifted = list(in_state(TableState::Drifted).chain(unrecorded));
+        if !drifted.is_empty() {
+            return Some(format!("what is live differs from the record for {drifted}; {TO_KNOW}"));
+        }
+        let others = self.namesakes(files).into_iter();
+        let unknown = others.filter(|it| !record.knows(&it.name) || self.is_anothers(it)).map(|it| &it.name);
+        let disputed = in_state(TableState::Conflict).filter(|table| files.declares(table));
+        let unknown = list(BTreeSet::from_iter(unknown.chain(disputed)));
+        if !unknown.is_empty() {
+            return Some(format!(
+                "the table group or its recycle bin already holds {unknown}, and only the service has the schema; {TO_KNOW}"
+            ));
+        }
+        let is_listed = status.record.is_some() && status.other_tables.len() < MOST_TABLES;
+        (!is_listed && files.table_names().any(|table| !record.knows(table)))
+            .then(|| format!("status does not say which tables the group holds; {TO_KNOW}"))
+    }
 }
 
 fn belongs_to(checked: &Checked, resource: &Tcaplus) -> bool {

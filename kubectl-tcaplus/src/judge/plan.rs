@@ -3,14 +3,16 @@
 use std::{
     collections::{HashMap, HashSet},
     path::Path,
+    rc::Rc,
 };
 
-use tcaplus_schema::{Change, Plan, Rule, Schema, Verdict, compare};
+use tcaplus_planner::Record;
+use tcaplus_schema::{Schema, Verdict};
 
 use super::{
     check::{stand_in, subjects, wrong_pin},
     guard, leftovers,
-    policy::{self, Policy},
+    policy::Policy,
     sections::{Identity, Sections, gist, section_of, subject_of},
     target,
 };
@@ -41,20 +43,27 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
         let policy = Policy::of(pair).unwrap_or_else(|| for_plain_files.clone());
         let (files, compared) =
             (Identity::of(pair.new), is_possible.then(|| olds(pair).map(Identity::of).collect()));
-        let ruling = rulings.entry((files, compared.clone(), policy.key())).or_insert_with(|| {
+        let ruling = rulings.entry((files, compared.clone(), policy.clone())).or_insert_with(|| {
             // Its files are judged as the folder that they are, so only its own changes are left.
             let is_stood_in_for = has_stand_in && pair.new.sources().is_none();
             let mut section = if is_stood_in_for { Section::default() } else { section_of(pair.new) };
             let versions = Vec::from_iter([pair.new].into_iter().chain(olds(pair)));
-            let comparison = is_possible
-                .then(|| plan(pair))
-                .flatten()
-                .map(|plan| policy.rule(plan, &versions, &mut section));
-            (sections.find((files, compared, gist(&section)), || section), comparison)
+            let judged = pair.new.compiled().zip(is_possible.then(|| record(pair)).flatten()).map(
+                |(files, record)| {
+                    let ruling = policy.guard.judge(&record, files);
+                    let comparison = guard::show(&ruling, &versions, &mut section);
+                    let comparison =
+                        policy.doubt(&record, files, &ruling).map_or(comparison, Comparison::Impossible);
+                    if matches!(comparison, Comparison::Impossible(_)) {
+                        section.changes.iter_mut().for_each(|change| change.is_approved = false);
+                    }
+                    Rc::new((comparison, record, ruling))
+                },
+            );
+            (sections.find((files, compared, gist(&section)), || section), judged)
         });
         ruling.clone()
     };
-    let mut of_stand_in = Comparison::NotMade;
     for (pair, mut subject) in pairing.pairs.iter().zip(subjects(new)) {
         if let Some(old) = pair
             .predecessor()
@@ -69,23 +78,24 @@ pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) ->
         let obstacle = obstacle(pair, has_plain_files).or_else(|| only_types(pair).filter(|_| !has_tables));
         let (section, ruled) = judge(&mut sections, pair, obstacle.is_none());
         let is_stood_in_for = has_stand_in && pair.new.sources().is_none();
-        let comparison = match (obstacle, ruled) {
+        let comparison = match (obstacle, &ruled) {
             (Some(reason), _) => Comparison::Impossible(reason),
-            (None, Some(comparison)) => comparison,
+            (None, Some(judged)) => judged.0.clone(),
             (None, None) if is_stood_in_for && pair.predecessor().is_some() => {
                 Comparison::Made(Verdict::Safe, None)
             }
             (None, None) => Comparison::NotMade,
         };
-        // Plain files come before manifests.
-        if pair.new.input.declared().is_none() {
-            of_stand_in = comparison.clone();
-        }
-        subject
-            .findings
-            .extend(policy::blind_spot(pair, if is_stood_in_for { &of_stand_in } else { &comparison }));
         add_own(&mut subject, pair, from);
-        subject.comparison = guard::with_own(comparison, &subject.changes);
+        subject.comparison = comparison;
+        if let Some(policy) = Policy::of(pair) {
+            subject.findings.extend(policy.blind_spot());
+            let is_news = !policy.was_approved && pair.new.input.target().is_some_and(Target::recycles);
+            if let Some((_, record, ruling)) = ruled.as_deref().filter(|_| is_news) {
+                guard::approved_deletion(&policy.guard, record, ruling, "", &mut subject);
+            }
+        }
+        subject.comparison = guard::with_own(subject.comparison, &subject.changes);
         sections.add(section, subject);
     }
 
@@ -158,28 +168,20 @@ fn only_types(pair: &Pair<'_>) -> Option<String> {
     })
 }
 
-/// `None` unless every version compiles.
-fn plan(pair: &Pair<'_>) -> Option<Plan> {
-    let new = pair.new.compiled()?;
-    let mut plan = match pair.predecessor() {
-        Some(old) => new.changes_since(old.compiled()?),
-        None => compare(&Schema::default(), &new.schema),
-    };
-    for donor in &pair.donors {
-        let since = new.changes_since(donor.compiled()?);
-        let is_taken_over = |table: &str| {
-            let is_inherited =
-                pair.adopts(donor) && !pair.predecessor().is_some_and(|old| old.declares(table));
-            donor.declares(table) && (pair.gains(table) || is_inherited)
-        };
-        let is_arrival = |change: &&Change| change.rule == Rule::TableAdded && is_taken_over(&change.table);
-        let kept = plan.changes().iter().filter(|change| !is_arrival(change));
-        plan = kept
-            .chain(since.changes().iter().filter(|change| is_taken_over(&change.table)))
-            .cloned()
-            .collect();
+/// The tables that it had, and those that it takes over. `None` unless every old version compiles.
+fn record(pair: &Pair<'_>) -> Option<Record> {
+    let mut parts = Vec::new();
+    if let Some(old) = pair.predecessor() {
+        let (schema, is_own) = (&old.compiled()?.schema, !pair.adopts(old));
+        parts.extend(
+            old.table_names().filter(|table| is_own || pair.new.declares(table)).map(|it| (schema, it)),
+        );
     }
-    Some(plan)
+    for donor in &pair.donors {
+        let schema = &donor.compiled()?.schema;
+        parts.extend(donor.table_names().filter(|table| pair.gains(table)).map(|table| (schema, table)));
+    }
+    Some(Record::starting_from(Schema::gather(parts)))
 }
 
 fn add_own(subject: &mut Subject<'_>, pair: &Pair<'_>, from: &Old<'_>) {

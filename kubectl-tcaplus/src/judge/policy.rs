@@ -1,32 +1,34 @@
-//! The guard that applies between two versions, as far as manifests show it.
+//! The guard that applies between two versions, and what two versions cannot tell about its approval.
 
 use std::collections::HashSet;
 
-use tcaplus_planner::{Approvals, Guard};
-use tcaplus_schema::Plan;
+use tcaplus_planner::{Guard, Record, Ruling};
+use tcaplus_schema::Compiled;
 
-use super::guard;
-use crate::{
-    compile::Checked,
-    finding::Finding,
-    pair::Pair,
-    report::{Comparison, Section, Standing},
-};
+use crate::{finding::Finding, pair::Pair};
 
-#[derive(Clone, Default)]
+/// How often one loss is taken to have come back, when an approval is looked for among its later ids.
+const MOST_RETURNS: usize = 8;
+const WHO_KNOWS: &str = "kubectl tcaplus plan NAME knows";
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Policy {
     pub guard: Guard,
-    /// The old version has the same approval, so the operator may have used it.
-    may_be_spent: bool,
+    /// The old version has the same approval, so it may be spent.
+    pub was_approved: bool,
+    /// The old version may have kept something.
+    kept: bool,
 }
 
 impl Policy {
     /// `None` for plain files.
     pub fn of(pair: &Pair<'_>) -> Option<Self> {
         let guard = pair.new.input.declared()?.guard.clone();
-        let may_be_spent =
-            guard.approved.is_some() && earlier(pair).is_some_and(|old| old.approved == guard.approved);
-        Some(Self { guard, may_be_spent })
+        let adopted = pair.donors.iter().copied().filter(|old| pair.adopts(old));
+        let olds =
+            || pair.predecessor().into_iter().chain(adopted.clone()).filter_map(|old| old.input.resource());
+        let was_approved = guard.approved.is_some() && olds().any(|old| old.guard.approved == guard.approved);
+        Some(Self { guard, was_approved, kept: olds().any(|old| old.guard.keeps) })
     }
 
     /// A folder has what all the resources beside it allow, of those that lack their ConfigMap.
@@ -37,61 +39,51 @@ impl Policy {
                 keeps: all.guard.keeps && one.guard.keeps,
                 rebuild: &all.guard.rebuild & &one.guard.rebuild,
                 approved: all.guard.approved.filter(|id| one.guard.approved.as_ref() == Some(id)),
+                retains: all.guard.retains || one.guard.retains,
             },
-            may_be_spent: all.may_be_spent || one.may_be_spent,
+            was_approved: all.was_approved || one.was_approved,
+            kept: all.kept || one.kept,
         });
         let mut common = common.unwrap_or_default();
         // With more folders than ConfigMaps, one belongs to a resource that is not in sight.
         let config_maps = HashSet::<_>::from_iter(lacking().map(|pair| pair.new.input.config_map()));
-        common.guard.keeps &=
-            pairs.iter().filter(|pair| pair.new.input.declared().is_none()).count() <= config_maps.len();
+        if pairs.iter().filter(|pair| pair.new.input.declared().is_none()).count() > config_maps.len() {
+            (common.guard.keeps, common.guard.approved) = (false, None);
+        }
         common
     }
 
-    /// An approval that may be spent releases nothing, unless to assume that would hide a removal.
-    pub fn rule(&self, plan: Plan, versions: &[&Checked], section: &mut Section<'_>) -> Comparison {
-        let used = Vec::from_iter(self.guard.approved.clone().filter(|_| self.may_be_spent));
-        let (spent, unspent) = (Approvals { used, under_way: None }, Approvals::default());
-        let kept = |approvals| self.guard.rule(plan.clone(), approvals).kept.changes().len();
-        if !self.may_be_spent || kept(&spent) == kept(&unspent) {
-            return guard::rule(plan, &self.guard, &spent, versions, section);
+    /// Why the cluster, which remembers more than the old version, may rule otherwise.
+    pub fn doubt(&self, record: &Record, files: &Compiled, ruling: &Ruling) -> Option<String> {
+        let id = self.guard.approved.as_ref()?;
+        if ruling.is_approved() {
+            return self.was_approved.then(|| {
+                format!("the old version has spec.approvedPlan: {id} too, so it may be spent; {WHO_KNOWS}")
+            });
         }
-        let mut comparison = guard::rule(plan, &self.guard, &unspent, versions, section);
-        if let Comparison::Made(_, Some(approval)) = &mut comparison {
-            approval.standing = Standing::RemovesUnlessSpent;
+        let (mut later, mut next) = (record.clone(), ruling.id.clone());
+        for _ in 0..MOST_RETURNS {
+            let Some(spent) = next else { break };
+            later.spend(&spent);
+            next = self.guard.judge(&later, files).id;
+            if next.as_ref() == Some(id) {
+                return Some(format!(
+                    "{id} approves this only if the same loss has happened before; {WHO_KNOWS}"
+                ));
+            }
         }
-        comparison
+        let is_explained = self.was_approved || self.guard.judge_deletion(record).is_approved();
+        (self.kept && !is_explained && ruling.plan.id().is_none()).then(|| {
+            format!("spec.approvedPlan: {id:.80} is not for this change, and may remove what was kept earlier; {WHO_KNOWS}")
+        })
     }
 
-    pub fn key(&self) -> impl std::hash::Hash + Eq + use<> {
-        let Guard { keeps, rebuild, approved } = self.guard.clone();
-        (keeps, rebuild, approved, self.may_be_spent)
+    /// What `Keep` kept earlier is in neither version.
+    pub fn blind_spot(&self) -> Option<Finding> {
+        (self.kept && !self.guard.keeps).then(|| {
+            Finding::warning(format!(
+                "removalPolicy is no longer Keep, so what was kept earlier will be held; {WHO_KNOWS} what that is"
+            ))
+        })
     }
-}
-
-/// What `Keep` kept earlier is in neither version, and these edits bear on it.
-pub fn blind_spot(pair: &Pair<'_>, of_its_files: &Comparison) -> Option<Finding> {
-    let adopted = pair.donors.iter().copied().filter(|old| pair.adopts(old));
-    let mut olds = pair.predecessor().into_iter().chain(adopted).filter_map(|old| old.input.resource());
-    let new = &pair.new.input.resource().filter(|_| olds.any(|old| old.guard.keeps))?.guard;
-    let was_approved = earlier(pair).is_some_and(|old| old.approved == new.approved);
-    let is_for_this_change =
-        matches!(of_its_files, Comparison::Made(_, Some(approval)) if approval.standing == Standing::Given);
-    let doubt = match &new.approved {
-        Some(id) if !was_approved && !is_for_this_change => {
-            format!(
-                "spec.approvedPlan: {id:.80} is not for this change, and may remove what was kept earlier"
-            )
-        }
-        _ if !new.keeps => {
-            "removalPolicy is no longer Keep, so what was kept earlier will be held".to_owned()
-        }
-        _ => return None,
-    };
-    Some(Finding::warning(format!("{doubt}; kubectl tcaplus plan NAME knows what that is")))
-}
-
-/// An heir starts with a status of its own.
-fn earlier<'a>(pair: &Pair<'a>) -> Option<&'a Guard> {
-    Some(&pair.predecessor().filter(|old| !pair.adopts(old))?.input.resource()?.guard)
 }

@@ -42,7 +42,10 @@ type Key<'a> = (Identity<'a>, Option<Vec<Identity<'a>>>, u64);
 /// Equal for sections that say the same.
 pub fn gist(section: &Section<'_>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    section.changes.iter().for_each(|change| (change.rule, &change.message).hash(&mut hasher));
+    section
+        .changes
+        .iter()
+        .for_each(|change| (change.rule, change.is_approved, &change.message).hash(&mut hasher));
     section.findings.iter().for_each(|finding| finding.message.hash(&mut hasher));
     hasher.finish()
 }
@@ -51,6 +54,8 @@ pub fn gist(section: &Section<'_>) -> u64 {
 pub struct Sections<'a> {
     sections: Vec<Section<'a>>,
     by_key: HashMap<Key<'a>, usize>,
+    /// The section that all the resources and ConfigMaps that are gone share.
+    dropped: Option<usize>,
     subjects: usize,
     notes: Vec<String>,
 }
@@ -76,6 +81,14 @@ impl<'a> Sections<'a> {
     pub fn add_alone(&mut self, section: Section<'a>, subject: Subject<'a>) {
         self.sections.push(section);
         self.add(self.sections.len() - 1, subject);
+    }
+
+    pub fn add_dropped(&mut self, subject: Subject<'a>) {
+        let section = *self.dropped.get_or_insert_with(|| {
+            self.sections.push(Section::default());
+            self.sections.len() - 1
+        });
+        self.add(section, subject);
     }
 
     pub fn note(&mut self, note: String) {

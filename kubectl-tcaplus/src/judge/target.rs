@@ -19,6 +19,7 @@ pub fn changes(old: Option<&Target>, new: &Checked, had: impl Fn(&str) -> bool) 
     let change = |rule, verdict, message: String, place| Change {
         rule,
         verdict,
+        is_approved: false,
         table: None,
         message: Printable(&message).to_string(),
         place,
@@ -105,6 +106,7 @@ pub fn adoption(old: &Checked, new: &Checked) -> Option<Change> {
     Some(Change {
         rule: "tables-adopted",
         verdict: Verdict::Safe,
+        is_approved: false,
         table: None,
         message: format!("{} takes over the tables of {}", new.input.title, old.input.title),
         place: field(new, new.input.target()?.lines.adopt_from),

@@ -31,7 +31,7 @@ pub fn report(f: &mut Formatter<'_>, report: &Report<'_>) -> Result {
     Ok(())
 }
 
-fn finding(f: &mut Formatter<'_>, paths: &Paths, subjects: &[Subject<'_>], finding: &Finding) -> Result {
+fn finding(f: &mut Formatter<'_>, paths: &Paths, subjects: Vec<&Subject<'_>>, finding: &Finding) -> Result {
     let (level, place) = (finding.label(), finding.place.as_deref());
     match (place, place.and_then(|place| position(paths, place))) {
         (Some(Place::File(at, _)), Some(position)) => {

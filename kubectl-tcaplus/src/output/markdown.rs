@@ -12,7 +12,7 @@ use crate::{
     console::count,
     finding::Place,
     outcome::Outcome,
-    report::{Command, Conclusion, Report, Standing, Subject},
+    report::{Command, Conclusion, Report, Standing},
 };
 
 /// GitHub takes 65,536 characters. Bytes are counted here, and some are left for the job to add its own.
@@ -24,7 +24,7 @@ struct Row<'r> {
     /// The worst come first, so that those are never the ones to be cut.
     rank: u8,
     verdict: String,
-    subjects: &'r [Subject<'r>],
+    subjects: String,
     message: &'r str,
     rule: Option<&'static str>,
     place: &'r Place,
@@ -77,7 +77,7 @@ fn rows<'r>(report: &'r Report<'r>) -> Vec<Row<'r>> {
         rows.extend(section.all_findings().map(|(subjects, finding)| Row {
             rank: if finding.is_error() { 0 } else { 3 },
             verdict: finding.label().to_owned(),
-            subjects,
+            subjects: titles(subjects.iter().copied()),
             message: &finding.message,
             rule: None,
             place: finding.place.as_deref().unwrap_or(&subjects[0].place),
@@ -88,8 +88,8 @@ fn rows<'r>(report: &'r Report<'r>) -> Vec<Row<'r>> {
                 Verdict::NeedsApproval => 2,
                 Verdict::Safe => 4,
             },
-            verdict: change.verdict.to_string(),
-            subjects,
+            verdict: change.label(),
+            subjects: titles(subjects),
             message: &change.message,
             rule: Some(change.rule),
             place: &change.place,
@@ -104,7 +104,7 @@ impl Row<'_> {
         let line = self.place.line();
         let place =
             paths.of(line).map_or_else(|| self.place.to_string(), |path| format!("{path}:{}", line.number));
-        let cells = [&titles(self.subjects), self.message, self.rule.unwrap_or_default(), &place].map(cell);
+        let cells = [&*self.subjects, self.message, self.rule.unwrap_or_default(), &place].map(cell);
         format!("| {} | {} |\n", self.verdict, cells.join(" | "))
     }
 }

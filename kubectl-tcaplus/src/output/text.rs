@@ -5,12 +5,12 @@ use std::fmt::{Formatter, Result};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet, renderer::Style};
 use tcaplus_schema::{Files, Printable, Table, Verdict};
 
-use super::wording::{STRICT, endings};
+use super::wording::{STRICT, endings, titles};
 use crate::{
     console::{BAD, GOOD, HELD, STRONG},
     finding::Finding,
     outcome::Outcome,
-    report::{Change, Command, Conclusion, Report, Section},
+    report::{Command, Conclusion, Report, Section},
 };
 
 /// Findings after these get one line each.
@@ -21,9 +21,9 @@ const CONTEXT: usize = 60;
 pub fn report(f: &mut Formatter<'_>, report: &Report<'_>) -> Result {
     for section in &report.sections {
         findings(f, section)?;
-        for (_, Change { verdict, rule, message, place, .. }) in section.all_changes() {
-            change(f, *verdict, rule, message)?;
-            writeln!(f, " {place}")?;
+        for (_, it) in section.all_changes() {
+            change(f, (it.verdict, &it.label()), it.rule, &it.message)?;
+            writeln!(f, " {}", it.place)?;
         }
         for ending in endings(report, section) {
             let style = match (ending.conclusion, ending.conclusion.outcome()) {
@@ -49,13 +49,13 @@ pub fn report(f: &mut Formatter<'_>, report: &Report<'_>) -> Result {
 }
 
 /// The start of a change's line.
-pub fn change(f: &mut Formatter<'_>, verdict: Verdict, rule: &str, message: &str) -> Result {
+pub fn change(f: &mut Formatter<'_>, (verdict, label): (Verdict, &str), rule: &str, message: &str) -> Result {
     let style = match verdict {
         Verdict::Safe => GOOD,
         Verdict::NeedsApproval => HELD,
         Verdict::Incompatible => BAD,
     };
-    write!(f, "  {style}{verdict:14}{style:#}  {} [{}]", Printable(message), Printable(rule))
+    write!(f, "  {style}{label:14}{style:#}  {} [{}]", Printable(message), Printable(rule))
 }
 
 pub fn findings(f: &mut Formatter<'_>, section: &Section<'_>) -> Result {
@@ -63,7 +63,7 @@ pub fn findings(f: &mut Formatter<'_>, section: &Section<'_>) -> Result {
         let (style, level) = if finding.is_error() { (BAD, Level::ERROR) } else { (HELD, Level::WARNING) };
         write!(f, "{style}{}{style:#}: ", finding.label())?;
         if subjects.len() < section.subjects.len() && finding.place.is_none() {
-            write!(f, "{}: ", subjects[0].title)?;
+            write!(f, "{}: ", titles(subjects))?;
         }
         writeln!(f, "{finding}")?;
         let files = section.files.filter(|_| index < SNIPPETS);

@@ -46,6 +46,12 @@ impl Ending<'_> {
             Conclusion::NotCompared => ("not compared", String::new()),
             Conclusion::CannotTell(reason) => ("cannot be compared", format!("; {reason}")),
             Conclusion::Incompatible => ("incompatible", "; no approval releases this".to_owned()),
+            Conclusion::NeedsApproval(Some(Approval { standing: Standing::Manual, .. })) => (
+                "needs a manual step",
+                "; the rebuild is approved, but under Retain the operator deletes no table; set deletionPolicy: \
+                 Recycle, or delete the table in the console"
+                    .to_owned(),
+            ),
             Conclusion::NeedsApproval(approval) => {
                 ("needs approval", format!("; {}", how_to_approve(approval)))
             }
@@ -68,18 +74,7 @@ impl Ending<'_> {
 
 fn how_to_approve(approval: Option<&Approval>) -> String {
     match approval {
-        Some(Approval { id, standing: Standing::Wanted }) => format!("set spec.approvedPlan: {id}"),
-        Some(Approval { id, standing: Standing::Spent }) => format!(
-            "{id} was approved before, and an approval is used once; clear spec.approvedPlan, deploy that, and set it again"
-        ),
-        Some(Approval { id, standing: Standing::RemovesUnlessSpent }) => format!(
-            "the old version has {id} too, and wherever that is not spent it overrides Keep; to keep the data, clear \
-             spec.approvedPlan; to remove it, deploy that and set it again"
-        ),
-        Some(Approval { id, .. }) => format!(
-            "keep it for one more change, and in that one set deletionPolicy: Retain or spec.approvedPlan: {id}"
-        ),
-        None => "keep it for one more change, set deletionPolicy: Retain in that one, and then delete the resource"
-            .to_owned(),
+        Some(Approval { id, .. }) => format!("set spec.approvedPlan: {id}"),
+        None => "give the resource that uses it too, and the report has the id".to_owned(),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tcaplus_schema::{Compiled, Verdict, compile};
+use tcaplus_schema::{Compiled, Verdict, compare, compile};
 
 use crate::support::Project;
 
@@ -100,7 +100,7 @@ fn every_way_to_plan_agrees_with_the_guard() {
         let mut new = old.clone();
         (0..rng.usize(1..4)).for_each(|_| new.edit(&mut rng));
 
-        let plan = new.compiled().changes_since(&old.compiled());
+        let plan = compare(&old.compiled().schema, &new.compiled().schema);
         let code = match plan.verdict() {
             Verdict::Safe => 0,
             Verdict::NeedsApproval => 3,
