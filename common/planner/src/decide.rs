@@ -158,7 +158,7 @@ impl Review {
         let Self { desired, observed, before, mut record, survey, ruling, changes } = self;
         let mut tables = survey.tables;
         let news = tables.iter_mut().filter_map(|table| table.news.take());
-        let applied = changes.iter().map(history::entry).chain(news).collect();
+        let applied = news.chain(changes.iter().map(history::entry)).collect();
         let others = Others::new(&desired, &tables, &observed);
 
         tables.retain(|table| is_worth_recording(table, &observed));

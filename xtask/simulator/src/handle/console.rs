@@ -121,6 +121,11 @@ impl Handle {
         self.cloud().store(name, text);
     }
 
+    /// Deletes a file that no table uses.
+    pub fn delete_file(&self, id: i64) {
+        self.cloud().files.remove(&id);
+    }
+
     /// Gives a stored file another name, as if it had been uploaded under that.
     #[track_caller]
     pub fn rename_file(&self, id: i64, name: &str) {
