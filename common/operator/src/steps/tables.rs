@@ -61,6 +61,7 @@ impl<C: Cluster> Steps<'_, C> {
         }
         rehearse(&service, &self.cluster.memory(), &mut decision).await;
         let sent = match decision.batches() {
+            [] if service.lacks_group() => Ok(()),
             [] => send_copy(&service, &self.cluster.memory(), &mut decision).await,
             _ => {
                 self.write_ahead(&mut decision).await?;

@@ -5,6 +5,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use tcaplus_api::{ABANDONED, Reason, TableNote, Tcaplus, TcaplusStatus};
 
 use crate::{
+    guard::Guard,
     message,
     record::{Record, migration},
     rollout::{Turn, WaitCause},
@@ -44,6 +45,9 @@ pub fn carried_over(resource: &Tcaplus, record: &Record) -> TcaplusStatus {
     // Files that were accepted before there was a target are in force in no database.
     if resource.spec.target.is_some() && status.tables.iter().any(|table| table.state.is_none()) {
         (status.applied_digest, status.tables) = (None, Vec::new());
+    }
+    if resource.spec.target.is_some() && status.record.is_none() {
+        status.deletion_plan = Guard::default().judge_deletion(record).id;
     }
     TcaplusStatus {
         config_map: resource.spec.config_map_name().map(Into::into),

@@ -181,9 +181,10 @@ fn what_keeps_a_group_from_being_made_is_named_in_a_steady_status() {
         rig.add(name, &version(1), settings);
         assert_has!(ready(&rig.lab.await_reason(name, CloudRejected)).1, why);
     }
-    let settled = rig.lab.versions();
+    let conditions = || ["empty", "taken", "hyphen", "cluster"].map(|name| rig.lab.status(name).conditions);
+    let settled = conditions();
     rig.operator.await_reconciles(4);
-    assert_eq!((rig.lab.versions(), new_groups(&rig), rig.cloud.all_tables().len()), (settled, vec![], 0));
+    assert_eq!((conditions(), new_groups(&rig), rig.cloud.all_tables().len()), (settled, vec![], 0));
 
     for name in ["", "two words", "a\nb", &"区".repeat(33)] {
         let spec = json!({ "configMapRef": { "name": "p" }, "target": spec(named(name))["target"] });

@@ -164,11 +164,10 @@ fn a_deletion_never_repeats_a_delete_whose_fate_is_unknown() {
                 old.add(&version(1), policy("Recycle"), Applied);
                 lose_delete(old, gives_up, || old.lab.delete(Tcaplus, "t"));
             })
+            // Once it can no longer arrive, the deletion is one that nobody has approved.
             .then(|new| {
-                await_giving_up(new);
-                new.assert_tables(&["player"], &[]);
-                new.cloud.recycle_table(GROUP, "player");
                 new.lab.await_gone(Tcaplus, "t");
+                new.assert_tables(&["player"], &[]);
                 assert_eq!(new.sent(), [""; 0]);
             });
     }

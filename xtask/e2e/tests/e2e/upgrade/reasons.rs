@@ -18,9 +18,6 @@ fn the_first_release_is_pinned_under_each_of_its_reasons() {
 
 /// A resource had `version(1)` in force when `spoil` brought it to `reason`: once without a target, and once
 /// with one. `then` is given the reason that it has when all is well. Last it is deleted.
-///
-/// A stalled status whose spec was ever edited is also what a resource stored that got its target later and
-/// never passed the guard. So its table is kept, unless status says that it is owned, or it has been `Applied` since.
 fn with_and_without_target(
     name: &str,
     variants: [Variant; 2],
@@ -38,15 +35,8 @@ fn with_and_without_target(
             .then(|new| {
                 new.assert_at_rest(reason);
                 then(new, well);
-                let is_owned = new.before.stored["tables"][0]["owned"] == true
-                    || new.before.status.observed_generation == 1
-                    || ready(&new.lab.status("t")).0 == "Applied";
                 new.delete();
-                match (well, is_owned) {
-                    (Applied, true) => new.assert_tables(&[], &["player"]),
-                    (Applied, false) => new.assert_tables(&["player"], &[]),
-                    _ => new.assert_tables(&[], &[]),
-                }
+                new.assert_tables(&[], if well == Applied { &["player"] } else { &[] });
             });
     }
 }
@@ -117,7 +107,7 @@ fn a_pin_is_met_by_its_files() {
 }
 
 #[test]
-fn a_resource_that_was_edited_to_invalid_files_keeps_its_table() {
+fn a_resource_that_was_edited_to_invalid_files_can_still_be_retired() {
     let spoil = |old: &Rig| old.lab.edit("t", &file("message player {"));
     with_and_without_target("invalid-schema", [External, Owned], InvalidSchema, spoil, |_, _| {});
 }

@@ -145,7 +145,11 @@ impl Rig {
             (&now.source_digest, &now.applied_digest),
             (&before.source_digest, &before.applied_digest)
         );
-        assert_eq!(now.history, before.history);
+        // The first release kept no history, and what it applied becomes the first entry.
+        match &before.history[..] {
+            [] => assert!(now.history.iter().map(|it| &it.digest).eq(&before.applied_digest), "{now:?}"),
+            history => assert_eq!(now.history, history),
+        }
         assert_eq!(json!(self.cloud.all_tables()), json!(self.before.tables));
     }
 
