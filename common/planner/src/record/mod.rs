@@ -164,9 +164,9 @@ impl Record {
         self.facts.copy.as_ref().map(|copy| &copy.file)
     }
 
-    /// That file is gone.
+    /// That file is gone, so another is due.
     pub fn forget_copy(&mut self) {
-        self.facts.copy = None;
+        self.facts.copy.iter_mut().for_each(|copy| copy.essence.clear());
     }
 
     /// How many tables to expect.
