@@ -46,7 +46,7 @@ pub use status::{
 };
 pub use tables::{
     calls::{Batch, Call, Reply},
-    marks::{marked_owner, without_file_prefix},
+    marks::{is_record_file, marked_owner, without_file_prefix},
     observed::{Fault, Health, ListedTable, Observed},
     ownership::{needs_bin, needs_schemas},
     recall::{RecordCopy, needs_copies, recall},

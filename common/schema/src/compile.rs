@@ -55,7 +55,7 @@ impl Compiled {
         }
         if !differing.is_empty() {
             let target = of(target, &differing).without_memory();
-            for upload in upload::rendered(&target, &self.sources, prefix) {
+            for upload in upload::rendered(&target, &[&self.sources], prefix) {
                 check_rendered(&upload, &target)?;
                 uploads.push(upload);
             }
@@ -108,6 +108,18 @@ pub fn compile(files: &Files) -> Result<Compiled, Invalid> {
     }
     let (warnings, sources) = (report.finish(&sources), Sources::new(&sources, &units, homes, extenders));
     Ok(Compiled { schema, warnings, extensions, sources, positions: OnceLock::new() })
+}
+
+/// Writes every table of `schema` as text, in as few sets as its types allow. The tables' options are spelt as in the
+/// last of `versions` that has them.
+///
+/// # Errors
+///
+/// The text would not compile to that schema.
+pub fn render(schema: &Schema, versions: &[Compiled]) -> Result<Vec<Upload>, Invalid> {
+    let uploads = upload::rendered(schema, &Vec::from_iter(versions.iter().map(|it| &it.sources)), "");
+    uploads.iter().try_for_each(|upload| check_rendered(upload, schema))?;
+    Ok(uploads)
 }
 
 fn check_rendered(upload: &Upload, target: &Schema) -> Result<(), Invalid> {

@@ -64,7 +64,7 @@ mod syntax;
 mod text;
 mod upload;
 
-pub use compile::{Compiled, compile};
+pub use compile::{Compiled, compile, render};
 pub use diagnostic::{Diagnostic, Invalid, Location, Severity};
 pub use files::Files;
 pub use guard::{Change, Keep, Plan, Rule, Verdict, compare};

@@ -67,7 +67,10 @@ async fn fetch(group: tcaplus_tencent::Group) -> Result<Group> {
         // A mistyped id looks just like an empty group.
         group.name().await?;
     }
-    let live = live.into_iter().filter(|table| !table.is_recycled());
+    let live = live.into_iter().filter(|table| !table.is_recycled()).map(|mut table| {
+        table.files.retain(|file| !tcaplus_planner::is_record_file(&file.name));
+        table
+    });
     let (listed, others): (Vec<_>, Vec<_>) =
         live.partition(|it| !it.files.is_empty() && it.files.iter().all(is_proto));
 

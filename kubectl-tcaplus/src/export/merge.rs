@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tcaplus_schema::{Files, Plan, Schema, Severity, compare, compile};
+use tcaplus_schema::{Files, Plan, Schema, Severity, compare, compile, render};
 use tcaplus_tencent::FileContent;
 
 use super::{live::Version, names};
@@ -28,8 +28,39 @@ struct Choice {
     schema: Schema,
 }
 
-/// Takes the newest version whole, and of each older one what its tables still need.
+/// The authors' own text where that will do. A table that keeps what its files lack is in no such text.
 pub fn merge(versions: &[Version]) -> Merged {
+    let has_kept = versions.iter().flat_map(|version| &version.files).any(|file| names::is_rendered(file));
+    has_kept.then(|| rendered(versions)).flatten().unwrap_or_else(|| as_written(versions))
+}
+
+/// `None` if one type has several shapes, or some files do not compile.
+fn rendered(versions: &[Version]) -> Option<Merged> {
+    let compiled =
+        versions.iter().rev().map(|version| compile(&named(version, key).into_iter().collect()).ok());
+    let compiled: Vec<_> = compiled.collect::<Option<_>>()?;
+    let parts = versions.iter().rev().zip(&compiled);
+    let live = Schema::gather(
+        parts.flat_map(|(version, it)| version.tables.iter().map(|table| (&it.schema, &**table))),
+    );
+    let tables = versions.iter().map(|version| version.tables.len()).sum();
+    let [upload] = &render(&live, &compiled).ok().filter(|_| live.tables().len() == tables)?[..] else {
+        return None;
+    };
+    let names = upload.files.iter().enumerate();
+    let names = Vec::from_iter(
+        names.map(|(index, it)| (format!("{}.proto", it.name), format!("tables-{index}.proto"))),
+    );
+    let files = upload.files.iter().zip(&names);
+    let files =
+        files.map(|(file, (_, name))| (name.clone(), names::with_imports(file.text.as_bytes(), &names)));
+    let note =
+        "a table keeps what its files lacked, so the files are written from the schema, without comments";
+    Some(Merged { files: files.collect(), tables, notes: [note.into()].into(), ..Merged::default() })
+}
+
+/// Takes the newest version whole, and of each older one what its tables still need.
+fn as_written(versions: &[Version]) -> Merged {
     let mut merged = Merged::default();
     let mut choice = Choice { folder: Folder::new(), schema: Schema::default() };
     let mut live = BTreeSet::new();

@@ -18,6 +18,12 @@ pub fn own(file: &FileContent) -> String {
     without_file_prefix(&stored).map(Into::into).unwrap_or(stored)
 }
 
+/// Whether an operator wrote it from a schema.
+pub fn is_rendered(file: &FileContent) -> bool {
+    let hash = without_file_prefix(&file.name).and_then(|name| name.strip_prefix("kept")?.split_once('_'));
+    hash.is_some_and(|(hash, _)| hash.len() == 8 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
+}
+
 /// A ConfigMap key, which is also one plain part of a path on every system.
 pub fn key(own: &str) -> String {
     let is_plain = |key: &String| {

@@ -94,8 +94,8 @@ impl Check<'_> {
             (Some("string"), Some(Scalar::Text(text))) => {
                 let allowed =
                     Vec::from_iter(schema.enum_.iter().flatten().filter_map(|json| json.0.as_str()));
-                match forms::broken(field, text, schema) {
-                    Some(form) => form.to_owned(),
+                match forms::of_text(field, text, schema) {
+                    Some(fault) => return self.add(node, Finding::error(format!("{field} {fault}"))),
                     None if allowed.is_empty() || allowed.contains(&text) => return,
                     None => allowed.join(" or "),
                 }
@@ -120,11 +120,11 @@ impl Check<'_> {
         if let Some(known) = &schema.properties {
             self.names(node, &format!("{field}."), &Vec::from_iter(known.keys().map(String::as_str)));
         }
-        if let Some((at, fault)) = forms::of_selector(field, node) {
+        if let Some((at, fault)) = forms::of_map(node, schema) {
             self.add(at, Finding::error(format!("{field}: {fault}")));
         }
         for name in schema.required.iter().flatten().filter(|name| node.get(name).is_none()) {
-            self.add(node, Finding::warning(format!("{field}.{name} is missing, and the CRD requires it")));
+            self.add(node, Finding::error(format!("{field}.{name} is missing, and the CRD requires it")));
         }
         for (name, (_, value)) in node.members().into_iter().flatten() {
             let inner = match &schema.additional_properties {
@@ -136,6 +136,11 @@ impl Check<'_> {
     }
 
     fn list(&mut self, node: Node<'_>, field: &str, schema: &Schema) {
+        if let Some(most) =
+            schema.max_items.filter(|most| node.items().into_iter().flatten().count() as i64 > *most)
+        {
+            self.add(node, Finding::error(format!("{field} may have at most {most} items")));
+        }
         if let Some(JSONSchemaPropsOrArray::Schema(inner)) = &schema.items {
             for (index, item) in node.items().into_iter().flatten().enumerate() {
                 self.value(item, &format!("{field}[{index}]"), inner);

@@ -1,4 +1,7 @@
-//! What the CRD's patterns and rules ask of a value, in words.
+//! The patterns, limits and rules of the CRD's own schema.
+//!
+//! kube can run CEL, but that brings a parser generator's runtime into the build, and compiles a rule's pattern anew
+//! for each value. Nearly every rule is one pattern, so the pattern is read out of the rule.
 
 use std::{cell::RefCell, collections::HashMap};
 
@@ -6,68 +9,104 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSche
 use kubectl_tcaplus::manifest::Node;
 use regex::Regex;
 
-use crate::object_name;
-
-const LABELS: &str = "spec.rollout.after.matchLabels";
-const EXPRESSIONS: &str = "spec.rollout.after.matchExpressions";
-const LABEL_KEY: &str = "a label key, such as wave or example.com/wave";
-const LABEL_VALUE: &str = "a label value: up to 63 letters and digits, with '-', '_' and '.' between them";
+const OF_TEXT: &str = "self.matches('";
+const OF_KEYS: &str = "self.all(key, key.matches('";
+const OF_OPERATOR: &str = "(self.operator in ['In', 'NotIn']) ==";
 
 thread_local! {
     static PATTERNS: RefCell<HashMap<String, Regex>> = RefCell::default();
 }
 
-/// The form that a text should have, if it has not. The ids of a target are left alone: a base or a template
-/// often holds a placeholder there.
-pub fn broken(field: &str, text: &str, schema: &Schema) -> Option<&'static str> {
-    let form = match field.split('[').next()? {
-        "spec.target.adoptFrom" => return (!is_reference(text)).then_some("NAMESPACE/NAME"),
-        "spec.target.tableGroupName" => "1 to 32 letters, digits, Chinese characters, '_' and '-'",
-        "spec.rebuild" => "a table's name, without its package",
-        "spec.rollout.soak" => "a duration in h, m, s and ms, such as 10m or 1h30m",
-        EXPRESSIONS if field.ends_with(".key") => LABEL_KEY,
-        EXPRESSIONS => LABEL_VALUE,
-        other if other.starts_with(LABELS) => LABEL_VALUE,
-        _ => return None,
-    };
-    let lengths = schema.min_length.unwrap_or(0)..=schema.max_length.unwrap_or(i64::MAX);
-    let fits = lengths.contains(&(text.chars().count() as i64));
-    (!fits || schema.pattern.as_ref().is_some_and(|pattern| !matches(pattern, text))).then_some(form)
+/// What a text must be, if it is not.
+pub fn of_text(field: &str, text: &str, schema: &Schema) -> Option<String> {
+    let (length, least) = (text.chars().count() as i64, schema.min_length.unwrap_or(0));
+    if let Some(most) = schema.max_length.filter(|most| length > *most) {
+        return Some(format!("must have at most {most} characters"));
+    }
+    if length < least || schema.pattern.as_ref().is_some_and(|pattern| !matches(pattern, text)) {
+        let pattern = || format!("must match {}", schema.pattern.as_deref().unwrap_or_default());
+        return Some(in_words(field).map_or_else(pattern, |form| format!("must be {form}")));
+    }
+    rules(schema, OF_TEXT).find(|(rest, _)| !matches(pattern(rest), text)).map(|(_, message)| message.into())
 }
 
-/// What is wrong with a map inside a label selector, and where.
-pub fn of_selector<'d>(field: &str, map: Node<'d>) -> Option<(Node<'d>, String)> {
-    if field == LABELS {
-        let (name, (key, _)) = map.members()?.into_iter().find(|(name, _)| !is_label_key(name))?;
-        return Some((key, format!("\"{name:.80}\" is not {LABEL_KEY}")));
+/// What is wrong with a map as a whole, and where.
+pub fn of_map<'d>(map: Node<'d>, schema: &Schema) -> Option<(Node<'d>, String)> {
+    if let Some(most) = schema.max_properties {
+        let members = map.members()?;
+        if members.len() as i64 > most {
+            return Some((map, format!("it may have at most {most} keys")));
+        }
     }
-    let operator = map.get("operator").filter(|_| field.starts_with(EXPRESSIONS))?.text()?;
+    for (rest, message) in rules(schema, OF_KEYS) {
+        if let Some((name, (key, _))) =
+            map.members()?.into_iter().find(|(name, _)| !matches(pattern(rest), name))
+        {
+            return Some((key, format!("{message}, and \"{name:.80}\" is not")));
+        }
+    }
+    let (_, message) = rules(schema, OF_OPERATOR).next()?;
     let has_values =
         map.get("values").and_then(Node::items).is_some_and(|mut values| values.next().is_some());
-    match (operator, has_values) {
-        ("In" | "NotIn", false) => Some((map, format!("{operator} needs values"))),
-        ("Exists" | "DoesNotExist", true) => Some((map, format!("{operator} takes no values"))),
+    match (map.get("operator")?.text()?, has_values) {
+        ("In" | "NotIn", false) | ("Exists" | "DoesNotExist", true) => Some((map, message.into())),
         _ => None,
     }
 }
 
-fn is_reference(text: &str) -> bool {
-    text.split_once('/')
-        .is_some_and(|(namespace, name)| is_name(namespace) && !namespace.contains('.') && is_name(name))
+/// For the patterns that are hard to read.
+fn in_words(field: &str) -> Option<&'static str> {
+    Some(match field.split('[').next()? {
+        "spec.rebuild" => "a table's name, without its package",
+        "spec.rollout.soak" => "a duration in h, m, s and ms, such as 10m or 1h30m",
+        "spec.rollout.after.matchExpressions" if field.ends_with(".key") => {
+            "a label key, such as example.com/wave"
+        }
+        other if other.starts_with("spec.rollout.after.") => "a label value",
+        _ => return None,
+    })
 }
 
-fn is_label_key(text: &str) -> bool {
-    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
-    prefix.is_none_or(is_name) && matches("^[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$", name)
+/// The rest of each rule that starts so, and its message.
+fn rules<'s>(schema: &'s Schema, start: &'static str) -> impl Iterator<Item = (&'s str, &'s str)> {
+    let all = schema.x_kubernetes_validations.iter().flatten();
+    all.filter_map(move |it| Some((it.rule.strip_prefix(start)?, it.message.as_deref()?)))
 }
 
-fn is_name(text: &str) -> bool {
-    object_name::fault(text).is_none()
+fn pattern(rest: &str) -> &str {
+    rest.split('\'').next().unwrap_or_default()
 }
 
 fn matches(pattern: &str, text: &str) -> bool {
     PATTERNS.with_borrow_mut(|known| {
-        let compile = || Regex::new(pattern).expect("the CRD's patterns are valid");
-        known.entry(pattern.to_owned()).or_insert_with(compile).is_match(text)
+        if !known.contains_key(pattern) {
+            known.insert(pattern.into(), Regex::new(pattern).expect("the CRD's patterns are valid"));
+        }
+        known[pattern].is_match(text)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    fn collect<'v>(value: &'v Value, rules: &mut Vec<&'v str>) {
+        rules.extend(value["rule"].as_str());
+        let inner = value.as_object().into_iter().flat_map(|map| map.values());
+        inner.chain(value.as_array().into_iter().flatten()).for_each(|inner| collect(inner, rules));
+    }
+
+    /// The manifest reader has the one that is left, and `plan` judges those that compare with `oldSelf`.
+    #[test]
+    fn every_rule_of_the_crd_has_a_known_form() {
+        let (crd, mut rules) = (serde_json::to_value(tcaplus_api::crd()).unwrap(), Vec::new());
+        collect(&crd, &mut rules);
+        rules.retain(|it| {
+            !it.contains("oldSelf")
+                && ![OF_TEXT, OF_KEYS, OF_OPERATOR].iter().any(|start| it.starts_with(start))
+        });
+        assert_eq!(rules, ["has(self.configMapTemplate) != has(self.configMapRef)"]);
+    }
 }

@@ -130,7 +130,7 @@ fn obstacle(pair: &Pair<'_>, has_plain_files: bool) -> Option<String> {
         && old.input.target().is_some_and(Target::recycles)
     {
         return Some(format!(
-            "in another namespace it would replace {}, and recycle its tables; give -n",
+            "in another namespace it would replace {}, and not have its tables; give -n",
             old.input.title
         ));
     }

@@ -138,7 +138,7 @@ fn a_manifest_is_followed_and_missed_in_the_same_way() {
     let plan = |paths| project.try_sh(&format!("kubectl-tcaplus plan --from main {paths}"));
     project.sh("rm realms/2.yaml");
     for paths in ["realms", "realms/*.yaml", "realms/2.yaml", "-R ."] {
-        plan(paths).expect(3, "Tcaplus r2 at main is only in the old version");
+        plan(paths).expect(0, "Tcaplus r2 at main").expect(0, "stay live and billed: player");
     }
     project.sh("rm -r realms").write("deploy/all.yaml", realm(1, GOLD) + &realm(2, GOLD));
     plan("deploy").expect(0, "no changes");

@@ -64,7 +64,7 @@ fn a_pin_must_match_but_another_checksum_is_opaque() {
     };
     check(digest.trim()).expect(0, "1 table");
     check("release-7").expect(0, "1 table");
-    check("sha256:00").expect(1, &format!("pins sha256:00, but the files are {digest}"));
+    check("sha256:00").expect(1, &format!("pins sha256:00, and the files have {}", digest.trim()));
 }
 
 #[test]

@@ -21,27 +21,30 @@ fn plan(old: &str, new: &str, flags: &str) -> Run {
 }
 
 #[test]
-fn a_prune_that_would_recycle_tables_needs_approval_beforehand() {
+fn a_prune_recycles_tables_only_if_that_was_approved_beforehand() {
     let old = |spec: &str| files(GOLD) + &realm("a", spec);
     let recycling = target(1, RECYCLE);
-    for new in
-        [files(GOLD), files(GOLD) + &realm("b", &recycling), "# none".to_owned(), "kind: Secret".to_owned()]
-    {
-        let held = plan(&old(&recycling), &new, " -o json")
-            .expect(3, "a prune moves its tables (player) to the recycle bin");
-        let id = held.json()["id"].as_str().unwrap().to_owned();
-        plan(&old(&format!("{recycling}, approvedPlan: {id}")), &new, "").expect(0, "approved");
-        plan(&old(&format!("{recycling}, approvedPlan: plan-0")), &new, "")
-            .expect(3, "deletionPolicy: Retain");
+    for new in [files(GOLD), "# none".to_owned(), "kind: Secret".to_owned()] {
+        let unapproved = plan(&old(&recycling), &new, "").expect(0, "stay live and billed: player");
+        let id = &unapproved.stdout[unapproved.stdout.find("plan-").unwrap()..][..21];
+        let approving = old(&format!("{recycling}, approvedPlan: {id}"));
+        plan(&old(&recycling), &approving, " --strict").expect(0, "will move player to the recycle bin");
+        plan(&old(&recycling), &approving.replace(GOLD, "int64 gold = 2; int64 gems = 3;"), "")
+            .expect(0, "spends it");
+        plan(&approving, &new, " --strict")
+            .expect(0, "moves player to the recycle bin")
+            .expect(0, "approved");
+        plan(&old(&format!("{recycling}, approvedPlan: plan-0")), &new, "").expect(0, "is not approved");
+        plan(&old(&target(1, "deletionPolicy: Ephemeral")), &new, "").expect(0, "unasked");
         plan(&old(&target(1, "")), &new, "").expect(0, "only in the old version; under Retain");
     }
-    plan(&realm("a", &recycling), "", "").expect(3, "recycle bin");
+    plan(&realm("a", &recycling), "# none", "").expect(2, "its tables are not known");
     let moved =
         |namespace| old(&recycling).replace("metadata: {", &format!("metadata: {{namespace: {namespace}, "));
-    plan(&moved("x"), &moved("y"), "").expect(3, "recycle bin");
+    plan(&moved("x"), &moved("y"), "").expect(0, "stay live");
     plan(&old(&recycling), &moved("y"), "").expect(2, "give -n");
     plan(&old(&recycling), &moved("y"), " -n y").expect(0, "no changes");
-    plan(&old(&recycling), &moved("y"), " -n x").expect(3, "recycle bin");
+    plan(&old(&recycling), &moved("y"), " -n x").expect(0, "stay live");
 }
 
 #[test]
@@ -52,7 +55,6 @@ fn a_render_that_printed_nothing_does_not_pass() {
         .pipe("", "plan --from old.yaml -")
         .expect(1, "no key ends in");
     plan(&(files(GOLD) + &realm("a", &target(1, ""))), "", "").gives_up(&["is empty", "comment"]);
-    plan(&(files(GOLD) + &realm("a", &target(1, RECYCLE))), "", "").expect(3, "recycle bin");
 }
 
 #[test]

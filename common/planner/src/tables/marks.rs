@@ -78,6 +78,11 @@ pub fn without_file_prefix(name: &str) -> Option<&str> {
     rest.strip_prefix('r').unwrap_or(rest).strip_prefix('_')
 }
 
+/// Whether a stored file is the copy of some resource's record.
+pub fn is_record_file(name: &str) -> bool {
+    split_signature(name).is_some_and(|(_, rest)| rest.starts_with("record"))
+}
+
 /// Whether a table's file was uploaded together with a copy of the record.
 pub(crate) fn came_with_record(name: &str) -> bool {
     split_signature(name).is_some_and(|(_, rest)| rest.starts_with("r_"))

@@ -24,7 +24,7 @@ pub struct Upload {
 }
 
 /// Renders every table of `schema`, in as few sets as its versions of one name allow.
-pub(crate) fn rendered(schema: &Schema, sources: &Sources, prefix: &str) -> Vec<Upload> {
+pub(crate) fn rendered(schema: &Schema, sources: &[&Sources], prefix: &str) -> Vec<Upload> {
     let written = Written::read(sources);
     let mut sets: Vec<(Vec<&str>, HashMap<String, TypeId>)> = Vec::new();
     for table in schema.tables() {

@@ -27,7 +27,7 @@ pub struct Written {
 
 impl Written {
     /// Few edits need this, so the files are parsed again and compiling pays nothing for it.
-    pub fn read(sources: &Sources) -> Self {
+    pub fn read(sources: &[&Sources]) -> Self {
         fn texts<'s>(settings: &'s [ast::Setting<'_>]) -> impl Iterator<Item = (&'s str, &'s Vec<u8>)> {
             settings.iter().filter_map(|setting| match &setting.value {
                 ast::Value::Bytes(text) => Some((setting.name.last_part(), text)),
@@ -35,7 +35,7 @@ impl Written {
             })
         }
         let mut written = Self::default();
-        for (id, source) in sources.iter() {
+        for (id, source) in sources.iter().flat_map(|sources| sources.iter()) {
             let Some(tree) = syntax::parse(id, &source.text, &mut Report::default()) else { continue };
             let (package, mut names) =
                 (tree.package.as_ref().map_or("", |name| &name.text), Vec::<String>::new());

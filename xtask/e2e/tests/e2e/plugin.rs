@@ -81,7 +81,7 @@ fn a_tree_its_config_map_and_the_operator_have_one_digest_and_one_verdict(varian
 }
 
 #[test]
-fn the_plugin_says_what_it_cannot_know_of_a_table_that_comes_back() {
+fn a_table_that_comes_back_is_judged_by_what_the_record_has_of_it() {
     let (lab, cloud) = (Lab::shared(), Simulator::start());
     lab.add_credentials();
     let _operator = lab.start(External, &format!("--tencent-endpoint {}", cloud.endpoint()));
@@ -95,9 +95,9 @@ fn the_plugin_says_what_it_cannot_know_of_a_table_that_comes_back() {
 
     let indexed = with_guild("option (tcaplusservice.tcaplus_index) = \"by_id(id)\";");
     fs::write(lab.dir().join("game.proto"), &indexed["game.proto"]).unwrap();
-    let planned = lab.plugin("plan t game.proto --strict", "");
+    let planned = lab.plugin("plan t game.proto", "");
     assert_eq!(planned.status.code(), Some(1));
-    assert_has!(said(&planned), "cannot know", "already holds guild");
+    assert_has!(said(&planned), "incompatible", "guild");
     lab.submit("t", &indexed, IncompatibleChange);
 
     let spec = json!({ "configMapTemplate": { "name": "t", "data": without }, "target": target("2") });

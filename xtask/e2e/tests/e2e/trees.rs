@@ -60,7 +60,7 @@ fn files_of_one_base_name_upload_read_back_and_survive_a_restart(variant: Varian
 
     // With status lost, only the files that are read back can show the retype.
     restarted.stop();
-    lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": null, "schema": null } }));
+    lab.patch(Tcaplus, "t/status", json!({ "status": { "tables": null, "record": null } }));
     let retyped = tree("string count = 1; bool bound = 2;");
     lab.edit("t", &retyped);
     let _operator = restarted.twin().ready();

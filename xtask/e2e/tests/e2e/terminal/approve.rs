@@ -18,29 +18,48 @@ fn deploy(lab: &Lab, approved_plan: Option<&str>) {
 }
 
 #[test]
-fn a_spent_approval_is_shown_and_given_anew() {
-    let (lab, operator) = running(External, "");
-    let id = hold(&lab);
+fn a_loss_that_comes_again_has_a_new_id() {
+    let (lab, _operator) = running(External, "");
+    let first = hold(&lab);
     plugin(&lab, "approve t --yes", 0);
     lab.await_verdict("t", &version(0), Accepted);
     lab.submit("t", &version(1), Accepted);
-    assert_has!(plugin(&lab, "status t", 0), format!("{id}, spent"));
+    assert_has!(plugin(&lab, "status t", 0), format!("{first}, spent"));
     save(&lab, &version(0));
-    assert_has!(plugin(&lab, "plan t game.proto", 3), "used once");
+    let planned = plugin(&lab, "plan t game.proto", 3);
 
-    assert_eq!(hold(&lab), id);
+    let second = hold(&lab);
+    assert_ne!(second, first);
+    assert_has!(planned, second);
     ended(lab.plugin("approve t", "n\n"), 3);
-    assert_eq!(approval(&lab), id);
+    assert_eq!(approval(&lab), first);
+    plugin(&lab, "approve t --yes", 0);
+    lab.await_verdict("t", &version(0), Accepted);
+}
 
-    // It is set again only once an operator has seen it cleared.
-    operator.stop();
-    std::thread::scope(|scope| {
-        let approving = scope.spawn(|| plugin(&lab, "approve t --yes", 0));
-        until("the approval to be cleared", || approval(&lab).is_null());
-        let _operator = operator.twin().ready();
-        approving.join().unwrap();
-        lab.await_verdict("t", &version(0), Accepted);
-    });
+#[test]
+fn a_deletion_is_approved_by_its_id_and_names_what_goes_and_what_stays() {
+    let (lab, cloud, _operator) = with_cloud(External);
+    let both = file(table("player", &fields(1)) + &table("guild", ""));
+    lab.add(External, "t", &both, json!({ "target": target("1") }));
+    lab.await_reason("t", Applied);
+    lab.submit("t", &version(1), ApprovalRequired);
+    plugin(&lab, "approve t --yes", 0);
+    lab.await_verdict("t", &version(1), Applied);
+    lab.patch_spec("t", json!({ "target": { "deletionPolicy": "Recycle" } }));
+    let id = lab.await_reason("t", Applied).deletion_plan.unwrap();
+    assert_has!(plugin(&lab, "status t", 0), format!("unless {id} is approved"));
+    assert_has!(plugin(&lab, "approve t --yes", 0), "nothing to approve");
+
+    let (going, staying) = ("player to the recycle bin", "stay live and billed: guild");
+    assert_has!(plugin(&lab, &format!("approve t --yes --plan {id}"), 0), going, staying);
+    lab.await_reason("t", Applied);
+    save(&lab, &version(1));
+    assert_has!(plugin(&lab, "plan t game.proto", 0), going, staying);
+    assert_has!(plugin(&lab, "status t", 0), "the deletion plan", going, staying);
+    lab.delete(Tcaplus, "t");
+    lab.await_gone(Tcaplus, "t");
+    assert_eq!(["player", "guild"].map(|it| cloud.counts("1", it).deletes.received), [1, 0]);
 }
 
 #[test]
@@ -86,11 +105,9 @@ fn a_field_that_helm_sets_without_server_side_apply_is_left_to_it_too() {
 #[test]
 fn a_plan_for_files_that_are_gone_is_not_approved() {
     let (lab, operator) = running(External, "");
-    lab.patch_spec("t", json!({ "removalPolicy": "Keep" }));
-    lab.submit("t", &file(table("player", "int64 gems = 9;")), ApprovalRequired);
+    hold(&lab);
     operator.stop();
-    // The same id would remove what this rollback is to keep.
-    lab.edit("t", &version(0));
+    lab.edit("t", &version(2));
     assert_has!(plugin(&lab, "approve t --yes", 2), "has not seen");
     lab.delete(ConfigMap, "t");
     plugin(&lab, "approve t --yes", 2);
@@ -106,24 +123,4 @@ fn it_needs_no_right_to_read_the_config_map() {
     until("the role", || lab.try_kubectl("get tcaplus t --as approver", "").status.success());
     plugin(&lab, "approve t --yes --as approver", 0);
     lab.await_verdict("t", &version(0), Accepted);
-}
-
-#[test]
-fn removing_what_is_kept_does_not_withdraw_an_approval_that_is_still_needed() {
-    let (lab, _operator) = running(External, "");
-    let tables = |guild: &str, player: &str| file(table("guild", guild) + &table("player", player));
-    lab.patch_spec("t", json!({ "removalPolicy": "Keep" }));
-    lab.submit("t", &tables(&fields(1), &fields(1)), Accepted);
-    lab.patch_spec("t", json!({ "suspend": true }));
-    let held = lab.submit("t", &tables("", "int64 gems = 9;"), ApprovalRequired).plan.unwrap().id.unwrap();
-    plugin(&lab, "approve t --yes", 0);
-    let removal = lab.await_reason("t", Suspended).plan.unwrap().id.unwrap();
-
-    let remove = format!("approve t --yes --plan {removal}");
-    assert_has!(plugin(&lab, &remove, 1), "would withdraw");
-    assert_eq!(approval(&lab), held);
-    lab.patch_spec("t", json!({ "suspend": null }));
-    lab.await_reason("t", Accepted);
-    plugin(&lab, &remove, 0);
-    lab.await_status("t", |status| status.retained.is_empty());
 }

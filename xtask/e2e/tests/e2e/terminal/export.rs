@@ -167,3 +167,28 @@ fn it_goes_through_the_proxy_and_names_a_wrong_one() {
     ended(through(&tunnel.addr.to_string()), 0);
     assert!(!tunnel.take_requests().is_empty());
 }
+
+#[test]
+fn a_table_that_keeps_a_field_comes_back_in_files_that_match_every_table() {
+    let (lab, cloud, _operator) = with_cloud(External);
+    let with = |more: &str| {
+        let item = "message Item { int32 count = 1; }\n";
+        file(format!(
+            "{item}{}{}",
+            table("guild", "Item item = 2;"),
+            table("player", &format!("Item item = 2; {more}"))
+        ))
+    };
+    lab.add(
+        External,
+        "t",
+        &with("int64 gold = 3;"),
+        json!({ "target": target("1"), "removalPolicy": "Keep" }),
+    );
+    lab.await_reason("t", Applied);
+    lab.submit("t", &with("int64 gems = 4;"), Applied);
+
+    assert_has!(export(&lab.dir(), &cloud, 0), "written from the schema");
+    assert_has!(exported(&lab.dir())["tables-0.proto"], "gold", "gems", "guild");
+    assert_has!(plugin(&lab, "plan t out", 0), "no changes");
+}

@@ -1,5 +1,6 @@
 //! kubectl-tcaplus through the life of a release. Whatever calls TcaplusDB here calls the simulator.
 
+mod agreement;
 mod approve;
 mod export;
 mod fleet;

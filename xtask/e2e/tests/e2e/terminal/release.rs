@@ -17,13 +17,12 @@ fn plan_gives_the_operators_verdict_under_keep_and_rebuild() {
     lab.patch_spec("t", json!({ "removalPolicy": "Keep" }));
     agree(&player("int64 gold = 8;"), 0, Accepted);
     assert!(agree(&player(""), 0, Accepted).is_string());
-    agree(&player("int64 gems = 9;"), 3, ApprovalRequired);
-    assert_has!(plugin(&lab, "plan t game.proto", 3), "put back `int64 gold = 8;`");
+    assert!(agree(&player("int64 gems = 9;"), 0, Accepted).is_string());
     agree(&player("string note = 8;"), 1, IncompatibleChange);
 
     lab.patch_spec("t", json!({ "rebuild": ["player"] }));
     let id = agree(&player("string note = 8;"), 3, ApprovalRequired);
-    lab.submit("t", &player(""), Accepted);
+    lab.submit("t", &player("int64 gems = 9;"), Accepted);
     lab.patch_spec("t", json!({ "approvedPlan": id }));
     assert_has!(plugin(&lab, "plan t game.proto", 0), "[table-rebuilt]", "approved");
     lab.submit("t", &player("string note = 8;"), Accepted);
@@ -108,11 +107,10 @@ fn plan_counts_an_approval_in_the_cluster_that_the_manifests_do_not_replace() {
 }
 
 #[test]
-fn status_shows_a_stall_beside_a_ready_that_an_outdated_crd_has_left_true() {
-    let (lab, operator) = running(External, "");
-    operator.stop();
-    let conditions = [condition("Ready", "Accepted", 1), condition("Stalled", "CrdOutdated", 1)];
-    let patch = json!({ "status": { "conditions": conditions } });
-    lab.kubectl(&format!("patch tcaplus t --subresource=status --type=merge -p {patch}"));
-    assert_has!(plugin(&lab, "status t", 0), "not ready (CrdOutdated)", "do what the message above says");
+fn status_shows_a_suspended_realm_that_has_nothing_to_do() {
+    let (lab, _operator) = running(External, "");
+    lab.patch_spec("t", json!({ "suspend": true }));
+    lab.await_reason("t", Accepted);
+    assert_has!(plugin(&lab, "status t", 0), "Suspended:", "unset spec.suspend");
+    assert_has!(plugin(&lab, "status", 0), "suspended");
 }

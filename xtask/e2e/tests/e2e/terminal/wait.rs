@@ -122,3 +122,30 @@ fn a_restored_status_of_a_later_generation_counts_for_nothing() {
     restore(json!({ "conditions": [condition("Stalled", "InvalidSchema", 7)] }));
     plugin(&lab, "wait t --timeout 0", 2);
 }
+
+#[test]
+fn it_names_the_realm_that_lacks_a_change_and_ends_once_the_canary_has_given_that_up() {
+    let (lab, _operator) = running(External, "");
+    lab.patch(
+        Tcaplus,
+        "t",
+        json!({ "metadata": { "labels": { "wave": "canary" } }, "spec": { "removalPolicy": "Keep" } }),
+    );
+    lab.set_config_map("shared", &version(1));
+    realm(&lab, "rest", "rest", json!({ "rollout": { "after": { "matchLabels": { "wave": "canary" } } } }));
+    plugin(&lab, "wait --all", 0);
+
+    lab.set_config_map("shared", &version(2));
+    lab.await_verdict("rest", &version(2), WaitingForRollout);
+    assert_has!(plugin(&lab, "wait rest --timeout 0", 2), "the files of t", "f3");
+    lab.set_config_map("shared", &version(1));
+    lab.await_verdict("rest", &version(1), Accepted);
+
+    lab.submit("t", &version(2), Accepted);
+    lab.submit("t", &version(1), Accepted);
+    lab.set_config_map("shared", &version(2));
+    assert_has!(plugin(&lab, "wait --all --timeout 1h", 1), "given up in t");
+    assert_has!(plugin(&lab, "status rest", 0), "release the change there again");
+    lab.edit("t", &version(2));
+    plugin(&lab, "wait --all", 0);
+}
