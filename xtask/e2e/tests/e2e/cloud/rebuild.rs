@@ -70,10 +70,26 @@ fn a_crash_after_either_call_neither_erases_nor_recovers_the_old_table() {
 fn under_retain_a_person_bins_the_table_and_needs_no_second_approval() {
     let (rig, held, old) = held(json!({}));
     rig.approve(&held);
-    assert!(ready(&rig.lab.await_reason("t", CloudRejected)).1.contains("Delete it once in the console"));
+    assert!(
+        ready(&rig.lab.await_reason("t", ManualStepRequired)).1.contains("Delete it once in the console")
+    );
     rig.cloud.recycle_table(GROUP, "player");
     assert_rebuilt(&rig, &old);
     assert_eq!(rig.count("DeleteTables"), 0);
+}
+
+#[test]
+fn under_retain_nobody_is_told_to_bin_a_table_whose_new_files_the_service_refuses() {
+    let (rig, held, _) = held(json!({}));
+    let refusal = |call: &tcaplus_simulator::Call| {
+        call.action == "VerifyIdlFiles" && call.body["TableGroupId"].is_null()
+    };
+    rig.cloud.intercept(move |call| if refusal(call) { Fate::Fail("FailedOperation") } else { Fate::Serve });
+    rig.approve(&held);
+    assert!(!ready(&rig.lab.await_reason("t", CloudRejected)).1.contains("console"));
+    rig.cloud.stop_intercepting();
+    rig.lab.await_reason("t", ManualStepRequired);
+    rig.assert_no_leftover_files();
 }
 
 #[test]
