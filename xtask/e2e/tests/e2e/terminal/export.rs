@@ -73,7 +73,9 @@ fn unrelated_files_of_one_name_are_both_written_and_a_template_adopts_them_unalt
     assert_eq!((lab.await_reason("group-1", Suspended).pending.len(), cloud.writes().len()), (2, 0));
     lab.patch_spec("group-1", json!({ "suspend": null }));
     lab.await_reason("group-1", Applied);
-    assert_eq!(Vec::from_iter(cloud.writes().iter().map(|call| &call.action)), ["ModifyTableMemos"]);
+    // The calls about files store the record.
+    let actions = cloud.writes().into_iter().map(|call| call.action);
+    assert_eq!(Vec::from_iter(actions.filter(|it| !it.ends_with("IdlFiles"))), ["ModifyTableMemos"]);
 }
 
 #[test]
