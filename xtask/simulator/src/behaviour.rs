@@ -6,6 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use http::request::Parts;
+use serde_json::Value;
+
 use crate::{Call, Fate, table::Place};
 
 pub(crate) type Hook = Arc<Mutex<dyn FnMut(&Call) -> Fate + Send>>;
@@ -27,6 +30,8 @@ pub(crate) struct Behaviour {
     pub(crate) approval: bool,
     pub(crate) outage: bool,
     pub(crate) hook: Option<Hook>,
+    /// The requests that are still on their way.
+    pub(crate) late: Vec<(Parts, Value)>,
     pub(crate) drops_replies: bool,
     pub(crate) calls_per_second: Option<usize>,
     admitted: Window,

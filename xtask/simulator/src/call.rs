@@ -51,6 +51,8 @@ pub enum Fate {
     LoseReply,
     /// Close the connection without carrying it out.
     LoseRequest,
+    /// Close the connection, and carry it out only at [`deliver_late_calls`](crate::Handle::deliver_late_calls).
+    Late,
     /// Carry it out, and leave the connection open and silent.
     Hang,
     /// Answer with this error code without carrying it out.

@@ -107,6 +107,12 @@ async fn call(handle: &Handle, head: &Parts, body: &[u8]) -> Answer {
         let injected = |code| Refusal::new(code, "A test asked for this failure.");
         let result = match &fate {
             Fate::LoseRequest => return Err("the request is lost".into()),
+            Fate::Late => {
+                if auth::check(head, body, &cloud.keys).is_ok() {
+                    cloud.behaviour.late.push((head.clone(), call.body));
+                }
+                return Err("the request is still on its way".into());
+            }
             Fate::Status(code) => return bare(*code),
             Fate::Reply(response) => return ok(&json!({ "Response": response })),
             Fate::Fail(code) => Err(injected(code)),

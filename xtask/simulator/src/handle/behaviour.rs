@@ -8,7 +8,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::Handle;
-use crate::{Call, Fate, auth::Key, table::place};
+use crate::{Call, Fate, api, auth::Key, table::place};
 
 impl Handle {
     /// Lets `hook` decide the fate of each call, in place of any earlier hook.
@@ -22,6 +22,19 @@ impl Handle {
     /// Removes the hook.
     pub fn stop_intercepting(&self) {
         self.cloud().behaviour.hook = None;
+    }
+
+    /// How many calls [`Fate::Late`] keeps on their way.
+    pub fn late_calls(&self) -> usize {
+        self.cloud().behaviour.late.len()
+    }
+
+    /// Lets those calls arrive, in order. Nobody hears the replies.
+    pub fn deliver_late_calls(&self) {
+        let mut cloud = self.cloud();
+        for (head, body) in std::mem::take(&mut cloud.behaviour.late) {
+            api::dispatch(&mut cloud, &head, &body).ok();
+        }
     }
 
     /// Makes each call wait this long before it is carried out.
