@@ -83,7 +83,10 @@ impl Review {
         let Self { desired, before, survey, ruling, .. } = self;
         let ruling = ruling.as_ref().filter(|it| it.clearance != Clearance::Held || desired.files.is_none());
         let going = match ruling {
-            Some(ruling) if desired.files.is_none() => going_with_resource(desired, before, ruling),
+            Some(ruling) if desired.files.is_none() => {
+                let entry = |name: &str| Some(&survey.tables.iter().find(|table| table.name == name)?.entry);
+                going_with_resource(desired, before, ruling, entry)
+            }
             Some(ruling) => {
                 ruling.tables(|change| matches!(change.rule, Rule::TableRemoved | Rule::TableRebuilt))
             }

@@ -21,6 +21,7 @@ use crate::{
     tables::{
         calls::{self, Batch, Call, Reply},
         managed::{ManagedTable, Next},
+        survey::going_with_resource,
     },
 };
 
@@ -203,8 +204,8 @@ impl Decision {
 
 /// Whether a deleted resource has anything to do in the service before it goes (rule 3).
 pub fn deletion_has_work(desired: &Desired, record: &Record) -> bool {
-    let going =
-        crate::tables::survey::going_with_resource(desired, record, &desired.guard.judge_deletion(record));
+    let ruling = desired.guard.judge_deletion(record);
+    let going = going_with_resource(desired, record, &ruling, |name| record.facts.tables.get(name));
     let is_deleting = record.requests().any(|(_, request)| request.write.action() == Action::Recycle);
     desired.target.deletion_policy.recycles() && (is_deleting || !going.is_empty())
 }

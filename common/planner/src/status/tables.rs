@@ -125,7 +125,9 @@ impl Others {
 /// What a deleted resource that recycles has to say of the tables that it leaves live, if there are any.
 pub fn left_behind(status: &TcaplusStatus) -> Option<String> {
     let is_live = |table: &&TableStatus| {
-        table.owned != Some(false) && table.id.is_some() && table.state != Some(TableState::Lost)
+        let is_on_its_way = matches!(table.state, Some(TableState::Creating | TableState::Recovering));
+        is_on_its_way
+            || table.owned != Some(false) && table.id.is_some() && table.state != Some(TableState::Lost)
     };
     let own = message::list(status.tables.iter().filter(is_live).map(|table| &table.name));
     let released =

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     desired::Desired,
     guard::{Clearance, Ruling},
-    record::{Presence, Record, parts},
+    record::{Entry, Presence, Record, Request, Ticket, Write, parts},
 };
 
 #[derive(Debug)]
@@ -174,15 +174,27 @@ fn by_hand(table: &ManagedTable) -> Vec<Change> {
     changes.into_iter().flatten().collect()
 }
 
-/// The tables that go to the recycle bin with a deleted resource (rule 3).
-pub(crate) fn going_with_resource<'a>(
+/// The tables that go to the recycle bin with a deleted resource (rule 3). `entry` is the latest that is known of one.
+pub(crate) fn going_with_resource<'a, 'e>(
     desired: &Desired,
     record: &'a Record,
     ruling: &Ruling,
+    entry: impl Fn(&str) -> Option<&'e Entry>,
 ) -> BTreeSet<&'a str> {
     let policy = desired.target.deletion_policy;
+    let approved = parts(&record.in_force).filter(|_| policy.recycles() && ruling.is_approved());
     let is_ephemeral =
-        |name| policy == DeletionPolicy::Ephemeral && record.instance(name).is_some_and(|it| it.created);
-    let live = parts(&record.in_force).map(|(_, name)| name);
-    live.filter(|name| policy.recycles() && ruling.is_approved() || is_ephemeral(name)).collect()
+        |name: &&str| policy == DeletionPolicy::Ephemeral && entry(name).is_some_and(is_own_creation);
+    let unasked = record.facts.tables.keys().map(String::as_str).filter(is_ephemeral);
+    approved.map(|(_, name)| name).chain(unasked).collect()
+}
+
+/// Whether this very object has created the table, and it is live or on its way to that.
+fn is_own_creation(Entry { instance, request, .. }: &Entry) -> bool {
+    let created = instance.as_ref().filter(|instance| instance.created);
+    match request.as_ref().filter(|request| !matches!(request.ticket, Ticket::Declined(_))) {
+        Some(Request { write: Write::Create(..), is_own, .. }) => *is_own,
+        Some(Request { write: Write::Recover, .. }) => created.is_some(),
+        _ => created.is_some_and(|instance| instance.presence == Presence::Live),
+    }
 }
