@@ -96,7 +96,7 @@ fn a_held_change_fails_the_upgrade_until_it_is_approved() {
 }
 
 #[test]
-fn a_rollback_to_a_revision_with_an_approval_approves_again() {
+fn a_rollback_to_a_revision_with_an_approval_removes_nothing() {
     let game = Game::new();
     game.must(UPGRADE);
     game.edit("string name = 2;", "/* gone */");
@@ -107,10 +107,18 @@ fn a_rollback_to_a_revision_with_an_approval_approves_again() {
     game.edit("/* gone */", "string name = 2;");
     game.must(UPGRADE);
 
-    game.must("rollback --wait t 4");
-    assert_eq!(game.rig.fields("Fighter"), ["player_id", "name", "season"]);
-    game.must("rollback --wait t 3");
-    assert_eq!(game.rig.fields("Fighter"), ["player_id", "season"]);
+    for revision in [4, 3] {
+        game.must(&format!("rollback --wait t {revision}"));
+        assert_eq!(game.rig.fields("Fighter"), ["player_id", "name", "season"]);
+    }
+}
+
+#[test]
+fn uninstalling_an_ephemeral_release_bins_its_table() {
+    let game = Game::new();
+    game.must(&format!("{UPGRADE} --set target.deletionPolicy=Ephemeral"));
+    game.must("uninstall --wait t");
+    assert_eq!((game.rig.live(), game.rig.cloud.recycled(GROUP).len()), (vec![], 1));
 }
 
 #[test]

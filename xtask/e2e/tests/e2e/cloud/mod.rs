@@ -16,6 +16,7 @@ mod proxy;
 mod rebuild;
 mod rename;
 mod rollback;
+mod rules;
 mod service;
 mod size;
 mod tables;

@@ -11,7 +11,7 @@
 
 mod adoption;
 mod approvals;
-mod fixture;
+pub mod fixture;
 mod history;
 mod in_flight;
 mod kept;
