@@ -4,16 +4,18 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 use tcaplus_testkit::{ScratchDir, repo_root, stdout_of};
 
 use super::kind::{self, Kind};
 use super::shell::chapter;
+use super::walk::tables;
 use super::{NodeImage, Stage};
 use crate::crds::CHART;
 use crate::operator::Operator;
 
-const TARGET: &str = "target.region=ap-shanghai,target.clusterId=1234567890,target.tableGroupId=1";
+const CLUSTER: &str = "target.region=ap-shanghai,target.clusterId=1234567890";
+const ARENA: &str = "target.tableGroupId=1";
 
 pub fn check_chart(NodeImage { node_image }: &NodeImage) -> Result<()> {
     kind::prepare(node_image).context("cannot use kind")?;
@@ -31,10 +33,14 @@ fn steps(kind: &Kind) -> Result<()> {
     let (shell, game) = (kind.shell(), scratch.path().join("chart"));
     stdout_of(Command::new("cp").arg("-R").arg(repo_root().join("samples/chart")).arg(&game))?;
     let operators = format!("upgrade --install --wait t {CHART} -n ops -f xtask/demo/chart-values.yaml");
-    let ship = || shell.helm(&format!("upgrade --install --wait --set-string {TARGET} arena"), &[&game]);
-    let expect_fields = |expected: Value| {
-        let tables: Value = serde_json::from_str(&kind.ask_simulator("/tables")?)?;
-        ensure!(tables[0]["fields"] == expected, "expected the fields {expected} in {tables}");
+    let ship = |release: &str, values: &str| {
+        shell.helm(&format!("upgrade --install --wait --set-string {CLUSTER},{values} {release}"), &[&game])
+    };
+    let expect = |group: &str, state: &str, fields: &[&str]| {
+        let tables = tables::all(kind)?;
+        let table = tables.iter().find(|table| table.group == group).context("the group has no table")?;
+        let has_fields = table.fields.len() == fields.len() && fields.iter().all(|field| table.has(field));
+        ensure!(table.state == state && has_fields, "the table is {} with {:?}", table.state, table.fields);
         Ok(())
     };
 
@@ -44,19 +50,29 @@ fn steps(kind: &Kind) -> Result<()> {
     shell.helm(&operators, &[])?;
     shell.kubectl("apply -f samples/owned.yaml")?;
     shell.kubectl("wait tcaplus/tcaplus-sample --for=condition=Ready --timeout=120s")?;
-    ship()?;
-    expect_fields(json!(["player_id", "name", "season"]))?;
+    ship("arena", ARENA)?;
+    expect("1", "live", &["player_id", "name", "season"])?;
 
-    chapter("It is upgraded to standbys and one namespace, and the game ships a field and rolls back");
+    chapter("It is upgraded to standbys and one namespace, and the game ships, rolls back and ships again");
     shell.helm(&format!("{operators} --set highAvailability.enabled=true,namespaces={{default}}"), &[])?;
     shell.kubectl("get pods -n ops")?;
     let file = game.join("proto/fighter.proto");
-    fs::write(&file, fs::read_to_string(&file)?.replace("season = 3;", "season = 3;\n  uint32 rank = 4;"))?;
-    ship()?;
-    let with_rank = json!(["player_id", "name", "season", "rank"]);
-    expect_fields(with_rank.clone())?;
+    let first = fs::read_to_string(&file)?;
+    let add =
+        |field: &str| fs::write(&file, first.replace("season = 3;", &format!("season = 3;\n  {field}")));
+    add("uint32 rank = 4;")?;
+    ship("arena", ARENA)?;
+    expect("1", "live", &["player_id", "name", "season", "rank"])?;
     shell.helm("rollback --wait arena 1", &[])?;
-    expect_fields(with_rank)?;
+    expect("1", "live", &["player_id", "name", "season", "rank"])?;
+    add("string title = 5;")?;
+    ship("arena", ARENA)?;
+    expect("1", "live", &["player_id", "name", "season", "rank", "title"])?;
+
+    chapter("A test realm under Ephemeral takes its table along");
+    ship("trial", "target.tableGroupId=2,target.deletionPolicy=Ephemeral")?;
+    shell.helm("uninstall --wait trial", &[])?;
+    expect("2", "recycled", &["player_id", "name", "season", "title"])?;
 
     chapter("Uninstalling it leaves the CRD and every resource");
     shell.helm("uninstall --wait t -n ops", &[])?;

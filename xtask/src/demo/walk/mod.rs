@@ -5,7 +5,7 @@ mod guard;
 mod patterns;
 mod plugin;
 mod rollback;
-mod tables;
+pub mod tables;
 mod tree;
 
 use anyhow::{Result, ensure};
@@ -101,7 +101,7 @@ fn walk(stage: &dyn Stage, operator: Operator) -> Result<()> {
     tree::run(stage, operator, &game)?;
     if operator == Operator::External {
         chapter(&format!("{}: a fleet in waves", operator.name()));
-        fleet::run(shell, &plugin)?;
+        fleet::run(stage, &plugin)?;
     }
     Ok(())
 }

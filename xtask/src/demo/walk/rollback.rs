@@ -1,4 +1,4 @@
-//! A release that is reverted, with its data left in place.
+//! A release that is reverted with its data left in place, and the release after that.
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -17,11 +17,13 @@ pub fn run(stage: &dyn Stage, plugin: &Plugin, game: &Game, mut resource: Resour
 
     say("Revert it. The resource stays Ready, and the table keeps the field and its data.");
     resource.edit(after, before, "Applied")?;
-    ensure!(
-        tables::show_tables(stage, game)?.fields.iter().any(|field| field == "streak"),
-        "the field is gone"
-    );
+    ensure!(tables::show_tables(stage, game)?.has("streak"), "the field is gone");
     ensure!(plugin.show(&format!("status {name}"))?.contains("streak"), "status does not say what is kept");
+
+    say("The next release simply applies. The table gains its field, and still keeps the other.");
+    resource.add_after(before, "uint32 trophies = 23;", "Applied")?;
+    let table = tables::show_tables(stage, game)?;
+    ensure!(table.has("trophies") && table.has("streak"), "{} lacks one of the two fields", game.table);
 
     say("History says what changed, when, and under which approval.");
     let history = plugin.show(&format!("history {name}"))?;

@@ -1,6 +1,6 @@
 //! Tables created, altered and recycled in the simulator.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -18,16 +18,22 @@ const CREDENTIALS: &str = "--from-literal=TENCENTCLOUD_SECRET_ID=simulator-secre
 /// A table as the simulator lists it.
 #[derive(Deserialize)]
 pub struct Table {
-    group: String,
+    pub group: String,
     name: String,
     id: String,
     #[serde(rename = "type")]
     type_: String,
-    state: String,
+    pub state: String,
     pub fields: Vec<String>,
 }
 
-pub fn run(stage: &dyn Stage, game: &Game, resource: &mut Resource) -> Result<()> {
+impl Table {
+    pub fn has(&self, field: &str) -> bool {
+        self.fields.iter().any(|it| it == field)
+    }
+}
+
+pub(super) fn run(stage: &dyn Stage, game: &Game, resource: &mut Resource) -> Result<()> {
     let shell = stage.shell();
     say("Give the resource a target, and its tables are created.");
     shell.kubectl(&format!("create secret generic tencent-cloud {CREDENTIALS}"))?;
@@ -38,24 +44,45 @@ pub fn run(stage: &dyn Stage, game: &Game, resource: &mut Resource) -> Result<()
     resource.add_after(game.kept_field, "uint32 season = 21;", "Applied")?;
     let altered = show_tables(stage, game)?;
     ensure!(altered.id == created.id, "{} was replaced", game.table);
-    ensure!(altered.fields.iter().any(|field| field == "season"), "{} lacks the new field", game.table);
+    ensure!(altered.has("season"), "{} lacks the new field", game.table);
     Ok(())
 }
 
-pub fn recycle(stage: &dyn Stage, game: &Game, mut resource: Resource) -> Result<()> {
+pub(super) fn recycle(stage: &dyn Stage, game: &Game, mut resource: Resource) -> Result<()> {
     let shell = stage.shell();
-    say("With Recycle, deleting the resource moves its tables to the recycle bin, and no others.");
-    shell.patch(&resource.object, &json!({ "spec": { "target": { "deletionPolicy": "Recycle" } } }))?;
+    let policy = json!({ "spec": { "target": { "deletionPolicy": "Recycle" } } });
+    say("Deleting a resource is a loss too. Without an approval its tables stay, even under Recycle.");
+    shell.patch(&resource.object, &policy)?;
     resource.expect("Applied")?;
     let owned = resource.show("{.status.tables[*].name}")?;
     shell.kubectl(&format!("delete {} --timeout=60s", resource.object))?;
+    ensure!(list(stage, game)?.iter().all(|table| table.state == "live"), "a table has gone");
+    let events = "events --field-selector reason=TablesRetained";
+    shell.wait_for(events, |events| {
+        let mut missing = owned.split_whitespace().filter(|name| !events["items"].to_string().contains(name));
+        missing.next().map_or(Ok(()), |name| bail!("no event names {name}"))
+    })?;
+    shell.kubectl(&format!("get {events}"))?;
+
+    say("Bring it back, and it has its tables again.");
+    resource.reapply()?;
+    resource.expect("Accepted")?;
+    add_target(shell, game, &mut resource)?;
+    shell.patch(&resource.object, &policy)?;
+    resource.expect("Applied")?;
+
+    say("Approve its deletion. Now its tables go to the recycle bin with it, and no others.");
+    let plan = resource.show("{.status.deletionPlan}")?;
+    shell.patch(&resource.object, &json!({ "spec": { "approvedPlan": plan } }))?;
+    shell.kubectl(&format!("delete {} --timeout=60s", resource.object))?;
     for Table { name, state, .. } in list(stage, game)? {
-        ensure!(owned.split_whitespace().any(|it| it == name) == (state != "live"), "{name} is {state}");
+        let expected = if owned.split_whitespace().any(|it| it == name) { "recycled" } else { "live" };
+        ensure!(state == expected, "{name} is {state}");
     }
     Ok(())
 }
 
-pub fn add_target(shell: &Shell, game: &Game, resource: &mut Resource) -> Result<()> {
+pub(super) fn add_target(shell: &Shell, game: &Game, resource: &mut Resource) -> Result<()> {
     let target = json!({
         "region": REGION,
         "clusterId": CLUSTER_ID,
@@ -66,8 +93,13 @@ pub fn add_target(shell: &Shell, game: &Game, resource: &mut Resource) -> Result
     resource.expect("Applied")
 }
 
+/// The tables of every group.
+pub fn all(stage: &dyn Stage) -> Result<Vec<Table>> {
+    Ok(serde_json::from_str(&stage.ask_simulator("/tables")?)?)
+}
+
 fn list(stage: &dyn Stage, game: &Game) -> Result<Vec<Table>> {
-    let mut tables: Vec<Table> = serde_json::from_str(&stage.ask_simulator("/tables")?)?;
+    let mut tables = all(stage)?;
     tables.retain(|table| table.group == game.table_group);
     print_output(&format!("(table group {}, in short)", game.table_group));
     for Table { name, id, type_, state, fields, .. } in &tables {
@@ -77,7 +109,7 @@ fn list(stage: &dyn Stage, game: &Game) -> Result<Vec<Table>> {
 }
 
 /// Shows the game's tables, and returns the one that the walk edits.
-pub fn show_tables(stage: &dyn Stage, game: &Game) -> Result<Table> {
+pub(super) fn show_tables(stage: &dyn Stage, game: &Game) -> Result<Table> {
     let tables = list(stage, game)?;
     ensure!(
         tables.len() == 3 && tables.iter().all(|table| table.state == "live"),
