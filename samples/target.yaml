@@ -15,6 +15,7 @@ spec:
     tableGroupId: "1"
     credentialsSecretRef:
       name: tencent-cloud
+    # Deleting the resource leaves its tables. Recycle bins them once that is approved, and Ephemeral without asking.
     deletionPolicy: Retain
   configMapTemplate:
     name: guilds-tables

@@ -6,6 +6,7 @@ metadata:
 spec:
   configMapRef:
     name: fleet-tables
+  # A rollback leaves its fields in place. To remove them, wave by wave: kubectl tcaplus approve -l wave --plan ID
   removalPolicy: Keep
   target:
     region: ap-shanghai
