@@ -109,15 +109,16 @@ impl Fleet {
         record("An edit under another account meanwhile (s)", meanwhile.as_secs_f64());
         record("That edit alone (s)", alone.as_secs_f64());
 
-        // This time the upload replaces one that no other table uses.
+        // This time the upload replaces a schema file that no other table uses, beside the copy of the record.
         let before = self.cloud.call_count();
         self.edit(&schema(2));
         statuses.await_ready(self.realms, &digest(&schema(2)))?;
         let calls = self.calls_since(before, "a second field", &operator)?;
-        record("Calls per realm for a second field, which leaves a file to delete", per_realm(calls));
+        record("Calls per realm for a second field, which leaves a schema file to delete", per_realm(calls));
         let altered = self.cloud.all_tables().into_iter().filter(|table| table.fields.len() == 12).count();
         ensure!(altered == self.realms, "{altered} tables have both fields");
-        ensure!(self.cloud.files().len() == 2 * self.realms + 1, "unused files are left");
+        // A realm has the files of two uploads, and the other account's resource of one. Each has a copy of its record.
+        ensure!(self.cloud.files().len() == 3 * self.realms + 2, "unused files are left");
         record("Calls per realm for a restart", per_realm(restart));
 
         record("Calls to delete one realm under `Recycle`", self.delete(0, &operator)? as f64);
@@ -153,9 +154,12 @@ impl Fleet {
         Ok(statuses.await_ready(1, &digest(&files))? - sent)
     }
 
-    /// Returns how many calls it took.
+    /// Returns how many calls it took, once it was approved.
     fn delete(&self, realm: usize, operator: &Running) -> Result<usize> {
-        let (lab, before) = (&self.workload.lab, self.cloud.call_count());
+        let lab = &self.workload.lab;
+        lab.patch_spec(&name(realm), json!({ "approvedPlan": lab.status(&name(realm)).deletion_plan }));
+        self.await_rest(operator)?;
+        let before = self.cloud.call_count();
         lab.delete(Kind::Tcaplus, &name(realm));
         lab.await_gone(Kind::Tcaplus, &name(realm));
         ensure!(self.cloud.recycled(&group(realm)).len() == TABLES, "not every table is in the bin");

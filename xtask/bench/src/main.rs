@@ -1,5 +1,6 @@
 //! Measures the operators beside a textbook one and the floor. docs/performance.md has the method.
 
+mod chain;
 mod chart;
 mod contestant;
 mod edits;
@@ -50,7 +51,7 @@ struct Options {
     realms: Vec<usize>,
 
     /// Run only these parts
-    #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "templates", "fleet", "plugin"])]
+    #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "templates", "fleet", "chain", "plugin"])]
     only: Vec<Part>,
 
     /// Run only one variant. The fleet runs just one anyway, by default the external
@@ -73,6 +74,7 @@ enum Part {
     Scale,
     Templates,
     Fleet,
+    Chain,
     Plugin,
 }
 
@@ -110,6 +112,9 @@ fn main() -> Result<()> {
         let variant =
             if options.operator.as_deref() == Some("owned") { Variant::Owned } else { Variant::External };
         println!("\n### A fleet under {}\n\n{}", variant.operator(), fleet::run(variant, &options.realms)?);
+    }
+    if options.only.contains(&Part::Chain) {
+        println!("\n### A chain of realms\n\n{}", chain::run()?);
     }
     if options.only.contains(&Part::Plugin) {
         plugin::run()?;
