@@ -3,8 +3,8 @@
 - id: tcaplus-check
   name: check TcaplusDB tables
   description: Compiles the table files as the operators do.
-  language: system
-  entry: kubectl-tcaplus check
+  language: script
+  entry: kubectl-tcaplus/pre-commit-hook check
   args: [-R, .]
   pass_filenames: false
   always_run: true
@@ -14,9 +14,8 @@
 - id: tcaplus-plan
   name: plan TcaplusDB tables
   description: Stops a change that is incompatible or needs approval.
-  language: system
-  # On a push, and with --from-ref, the change is already in HEAD.
-  entry: sh -c 'exec kubectl-tcaplus plan --from "${PRE_COMMIT_FROM_REF:-HEAD}" "$@"' --
+  language: script
+  entry: kubectl-tcaplus/pre-commit-hook plan
   args: [-R, .]
   pass_filenames: false
   always_run: true

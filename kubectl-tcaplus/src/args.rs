@@ -41,15 +41,22 @@ pub enum Command {
     /// Judge a change, against earlier files or against what is in force in a cluster
     #[command(override_usage = "kubectl-tcaplus plan [OPTIONS] --from <OLD> <PATH>...\n       \
                                 kubectl-tcaplus plan [OPTIONS] <NAME> <PATH>...\n       \
-                                kubectl-tcaplus plan [OPTIONS] -l <SELECTOR> <PATH>...")]
+                                kubectl-tcaplus plan [OPTIONS] <-l <SELECTOR>|--all> <PATH>...")]
+    #[command(group = ArgGroup::new("many").args(["selector", "all"]).conflicts_with("from"))]
     Plan {
-        /// The earlier files: a path, a git revision, or REVISION:PATH
+        /// The earlier files: a path, a git revision, REVISION... for the merge base, or REVISION:PATH
         #[arg(long, value_name = "OLD", overrides_with = "from")]
         from: Option<PathBuf>,
         /// Plan for each resource with these labels, such as wave=canary
-        #[arg(short = 'l', long, value_parser = NonEmptyStringValueParser::new(), conflicts_with = "from")]
+        #[arg(short = 'l', long, value_parser = NonEmptyStringValueParser::new())]
         selector: Option<String>,
-        /// The new files, as for check; without --from or -l, the resource's name comes first
+        /// Plan for every resource in the namespace
+        #[arg(long)]
+        all: bool,
+        /// With -l or --all, look in every namespace
+        #[arg(short = 'A', long, requires = "many", conflicts_with = "from")]
+        all_namespaces: bool,
+        /// The new files, as for check; without --from, -l or --all, the resource's name comes first
         #[arg(required = true, value_name = "PATH")]
         operands: Vec<PathBuf>,
         #[command(flatten)]
@@ -72,7 +79,7 @@ pub enum Command {
         #[command(flatten)]
         selection: Selection,
         /// Look in every namespace
-        #[arg(short = 'A', long, conflicts_with = "name")]
+        #[arg(short = 'A', long, conflicts_with = "names")]
         all_namespaces: bool,
         /// How to print the result
         #[arg(short, long, value_enum, default_value_t)]
@@ -156,24 +163,25 @@ pub struct Pack {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Selection {
-    /// The Tcaplus resource
-    pub name: Option<String>,
-    /// In place of a name, the resources with these labels, such as wave=canary
+    /// The Tcaplus resources
+    #[arg(value_name = "NAME")]
+    pub names: Vec<String>,
+    /// In place of names, the resources with these labels, such as wave=canary
     // An empty one, as from an unset variable, would select everything.
-    #[arg(short = 'l', long, value_parser = NonEmptyStringValueParser::new(), conflicts_with = "name")]
+    #[arg(short = 'l', long, value_parser = NonEmptyStringValueParser::new(), conflicts_with = "names")]
     pub selector: Option<String>,
+    /// Every resource in the namespace
+    #[arg(long, conflicts_with_all = ["names", "selector"])]
+    pub all: bool,
 }
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("which").args(["name", "selector", "all"]).required(true))]
+#[command(group = ArgGroup::new("which").args(["names", "selector", "all"]).required(true))]
 pub struct Wait {
     #[command(flatten)]
     pub selection: Selection,
-    /// Every resource in the namespace
-    #[arg(long)]
-    pub all: bool,
     /// Look in every namespace
-    #[arg(short = 'A', long, conflicts_with = "name")]
+    #[arg(short = 'A', long, conflicts_with = "names")]
     pub all_namespaces: bool,
     /// How long to wait; 0 looks once
     #[arg(long, default_value = "10m", value_name = "DURATION", value_parser = humantime::parse_duration)]
@@ -181,7 +189,7 @@ pub struct Wait {
 }
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("which").args(["name", "selector"]).required(true))]
+#[command(group = ArgGroup::new("which").args(["names", "selector", "all"]).required(true))]
 pub struct Approve {
     #[command(flatten)]
     pub selection: Selection,

@@ -15,7 +15,7 @@ const NO_FILES: u8 = 4;
 pub fn script(shell: Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Args::command(), "kubectl-tcaplus", &mut script);
-    console::print(String::from_utf8(script)?)
+    console::print_exactly(String::from_utf8(script)?)
 }
 
 /// `words` follow `kubectl tcaplus`, and the last is the one that is being typed.
@@ -50,5 +50,5 @@ pub fn for_kubectl(mut words: Vec<OsString>) -> Result<()> {
             answer += &format!("{value}{help}\n");
         }
     }
-    console::print(format_args!("{answer}:{directive}\n"))
+    console::print_exactly(format_args!("{answer}:{directive}\n"))
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use annotate_snippets::renderer::{AnsiColor, Style};
+use anstream::adapter::strip_str;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -16,12 +17,17 @@ pub const HELD: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const STRONG: Style = Style::new().bold();
 
-/// Writes to standard output, without colour unless that is a terminal.
+/// Writes for people to standard output, without colour unless that is a terminal.
 pub fn print(text: impl Display) -> Result<()> {
+    print_exactly(inert(text))
+}
+
+/// Writes for a program.
+pub fn print_exactly(text: impl Display) -> Result<()> {
     stream(|stdout| write!(stdout, "{text}"))
 }
 
-/// As [`print`], for output that is not held in memory.
+/// As [`print_exactly`], for output that is not held in memory.
 pub fn stream(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
     let mut stdout = BufWriter::with_capacity(1 << 16, anstream::stdout().lock());
     match write(&mut stdout).and_then(|()| stdout.flush()) {
@@ -31,16 +37,28 @@ pub fn stream(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Resu
     }
 }
 
+/// CI runners take orders from a job's log: GitHub from a line that starts with `::`, and it, Azure Pipelines and
+/// TeamCity from a marker anywhere. A backslash keeps users' text from being one.
+fn inert(text: impl Display) -> String {
+    let text = ["##", "##vso", "##teamcity"]
+        .iter()
+        .fold(text.to_string(), |text, marker| text.replace(&format!("{marker}["), &format!("{marker}\\[")));
+    let is_command =
+        |line: &str| line.contains("::") && strip_str(line).to_string().trim_start().starts_with("::");
+    let escape = |line: &str| if is_command(line) { line.replacen(':', "\\:", 1) } else { line.to_owned() };
+    text.split_inclusive('\n').map(escape).collect()
+}
+
 pub fn note(message: impl Display) {
-    anstream::eprintln!("{HELD}note{HELD:#}: {message}");
+    anstream::eprintln!("{HELD}note{HELD:#}: {}", inert(message));
 }
 
 pub fn warn(message: impl Display) {
-    anstream::eprintln!("{HELD}warning{HELD:#}: {message}");
+    anstream::eprintln!("{HELD}warning{HELD:#}: {}", inert(message));
 }
 
 pub fn complain(message: impl Display) {
-    anstream::eprintln!("{BAD}error{BAD:#}: {message}");
+    anstream::eprintln!("{BAD}error{BAD:#}: {}", inert(message));
 }
 
 pub fn refuse(message: impl Display) -> Outcome {

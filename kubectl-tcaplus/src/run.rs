@@ -29,14 +29,18 @@ pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
         Command::Plan { from: Some(from), operands, tree, reporting, .. } => {
             plan_from(&from, &operands, options(&tree, &connection), &reporting)
         }
-        Command::Plan { selector: selector @ Some(_), operands, tree, reporting, .. } => {
+        Command::Plan { selector, all, all_namespaces, operands, tree, reporting, .. }
+            if all || selector.is_some() =>
+        {
             let schemas = Compiler::default().all(input::read_whole(&operands, options(&tree, &connection))?);
-            let resources = Session::open(&connection)?.select_some(&Selection { name: None, selector })?;
+            let resources = Session::open(&connection)?
+                .everywhere(all_namespaces)
+                .select_some(&Selection { names: Vec::new(), selector, all })?;
             print(judge::against(&resources, &schemas, true)?, &reporting)
         }
-        Command::Plan { from: None, selector: None, operands, tree, reporting } => {
+        Command::Plan { operands, tree, reporting, .. } => {
             let Some((name, paths)) = operands.split_first().filter(|(_, paths)| !paths.is_empty()) else {
-                bail!("give --from OLD NEW, or the NAME of a resource or -l SELECTOR, and a PATH");
+                bail!("give --from OLD NEW, or the NAME of a resource, -l SELECTOR or --all, and a PATH");
             };
             let schemas = Compiler::default().all(input::read_whole(paths, options(&tree, &connection))?);
             let name = name.to_str().context("the resource's name is not text")?;
@@ -44,8 +48,10 @@ pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
         }
         Command::Digest { paths, tree } => digest(&paths, options(&tree, &connection)),
         Command::Pack(args) => pack::pack(&args, options(&args.tree, &connection)),
-        Command::Status { selection: Selection { name: Some(name), .. }, output: View::Text, .. } => {
-            cluster::status(&Session::open(&connection)?.get(&name)?)
+        Command::Status { selection: Selection { names, .. }, output: View::Text, .. }
+            if names.len() == 1 =>
+        {
+            cluster::status(&Session::open(&connection)?.get(&names[0])?)
         }
         Command::Status { selection, all_namespaces, output } => {
             cluster::fleet(&Session::open(&connection)?.everywhere(all_namespaces), &selection, output)
@@ -60,7 +66,7 @@ pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
             let session = Session::open(&connection)?;
             cluster::approve(&session, &session.select_some(&approve.selection)?, &approve)
         }
-        Command::Export(args) => export::export(&args, connection.namespace.as_deref()),
+        Command::Export(args) => export::export(&args, connection.overrides.namespace.as_deref()),
         Command::Completions { shell } => complete::script(shell).map(|()| Outcome::Fine),
         Command::Complete { words } => complete::for_kubectl(words).map(|()| Outcome::Fine),
     }
@@ -70,7 +76,7 @@ fn options<'a>(tree: &'a Tree, connection: &'a Connection) -> Options<'a> {
     Options {
         recursive: tree.recursive,
         import_paths: &tree.import_paths,
-        namespace: connection.namespace.as_deref(),
+        namespace: connection.overrides.namespace.as_deref(),
         tables_only: false,
     }
 }
@@ -123,9 +129,9 @@ fn digest(paths: &[PathBuf], options: Options<'_>) -> Result<Outcome> {
     match &digests[..] {
         [] => return Ok(console::refuse("found no .proto file")),
         [(digest, _)] => console::print(format_args!("{digest}\n"))?,
-        _ => console::stream(|out| {
-            digests.iter().try_for_each(|(digest, title)| writeln!(out, "{digest}  {title}"))
-        })?,
+        _ => console::print(String::from_iter(
+            digests.iter().map(|(digest, title)| format!("{digest}  {title}\n")),
+        ))?,
     }
     Ok(Outcome::Fine)
 }

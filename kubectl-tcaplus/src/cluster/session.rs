@@ -1,6 +1,6 @@
 //! The connection to a cluster.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use k8s_openapi::api::core::v1::ConfigMap;
@@ -14,7 +14,7 @@ use tcaplus_net::kubeconfig::{Cluster, Error as ConnectionError};
 use tcaplus_schema::Files;
 use tokio::runtime::{Builder, Runtime};
 
-use crate::{args::Selection, connection::Connection};
+use crate::{args::Selection, connection::Connection, console};
 
 pub(super) const FIELD_MANAGER: &str = "kubectl-tcaplus";
 /// A resource may hold a megabyte of files.
@@ -49,8 +49,9 @@ pub struct Session {
 impl Session {
     pub fn open(connection: &Connection) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
-        let cluster = Cluster::load(&connection.overrides(), "kubectl-tcaplus")
-            .context("cannot load the kubeconfig")?;
+        let cluster =
+            Cluster::load(&connection.overrides, "kubectl-tcaplus").context("cannot load the kubeconfig")?;
+        cluster.warning().into_iter().for_each(console::warn);
         // A login may wait for a person, so the timeout is not for that.
         let client = runtime.block_on(cluster.client())?;
         let (namespace, timeout) = (cluster.namespace().to_owned(), connection.request_timeout);
@@ -73,8 +74,12 @@ impl Session {
 
     /// With neither a name nor a selector, all of them.
     pub(super) fn select(&self, selection: &Selection) -> Result<Vec<Tcaplus>> {
-        if let Some(name) = &selection.name {
-            return Ok(vec![self.get(name)?]);
+        if !selection.names.is_empty() {
+            let mut resources =
+                selection.names.iter().map(|name| self.get(name)).collect::<Result<Vec<_>>>()?;
+            let mut seen = HashSet::new();
+            resources.retain(|resource| seen.insert(resource.name_any()));
+            return Ok(resources);
         }
         let api = if self.is_everywhere { Api::all(self.client.clone()) } else { self.api() };
         let mut params =

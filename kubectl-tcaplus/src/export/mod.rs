@@ -64,7 +64,7 @@ pub fn export(args: &Export, namespace: Option<&str>) -> Result<Outcome> {
         manifest::faults(&files, shape).into_iter().partition(|it| it.is_error());
     warnings.iter().for_each(console::warn);
     if errors.is_empty() {
-        console::print(resource(args, &files, &name, namespace)?)?;
+        console::print_exactly(resource(args, &files, &name, namespace)?)?;
     }
     faults.extend(errors.iter().map(ToString::to_string));
 

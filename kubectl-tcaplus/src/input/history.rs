@@ -21,7 +21,10 @@ use super::{
         is_manifest, is_proto,
     },
 };
-use crate::finding::{STDIN, shown};
+use crate::{
+    console,
+    finding::{STDIN, shown},
+};
 
 /// `REVISION:PATH` in two. A colon in braces, as in `main@{10:00}`, and a leading `:/` belong to the revision.
 pub fn split(from: &str) -> Option<(&str, &str)> {
@@ -87,7 +90,13 @@ pub fn of_paths(
     // A folder that held no schema then is as good as none.
     reading.folders.retain(|input| input.digest().is_some());
     departed.add_to(&mut reading, new).with_context(in_revision)?;
-    finish(reading, name)
+    let old = finish(reading, name)?;
+    if revision.repository().has_moved_on(name) {
+        console::note(Printable(&format!(
+            "{name} has commits that HEAD lacks, so their changes count as undone; for the merge base, give --from {name}..."
+        )));
+    }
+    Ok(old)
 }
 
 fn finish(reading: Reading<'_>, name: &str) -> Result<(Vec<Input>, Remainder)> {
@@ -156,7 +165,7 @@ fn roots<'r>(revision: &'r Revision, departed: &Departed<'_>, options: Options<'
 
 /// A generated or fetched file is in no revision, so its tables would count as new for ever.
 fn ensure_git_has_a_say(revision: &Revision, new: &[Input]) -> Result<()> {
-    let outside = Checkout(revision).never_committed()?;
+    let outside = revision.repository().never_committed()?;
     let is_outside = |path: &&Path| {
         let place = revision.repository().place(path).filter(|_| !outside.is_empty());
         place.is_some_and(|place| place.ancestors().any(|place| outside.contains(place)))

@@ -1,6 +1,9 @@
 //! The schemas that a command works on: one version, or an old and a new one.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, bail, ensure};
 
@@ -66,12 +69,19 @@ pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result
     ensure_readable(&mut rest)?;
     let name = from.to_string_lossy();
     let is_path = from == STDIN || from.symlink_metadata().is_ok();
+    ensure!(
+        !is_path || from == STDIN || !is_revision(&name),
+        "{name} is both a path and a git revision; write ./{name} for the path, or {name}^0 for the revision"
+    );
     let (mut old, mut old_rest) = match history::split(&name) {
         _ if is_path => old_from_disk(from, paths, options)?,
         Some((revision, path)) => history::at_path(revision, path, options)?,
         None => history::of_paths(&name, paths, &new, options)?,
     };
 
+    if is_path {
+        ensure_apart(from, paths, &old_rest, &rest)?;
+    }
     let is_elsewhere = is_path || history::split(&name).is_some();
     // A path that only the revision has was deleted, and that is a change like any other.
     rest.absent.retain(|path| is_elsewhere || old_rest.absent.contains(path));
@@ -87,11 +97,6 @@ pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result
         .filter(|input| input.declared().is_none() && input.digest().is_some())
         .for_each(|input| input.findings.clear());
     rest.findings = old_rest.blind_spot.take().map(|path| shared_import(&path)).into_iter().collect();
-    if is_path && from != STDIN && is_revision(&name) {
-        rest.findings.push(Finding::warning(format!(
-            "{name} is read as a path, but is also a git revision; write ./{name} or {name}^0"
-        )));
-    }
     let added = std::mem::take(&mut old_rest.absent);
     if is_elsewhere {
         complete(&mut old, &[from.to_owned()], old_rest);
@@ -165,8 +170,24 @@ fn ensure_readable(remainder: &mut Remainder) -> Result<()> {
 }
 
 fn is_revision(name: &str) -> bool {
-    let could_be = !name.starts_with(['.', '/']) && !name.ends_with('/') && Path::new(name).is_dir();
-    could_be && Repository::current().and_then(|repository| repository.tree_of(name)).is_ok()
+    let could_be = !name.starts_with(['.', '/']) && !name.ends_with('/');
+    could_be && Repository::current().is_ok_and(|repository| repository.knows(name))
+}
+
+/// Files that are compared with themselves always pass, as when a clone lacks the branch that was meant.
+fn ensure_apart(from: &Path, paths: &[PathBuf], old: &Remainder, new: &Remainder) -> Result<()> {
+    let files = |remainder: &Remainder| -> HashSet<PathBuf> {
+        remainder.read.iter().filter_map(|file| std::path::absolute(&file.path).ok()).collect()
+    };
+    let is_from =
+        |path: &PathBuf| path.canonicalize().is_ok_and(|real| from.canonicalize().ok() == Some(real));
+    ensure!(
+        !paths.iter().any(is_from) && files(old).is_disjoint(&files(new)),
+        "{} is read as a path, so files would be compared with themselves; give a git revision that this clone \
+         has, or a copy outside the new paths",
+        shown(from)
+    );
+    Ok(())
 }
 
 fn shared_import(path: &Path) -> Finding {

@@ -1,6 +1,9 @@
 //! For GitHub Actions, which turns workflow commands into annotations.
 
-use std::fmt::{Formatter, Result};
+use std::{
+    cmp::Reverse,
+    fmt::{Formatter, Result},
+};
 
 use tcaplus_schema::{Printable, Verdict};
 
@@ -14,19 +17,22 @@ use crate::{
     report::{Change, Report, Subject},
 };
 
-/// Every line is a command: a bare one could start with a user's `::`.
+/// Every line is a command: a bare one could start with a user's `::`. GitHub shows a step's first ten of each level,
+/// so the verdicts come first, and the worst of those.
 pub fn report(f: &mut Formatter<'_>, report: &Report<'_>) -> Result {
+    if report.fails_for_warnings() {
+        writeln!(f, "::error::{STRICT}")?;
+    }
+    let mut endings = Vec::from_iter(report.sections.iter().flat_map(|section| endings(report, section)));
+    endings.sort_by_key(|ending| Reverse(ending.conclusion.outcome()));
+    for ending in endings {
+        let level = if ending.conclusion.outcome() == Outcome::Fine { "notice" } else { "error" };
+        writeln!(f, "::{level}::{}", message(&ending.line()))?;
+    }
     let paths = Paths::new();
     for section in &report.sections {
         section.all_findings().try_for_each(|(subjects, found)| finding(f, &paths, subjects, found))?;
         section.all_changes().try_for_each(|(_, changed)| change(f, &paths, changed))?;
-        for ending in endings(report, section) {
-            let level = if ending.conclusion.outcome() == Outcome::Fine { "notice" } else { "error" };
-            writeln!(f, "::{level}::{}", message(&ending.line()))?;
-        }
-    }
-    if report.fails_for_warnings() {
-        writeln!(f, "::error::{STRICT}")?;
     }
     Ok(())
 }

@@ -48,7 +48,7 @@ impl Format {
         match self {
             Self::Text => console::print(fmt::from_fn(|f| text::report(f, report))),
             Self::Json => print_json(&json::Whole(report)),
-            Self::Github => console::print(fmt::from_fn(|f| github::report(f, report))),
+            Self::Github => console::print_exactly(fmt::from_fn(|f| github::report(f, report))),
             Self::Gitlab => print_json(&gitlab::issues(report)),
             Self::Markdown => console::print(markdown::comment(report)),
         }
@@ -62,16 +62,17 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     })
 }
 
-/// Escapes direction marks and hidden characters, which JSON allows raw. serde_json writes whole characters.
+/// Escapes direction marks and hidden characters, which JSON allows raw, and the `##` of a CI runner's commands.
+/// serde_json writes whole characters.
 struct Escaping<'a>(&'a mut dyn Write);
 
 impl Write for Escaping<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if bytes.iter().all(|byte| *byte <= b'~') {
+        if bytes.iter().all(|byte| *byte <= b'~' && *byte != b'#') {
             return self.0.write(bytes);
         }
-        let text = str::from_utf8(bytes).map_err(io::Error::other)?;
-        write!(self.0, "{}", Printable(text).in_json()).map(|()| bytes.len())
+        let text = str::from_utf8(bytes).map_err(io::Error::other)?.replace("##", r"#\u0023");
+        write!(self.0, "{}", Printable(&text).in_json()).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,9 +1,6 @@
 //! Paths as a code review knows them: from the top of the repository, wherever the job runs.
 
-use std::{
-    env,
-    path::{Component, Path, PathBuf},
-};
+use std::path::{Component, Path, PathBuf};
 
 use crate::finding::{Line, STDIN};
 
@@ -14,7 +11,7 @@ pub struct Paths {
 
 impl Paths {
     pub fn new() -> Self {
-        let here = env::current_dir().unwrap_or_default();
+        let here = Path::new(".").canonicalize().unwrap_or_default();
         let top = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned();
         Self { here, top }
     }

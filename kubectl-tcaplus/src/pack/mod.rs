@@ -46,7 +46,7 @@ pub fn pack(args: &Pack, options: Options<'_>) -> Result<Outcome> {
         return Ok(console::refuse(format_args!("{} is not packed", checked.input.title)));
     }
     match (yaml, &args.out_dir) {
-        (Some(yaml), _) => console::print(yaml)?,
+        (Some(yaml), _) => console::print_exactly(yaml)?,
         (None, Some(out_dir)) => folder::write(sources, out_dir, args)?,
         (None, None) => unreachable!("clap requires --name or --out-dir"),
     }

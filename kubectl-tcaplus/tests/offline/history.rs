@@ -98,7 +98,7 @@ fn what_git_never_holds_does_not_count_as_new() {
     let project = tables();
     project.write(".gitignore", "gen\n*.out").write("gen/a.proto", table("mail", ""));
     project.write("new.out", config_map("a", &player(""))).write("new.yaml", config_map("a", &player("")));
-    for paths in ["gen", "-R .", "new.out"] {
+    for paths in ["gen", "-R gen", "new.out"] {
         project.run(&format!("plan --from main {paths}")).gives_up(&["git ignores", "give --from its path"]);
     }
     project.run("plan --from main new.yaml").expect(0, "warning: new.yaml is not in main");
@@ -256,7 +256,6 @@ fn a_revision_must_be_one_thing() {
     for from in ["mian", "main..HEAD", "^main", "main~3", "mian:tables"] {
         project.run(&format!("plan --from {from} tables")).gives_up(&["git fetch"]);
     }
-    project.run("plan --from tables tables").expect(0, "is also a git revision");
     for from in ["main@{0}", ":/change", ":tables", "main:./tables/"] {
         project.run(&format!("plan --from {from} tables")).expect(1, "field-retyped");
     }

@@ -4,8 +4,9 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
-use crate::credentials::Credentials;
+use crate::credentials::{Credentials, write_kubeconfig};
 use crate::{Port, Process, Program, ScratchDir, Signal, control_plane, repo_root, stdout_of};
 
 /// A running control plane with `deploy/crd` applied. Its processes and files go when it does.
@@ -96,19 +97,19 @@ impl Cluster {
         Ok(stdout_of(self.kubectl().args(args))?.trim().to_owned())
     }
 
-    /// Writes a kubeconfig for `token`. With `via_http` it points at that plain-HTTP proxy of the API server.
+    /// Writes a kubeconfig for `token`. With `via_proxy` it points at that fault proxy.
     pub fn write_kubeconfig(
         &self,
         path: &Path,
         token: &str,
         namespace: &str,
-        via_http: Option<SocketAddr>,
+        via_proxy: Option<SocketAddr>,
     ) -> Result<()> {
-        let server = match via_http {
-            Some(proxy) => format!("http://{proxy}"),
-            None => format!("https://{}", self.addr()),
+        let cluster = match via_proxy {
+            Some(proxy) => json!({ "server": format!("https://{proxy}"), "insecure-skip-tls-verify": true }),
+            None => self.site.credentials.cluster(&format!("https://{}", self.addr())),
         };
-        self.site.credentials.write_kubeconfig(path, &server, token, namespace)
+        write_kubeconfig(path, &cluster, token, namespace)
     }
 
     /// Kills the API server, starts another on the same port, and returns when that is ready.
@@ -158,7 +159,7 @@ impl Site {
         let credentials = Credentials::generate(dir.path())?;
         let kubeconfig = dir.path().join("admin.kubeconfig");
         let server = format!("https://{}", api_port.addr());
-        credentials.write_kubeconfig(&kubeconfig, &server, &credentials.admin_token, "default")?;
+        write_kubeconfig(&kubeconfig, &credentials.cluster(&server), &credentials.admin_token, "default")?;
         Ok(Self {
             kubectl,
             kubeconfig,

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use ring::rand::{self, SystemRandom};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::hex;
 
@@ -52,16 +52,20 @@ impl Credentials {
         Ok(Self { ca_pem: ca.pem(), admin_token, client_identity, server_flags })
     }
 
-    pub fn write_kubeconfig(&self, path: &Path, server: &str, token: &str, namespace: &str) -> Result<()> {
-        let ca = BASE64_STANDARD.encode(&self.ca_pem);
-        let config = json!({
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": "test",
-            "clusters": [{ "name": "test", "cluster": { "server": server, "certificate-authority-data": ca } }],
-            "users": [{ "name": "test", "user": { "token": token } }],
-            "contexts": [{ "name": "test", "context": { "cluster": "test", "user": "test", "namespace": namespace } }],
-        });
-        fs::write(path, format!("{config:#}\n")).with_context(|| format!("cannot write {}", path.display()))
+    /// A kubeconfig's entry for the API server.
+    pub fn cluster(&self, server: &str) -> Value {
+        json!({ "server": server, "certificate-authority-data": BASE64_STANDARD.encode(&self.ca_pem) })
     }
+}
+
+pub fn write_kubeconfig(path: &Path, cluster: &Value, token: &str, namespace: &str) -> Result<()> {
+    let config = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "test",
+        "clusters": [{ "name": "test", "cluster": cluster }],
+        "users": [{ "name": "test", "user": { "token": token } }],
+        "contexts": [{ "name": "test", "context": { "cluster": "test", "user": "test", "namespace": namespace } }],
+    });
+    fs::write(path, format!("{config:#}\n")).with_context(|| format!("cannot write {}", path.display()))
 }

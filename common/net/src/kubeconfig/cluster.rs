@@ -1,6 +1,6 @@
 //! From a kubeconfig, or a pod's environment, to a configuration for kube.
 
-use std::{env, sync::Arc};
+use std::{env, path::Path, sync::Arc};
 
 use http::{HeaderValue, Uri, header::USER_AGENT};
 use kube::{Config, config::AuthInfo};
@@ -13,18 +13,33 @@ use super::{
     proxy, tls,
 };
 
+/// The fields of a user that prove who it is.
+const CREDENTIALS: [&str; 10] = [
+    "token",
+    "tokenFile",
+    "exec",
+    "auth-provider",
+    "username",
+    "password",
+    "client-certificate",
+    "client-certificate-data",
+    "client-key",
+    "client-key-data",
+];
+
 /// Where a cluster is, and how to log in to it. All its connections share one login.
 #[derive(Clone)]
 pub struct Cluster {
     /// Without the credentials that `login` fetches.
     pub(crate) config: Config,
     pub(crate) login: Arc<Login>,
+    withholds_credentials: bool,
 }
 
 impl Cluster {
     /// Reads the configuration, and sends nothing. `program` is for the User-Agent.
     pub fn load(overrides: &Overrides, program: &str) -> Result<Self, Error> {
-        let files = Merged::read(overrides.kubeconfig.as_deref().filter(|it| !it.as_os_str().is_empty()))?;
+        let files = Merged::read(overrides.kubeconfig.as_deref().filter(|it| !it.is_empty()).map(Path::new))?;
         let Chosen { cluster, mut user, namespace } = overrides.choose(&files)?;
         let mut config = match cluster.text("server") {
             Some(server) => configured(server, &cluster, &user)?,
@@ -33,6 +48,11 @@ impl Cluster {
             }
             None => in_pod(&files, &mut user)?,
         };
+        let withholds_credentials = config.cluster_url.scheme_str() != Some("https")
+            && CREDENTIALS.iter().any(|field| user.text(field).is_some() || user.fields[field].is_object());
+        if withholds_credentials {
+            user.unset(&CREDENTIALS);
+        }
         config.auth_info = fixed_credentials(&user)?;
         if let Some(namespace) = namespace {
             config.default_namespace = namespace;
@@ -40,7 +60,12 @@ impl Cluster {
         let agent =
             format!("{program}/{} ({}/{})", env!("CARGO_PKG_VERSION"), env::consts::OS, env::consts::ARCH);
         config.headers.extend(HeaderValue::try_from(agent).map(|agent| (USER_AGENT, agent)));
-        Ok(Self { config, login: Arc::new(Login::new(&user, &cluster)?) })
+        Ok(Self { config, login: Arc::new(Login::new(&user, &cluster)?), withholds_credentials })
+    }
+
+    /// What the user should hear before the first request is refused.
+    pub fn warning(&self) -> Option<&'static str> {
+        self.withholds_credentials.then_some("the server's URL is http://, so no credentials are sent to it")
     }
 
     /// The API server's address.

@@ -35,7 +35,7 @@ impl Cluster {
         connection.ready().await?;
         let send = move |request| {
             let connection = connection.clone();
-            async move { connection.ready().await?.send(request).await }
+            async move { connection.send_logged_in(request).await }
         };
         Ok(kube::Client::new(tower::service_fn(send), self.namespace()))
     }
@@ -60,6 +60,21 @@ impl Connection {
     /// Drops the pooled connections, and keeps the login.
     pub fn reset(&self) {
         self.pool.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+
+    /// A login with no expiry is known to have run out only by a 401, so that gets one more try.
+    async fn send_logged_in(&self, request: Request<Body>) -> Result<Response<Body>, Error> {
+        let (head, body) = request.into_parts();
+        let (ready, copy) = (self.ready().await?, body.try_clone());
+        let credential = ready.credential.clone();
+        let response = ready.send(Request::from_parts(head.clone(), body)).await?;
+        match copy {
+            Some(body) if response.status() == StatusCode::UNAUTHORIZED => {
+                self.cluster.login.forget(&credential);
+                self.ready().await?.send(Request::from_parts(head, body)).await
+            }
+            _ => Ok(response),
+        }
     }
 
     fn client(&self, credential: &Credential) -> Result<Client, Error> {

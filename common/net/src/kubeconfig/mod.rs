@@ -7,6 +7,7 @@
 //! |---|---|
 //! | Fails on an absent file or a repeated key, and takes `""` as a value. | Skips it; the last wins; unset. |
 //! | Uses the pod's account after any error in a kubeconfig. | Only if there is no kubeconfig. |
+//! | Sends credentials to an `http://` server. | Sends none. |
 //! | Sends a token file's newline. | Trims it. |
 //! | Runs a credential plugin three times for each client, blocking, and never after a 401. | Once, and after a 401. |
 //! | Refreshes `oidc` without the issuer's CA, and loses a rotated refresh token. | Uses the CA, and saves it. |

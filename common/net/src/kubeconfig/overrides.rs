@@ -1,6 +1,8 @@
 //! kubectl's connection flags, and how each bears on a kubeconfig.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+
+use clap::{ArgAction, ValueHint::FilePath};
 
 use super::{
     Error,
@@ -8,30 +10,63 @@ use super::{
 };
 
 /// kubectl's connection flags. An empty value counts as none, as when a script's variable is unset.
-#[derive(Clone, Default)]
-#[allow(missing_docs, reason = "each field is the flag of that name")]
+#[derive(Clone, Default, clap::Args)]
 pub struct Overrides {
-    pub kubeconfig: Option<PathBuf>,
-    pub context: Option<String>,
-    pub cluster: Option<String>,
-    pub user: Option<String>,
+    /// The namespace of the resource, and of manifests that name none [default: the context's]
+    #[arg(short, long, global = true)]
     pub namespace: Option<String>,
-    pub server: Option<String>,
-    pub tls_server_name: Option<String>,
-    pub certificate_authority: Option<String>,
-    pub insecure_skip_tls_verify: bool,
-    pub client_certificate: Option<String>,
-    pub client_key: Option<String>,
-    pub token: Option<String>,
-    pub username: Option<String>,
-    pub password: Option<String>,
-    /// `--as`.
-    pub as_user: Option<String>,
-    pub as_uid: Option<String>,
-    /// `--as-group`.
-    pub as_groups: Vec<String>,
-    /// Each a key and one of its values.
-    pub as_user_extra: Vec<(String, String)>,
+    /// The kubeconfig context to use
+    #[arg(long, global = true)]
+    context: Option<String>,
+    /// The kubeconfig file [default: $KUBECONFIG, or ~/.kube/config]
+    #[arg(long, global = true, value_name = "FILE", value_hint = FilePath)]
+    pub(crate) kubeconfig: Option<OsString>,
+    /// The kubeconfig cluster to use
+    #[arg(long, global = true, hide_short_help = true)]
+    cluster: Option<String>,
+    /// The kubeconfig user to use
+    #[arg(long, global = true, hide_short_help = true)]
+    user: Option<String>,
+    /// The API server's address
+    #[arg(short, long, global = true, hide_short_help = true, value_name = "URL")]
+    server: Option<String>,
+    /// The name to expect in the server's certificate
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
+    tls_server_name: Option<String>,
+    /// The CA that signed the server's certificate
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE", value_hint = FilePath)]
+    certificate_authority: Option<String>,
+    /// Do not check the server's certificate
+    #[arg(long, global = true, hide_short_help = true, value_name = "BOOL", action = ArgAction::Set)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    insecure_skip_tls_verify: Option<bool>,
+    /// A client certificate
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE", value_hint = FilePath)]
+    client_certificate: Option<String>,
+    /// Its key
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE", value_hint = FilePath)]
+    client_key: Option<String>,
+    /// A bearer token
+    #[arg(long, global = true, hide_short_help = true, allow_hyphen_values = true)]
+    token: Option<String>,
+    /// The user name for basic authentication
+    #[arg(long, global = true, hide_short_help = true)]
+    username: Option<String>,
+    /// Its password
+    #[arg(long, global = true, hide_short_help = true, allow_hyphen_values = true)]
+    password: Option<String>,
+    /// A user or ServiceAccount to impersonate
+    #[arg(long = "as", global = true, hide_short_help = true, value_name = "USER")]
+    as_user: Option<String>,
+    /// A UID to impersonate
+    #[arg(long, global = true, hide_short_help = true, value_name = "UID")]
+    as_uid: Option<String>,
+    /// A group to impersonate; repeatable
+    #[arg(long, global = true, hide_short_help = true, value_name = "GROUP")]
+    as_group: Vec<String>,
+    /// An extra to impersonate; repeatable
+    #[arg(long, global = true, hide_short_help = true, value_name = "KEY=VALUE", value_parser = pair)]
+    as_user_extra: Vec<(String, String)>,
 }
 
 /// What the files and the flags choose between them.
@@ -65,9 +100,10 @@ impl Overrides {
         if given(&self.server).is_some() {
             cluster.unset(&["tls-server-name"]);
         }
-        if self.insecure_skip_tls_verify || given(&self.certificate_authority).is_some() {
+        let is_insecure = self.insecure_skip_tls_verify == Some(true);
+        if is_insecure || given(&self.certificate_authority).is_some() {
             cluster.unset(&["certificate-authority", "certificate-authority-data"]);
-            cluster.set("insecure-skip-tls-verify", self.insecure_skip_tls_verify);
+            cluster.set("insecure-skip-tls-verify", is_insecure);
         }
         set(&mut cluster, "server", &self.server, &[]);
         set(&mut cluster, "tls-server-name", &self.tls_server_name, &[]);
@@ -83,8 +119,8 @@ impl Overrides {
         set(&mut user, "password", &self.password, &[]);
         set(&mut user, "as", &self.as_user, &[]);
         set(&mut user, "as-uid", &self.as_uid, &[]);
-        if !self.as_groups.is_empty() {
-            user.set("as-groups", self.as_groups.clone());
+        if !self.as_group.is_empty() {
+            user.set("as-groups", self.as_group.clone());
         }
         if !self.as_user_extra.is_empty() {
             let values_of = |key| self.as_user_extra.iter().filter(move |it| it.0 == key).map(|it| &*it.1);
@@ -105,4 +141,9 @@ fn set(entry: &mut Entry, field: &str, flag: &Option<String>, displaced: &[&str]
         entry.unset(displaced);
         entry.set(field, value);
     }
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.into(), value.into()))
 }

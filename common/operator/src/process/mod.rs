@@ -185,6 +185,9 @@ async fn connect<S: Strategy>(
     fence: &Fence,
 ) -> anyhow::Result<(ApiServer, Option<Election>)> {
     let cluster = Cluster::load(&Overrides::default(), S::NAME)?;
+    if let Some(warning) = cluster.warning() {
+        tracing::warn!("{warning}");
+    }
     let api = ApiServer::new(&cluster, options.request_timeout, LONGEST_PAUSE, S::NAME, fence.clone());
     api.log_in().await?;
     preflight::check::<S>(&api, &cluster, options).await?;

@@ -11,7 +11,10 @@ use std::{
 use anyhow::{Result, anyhow};
 use kubectl_tcaplus::manifest::MAX_BYTES;
 
-use super::entry::{Entry, Kind, Store};
+use super::{
+    entry::{Entry, Kind, Store},
+    git::ignored_in,
+};
 use crate::finding::STDIN;
 
 pub struct Disk;
@@ -48,7 +51,12 @@ impl Entry for DiskEntry {
             let entry = entry?;
             Ok((entry.file_name(), Rc::new(Self { path: entry.path(), kind: kind(entry.file_type()?) })))
         };
-        fs::read_dir(&self.path).and_then(|entries| entries.map(child).collect()).map_err(with_remedy)
+        let mut children: Vec<_> =
+            fs::read_dir(&self.path).and_then(|entries| entries.map(child).collect()).map_err(with_remedy)?;
+        let real = self.real_path()?;
+        let ignored = ignored_in(&real);
+        children.retain(|(name, _)| !ignored.contains(&real.join(name)));
+        Ok(children)
     }
 
     fn follow(&self) -> Result<Option<Rc<dyn Entry>>> {

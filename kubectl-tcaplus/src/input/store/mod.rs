@@ -3,6 +3,7 @@
 mod disk;
 mod entry;
 pub mod git;
+mod litter;
 mod walk;
 
 pub use self::{

@@ -7,7 +7,10 @@ use std::{
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 
-use super::entry::{File, Kind, is_manifest, is_proto};
+use super::{
+    entry::{File, Kind, is_manifest, is_proto},
+    litter::is_litter,
+};
 use crate::finding::shown;
 
 /// Links that fork at every level lead to more paths than anyone can wait for.
@@ -53,7 +56,7 @@ pub fn walk(folder: &File) -> Result<Listing> {
 pub fn top_level(folder: &File) -> Result<Vec<File>> {
     let mut children =
         folder.entry.children().with_context(|| format!("cannot list {}", shown(&folder.path)))?;
-    children.retain(|(name, _)| name != ".git");
+    children.retain(|(name, _)| !is_litter(name.as_ref()));
     children.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(children
         .into_iter()

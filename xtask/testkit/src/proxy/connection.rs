@@ -11,6 +11,9 @@ use tokio::{
 
 use super::{Shared, forward};
 
+/// The first byte that a TLS client sends.
+const HANDSHAKE: u8 = 0x16;
+
 pub(crate) async fn accept(listener: std::net::TcpListener, shared: Arc<Shared>) {
     listener.set_nonblocking(true).expect("a socket can be made non-blocking");
     let listener = TcpListener::from_std(listener).expect("the runtime takes the socket");
@@ -33,12 +36,11 @@ fn serve(mut stream: TcpStream, shared: Arc<Shared>) -> impl Future<Output = ()>
         if shared.offline.load(SeqCst) || stream.set_nodelay(true).is_err() {
             return;
         }
-        let service = service_fn(|request| forward::answer(Arc::clone(&shared), request));
         tokio::select! {
             biased;
             _ = cut.changed() => return,
             _ = stall.changed() => {}
-            _ = http1::Builder::new().serve_connection(TokioIo::new(&mut stream), service) => return,
+            _ = converse(&mut stream, &shared) => return,
         }
         // Stalled: swallow whatever the client sends, until it gives up.
         let mut sink = io::sink();
@@ -47,4 +49,15 @@ fn serve(mut stream: TcpStream, shared: Arc<Shared>) -> impl Future<Output = ()>
             _ = io::copy(&mut stream, &mut sink) => {}
         }
     }
+}
+
+async fn converse(stream: &mut TcpStream, shared: &Arc<Shared>) -> io::Result<()> {
+    let service = service_fn(|request| forward::answer(Arc::clone(shared), request));
+    let (http, mut first) = (http1::Builder::new(), [0]);
+    stream.peek(&mut first).await?;
+    match first {
+        [HANDSHAKE] => http.serve_connection(TokioIo::new(shared.tls.accept(stream).await?), service).await,
+        _ => http.serve_connection(TokioIo::new(stream), service).await,
+    }
+    .map_err(io::Error::other)
 }

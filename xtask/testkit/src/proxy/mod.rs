@@ -1,7 +1,8 @@
 //! A proxy on loopback that breaks an operator's connection to the API server, on a test's orders.
 //!
-//! It takes plain HTTP/1.1, so that it can see and answer each request, and speaks TLS to the server.
-//! Headers pass unchanged: give the operator `http://{proxy.addr()}` and its usual token.
+//! It ends the client's TLS, so that it can see and answer each request, and speaks TLS to the server. Headers pass
+//! unchanged: give the operator `https://{proxy.addr()}`, `insecure-skip-tls-verify` and its usual token. It takes
+//! plain HTTP on the same port.
 //! [`Responder`] and [`Tunnel`] play the other servers that stand around a control plane.
 
 mod connection;
@@ -26,6 +27,7 @@ use tokio::{
     runtime,
     sync::{Notify, watch},
 };
+use tokio_rustls::TlsAcceptor;
 
 pub use fault::{Fault, Injection};
 pub use request::Seen;
@@ -42,6 +44,7 @@ pub struct Proxy {
 }
 
 struct Shared {
+    tls: TlsAcceptor,
     upstream: forward::Upstream,
     seen: Mutex<Vec<Seen>>,
     rules: fault::Rules,
@@ -61,6 +64,7 @@ impl Proxy {
     pub fn start(upstream: SocketAddr, ca_pem: &[u8]) -> Self {
         assert!(upstream.ip().is_loopback(), "the proxy forwards only to loopback, not to {upstream}");
         let shared = Arc::new(Shared {
+            tls: responder::self_signed().0.into(),
             upstream: forward::Upstream::new(upstream, ca_pem),
             seen: Mutex::default(),
             rules: fault::Rules::default(),

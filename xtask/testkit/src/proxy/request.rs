@@ -2,7 +2,11 @@
 
 use std::time::Instant;
 
-use http::{Method, header::USER_AGENT, request::Parts};
+use http::{
+    Method,
+    header::{AUTHORIZATION, USER_AGENT},
+    request::Parts,
+};
 
 /// A request that reached the proxy.
 #[derive(Clone, Debug)]
@@ -15,6 +19,8 @@ pub struct Seen {
     pub query: String,
     /// Its `User-Agent`, or empty.
     pub user_agent: String,
+    /// Whether it has an `Authorization` header.
+    pub has_credentials: bool,
     /// The answer's status once there is one, even if a fault then keeps it from the client.
     pub status: Option<u16>,
     /// When it arrived.
@@ -29,6 +35,7 @@ impl Seen {
             path: request.uri.path().to_owned(),
             query: request.uri.query().unwrap_or_default().to_owned(),
             user_agent: agent.unwrap_or_default().to_owned(),
+            has_credentials: request.headers.contains_key(AUTHORIZATION),
             status: None,
             at: Instant::now(),
         }

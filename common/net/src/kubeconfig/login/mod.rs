@@ -14,7 +14,7 @@ use super::{Error, files::Entry, tls};
 
 /// As in client-go. The kubelet replaces a pod's token well before it expires.
 const TOKEN_FILE_PERIOD: Duration = Duration::from_secs(60);
-/// Neither failures, nor 401s, nor credentials that have already expired cause logins faster than this.
+/// An operator logs in no faster than this, whether after failures, 401s or credentials that have already expired.
 const LEAST_PERIOD: Duration = Duration::from_secs(2);
 
 #[derive(Default, PartialEq)]
@@ -96,9 +96,16 @@ impl Login {
 
     /// The server answered 401 to these credentials.
     pub fn rejected(&self, credential: &Arc<Credential>) {
+        let is_due = self.held().last_rejection.is_none_or(|last| last.elapsed() > LEAST_PERIOD);
+        if is_due {
+            self.forget(credential);
+        }
+    }
+
+    /// The next caller logs in again, unless another has done so since these were fetched.
+    pub fn forget(&self, credential: &Arc<Credential>) {
         let held = &mut *self.held();
-        let is_current = matches!(&held.last, Some(Ok(last)) if Arc::ptr_eq(last, credential));
-        if is_current && held.last_rejection.is_none_or(|last| last.elapsed() > LEAST_PERIOD) {
+        if matches!(&held.last, Some(Ok(last)) if Arc::ptr_eq(last, credential)) {
             *held = Held { last_rejection: Some(Instant::now()), ..Held::default() };
         }
     }

@@ -1,7 +1,7 @@
 //! How the files on disk stand to Git: what has changed, and what is not there to be read.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::BTreeSet,
     env,
     path::{Path, PathBuf},
 };
@@ -13,7 +13,7 @@ use super::{
     repository::{path_of, stdout},
     revision::Revision,
 };
-use crate::finding::shown;
+use crate::{finding::shown, input::store::litter::is_litter};
 
 /// The working tree, beside one of its repository's revisions.
 pub struct Checkout<'r>(pub &'r Revision);
@@ -39,6 +39,7 @@ impl Checkout<'_> {
             }
             changed.push(place);
         }
+        changed.retain(|place| !is_litter(place));
         Ok(changed)
     }
 
@@ -67,23 +68,6 @@ impl Checkout<'_> {
         Ok(())
     }
 
-    /// The places that no revision will ever hold: what is ignored, and repositories that are no submodules.
-    pub fn never_committed(&self) -> Result<HashSet<PathBuf>> {
-        let repository = self.0.repository();
-        let others = |flags: &[&str]| {
-            stdout(repository.git(["ls-files", "-z", "--others", "--exclude-standard"]).args(flags))
-        };
-        let (ignored, untracked) = (others(&["--ignored", "--directory"])?, others(&[])?);
-        // Git lists what is in an untracked folder, unless that is a repository.
-        let repositories = untracked.split(|&byte| byte == 0).filter(|path| path.ends_with(b"/"));
-        Ok(ignored
-            .split(|&byte| byte == 0)
-            .chain(repositories)
-            .filter(|path| !path.is_empty())
-            .map(path_of)
-            .collect())
-    }
-
     /// A commit hook reads the disk, but the commit takes what is staged. `matters` says which places could
     /// be in a schema, and `is_used` which of them are.
     pub fn ensure_staged_is_on_disk(
@@ -92,14 +76,23 @@ impl Checkout<'_> {
         is_used: impl Fn(&Path) -> bool,
     ) -> Result<()> {
         let repository = self.0.repository();
-        let index =
-            env::var_os("GIT_INDEX_FILE").and_then(|index| repository.top.join(index).canonicalize().ok());
-        let Some(index) = index.filter(|index| index.parent() == Some(&repository.git_dir)) else {
+        let is_ours = |index: &Path| {
+            repository
+                .top
+                .join(index)
+                .canonicalize()
+                .is_ok_and(|real| real.parent() == Some(&repository.git_dir))
+        };
+        let Some(index) = env::var_os("GIT_INDEX_FILE").filter(|index| is_ours(index.as_ref())) else {
             return Ok(());
         };
         let places = |args: &str| -> Result<BTreeSet<PathBuf>> {
             let listing = stdout(repository.git(args.split(' ')).env("GIT_INDEX_FILE", &index))?;
-            Ok(listing.split(|&byte| byte == 0).map(path_of).filter(|place| matters(place)).collect())
+            Ok(listing
+                .split(|&byte| byte == 0)
+                .map(path_of)
+                .filter(|place| matters(place) && !is_litter(place))
+                .collect())
         };
         let staged = places("diff --cached --name-only -z --no-renames")?;
         if staged.is_empty() {

@@ -3,7 +3,7 @@
 use std::{
     cell::RefCell,
     collections::BTreeMap,
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     io::{BufRead, BufReader, Read, Write},
     path::Path,
     process::{Child, ChildStdin, ChildStdout, Command, Stdio},
@@ -70,6 +70,8 @@ impl Commit {
     /// What Git LFS or another filter makes of it. Line ends and encodings are left as git keeps them,
     /// since they do not change a schema.
     pub fn file(&self, id: &str, place: &Path) -> Result<Vec<u8>> {
+        // Git's paths have `/` on Windows too.
+        let place = &Vec::from_iter(place).join(OsStr::new("/"));
         if !self.has_filter(place).context("git cannot read the attributes")? {
             return self.object(id);
         }
@@ -96,9 +98,9 @@ impl Commit {
     }
 
     /// The answer is the path, the attribute and its value.
-    fn has_filter(&self, place: &Path) -> Result<bool> {
+    fn has_filter(&self, place: &OsStr) -> Result<bool> {
         let mut filters = self.filters.borrow_mut();
-        filters.ask(place.as_os_str().as_encoded_bytes(), 0)?;
+        filters.ask(place.as_encoded_bytes(), 0)?;
         filters.answer(0)?;
         Ok(!matches!(filters.answer(0)?.as_str(), "unspecified" | "unset"))
     }

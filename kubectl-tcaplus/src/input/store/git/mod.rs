@@ -2,7 +2,9 @@
 
 mod checkout;
 mod commit;
+mod ignored;
+mod names;
 mod repository;
 mod revision;
 
-pub use self::{checkout::Checkout, repository::Repository, revision::Revision};
+pub use self::{checkout::Checkout, ignored::ignored_in, repository::Repository, revision::Revision};

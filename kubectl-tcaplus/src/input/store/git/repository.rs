@@ -4,10 +4,10 @@ use std::{
     env,
     ffi::OsStr,
     path::{Component, Path, PathBuf},
-    process::{Command, Output, Stdio},
+    process::{Command, Stdio},
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 /// Git sets these for hooks, and they hold only in the folder in which the hook starts.
 const OF_A_HOOK: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"];
@@ -17,6 +17,9 @@ pub struct Repository {
     /// The top of the working tree, with no links in it. In a bare repository, `git_dir`.
     pub top: PathBuf,
     pub(super) git_dir: PathBuf,
+    /// Both as git spells them. On Windows a canonical path starts with `\\?\`, which git does not take.
+    top_for_git: PathBuf,
+    git_dir_for_git: PathBuf,
 }
 
 impl Repository {
@@ -43,14 +46,17 @@ impl Repository {
     fn discover(git: impl Fn() -> Command) -> Result<Self> {
         let ask = |flag| -> Result<PathBuf> {
             let line = stdout(git().args(["rev-parse", flag]))?;
-            Ok(path_of(line.strip_suffix(b"\n").unwrap_or(&line)).canonicalize()?)
+            Ok(path_of(line.strip_suffix(b"\n").unwrap_or(&line)))
         };
-        let git_dir = ask("--absolute-git-dir")?;
-        Ok(Self { top: ask("--show-toplevel").unwrap_or_else(|_| git_dir.clone()), git_dir })
+        let git_dir_for_git = ask("--absolute-git-dir")?;
+        let top_for_git = ask("--show-toplevel").unwrap_or_else(|_| git_dir_for_git.clone());
+        let (top, git_dir) = (top_for_git.canonicalize()?, git_dir_for_git.canonicalize()?);
+        Ok(Self { top, git_dir, top_for_git, git_dir_for_git })
     }
 
     pub fn is_submodule(&self) -> bool {
-        let superproject = stdout(git_in(&self.top).args(["rev-parse", "--show-superproject-working-tree"]));
+        let superproject =
+            stdout(git_in(&self.top_for_git).args(["rev-parse", "--show-superproject-working-tree"]));
         superproject.is_ok_and(|path| !path.is_empty())
     }
 
@@ -71,45 +77,20 @@ impl Repository {
     /// The way from the current folder to a place.
     pub fn path(&self, place: &Path) -> PathBuf {
         let path = self.top.join(place);
-        let relative = env::current_dir().ok().and_then(|here| pathdiff::diff_paths(&path, here));
+        let relative = Path::new(".").canonicalize().ok().and_then(|here| pathdiff::diff_paths(&path, here));
         relative.map_or(path, |relative| if relative == Path::new("") { ".".into() } else { relative })
     }
 
-    /// The id of a revision's tree.
-    pub fn tree_of(&self, revision: &str) -> Result<String> {
-        let parse = |name: &str| run(&mut self.git(["rev-parse", "--verify", "--end-of-options", name]));
-        let named = parse(revision)?;
-        ensure!(
-            !String::from_utf8_lossy(&named.stderr).contains("is ambiguous"),
-            "{revision} names more than one thing in git; write it in full, as in refs/heads/{revision}"
-        );
-        if named.status.success() {
-            let tree = parse(&format!("{}^{{tree}}", String::from_utf8_lossy(&named.stdout).trim()))?;
-            let id = String::from_utf8_lossy(&tree.stdout).trim().to_owned();
-            if tree.status.success() && !id.starts_with('^') {
-                return Ok(id);
-            }
-        }
-        let unknown = format!("{revision} is neither a path nor a git revision");
-        if stdout(&mut self.git(["rev-parse", "--is-shallow-repository"]))? == b"true\n" {
-            bail!(
-                "{unknown} in this shallow clone; fetch it with git fetch --depth=1 origin REVISION and give \
-                 FETCH_HEAD, or run git fetch --unshallow"
-            );
-        }
-        bail!("{unknown}; check its spelling, or fetch it with git fetch")
-    }
-
-    /// What is staged, as a tree.
-    pub fn index_tree(&self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&stdout(&mut self.git(["write-tree"]))?).trim().to_owned())
+    /// The one line that a command prints.
+    pub(super) fn ask(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&stdout(&mut self.git(args))?).trim().to_owned())
     }
 
     pub(super) fn git(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-        let mut git = git_in(&self.top);
-        git.env("GIT_DIR", &self.git_dir).args(args);
+        let mut git = git_in(&self.top_for_git);
+        git.env("GIT_DIR", &self.git_dir_for_git).args(args);
         if self.top != self.git_dir {
-            git.env("GIT_WORK_TREE", &self.top);
+            git.env("GIT_WORK_TREE", &self.top_for_git);
         }
         git
     }
@@ -130,22 +111,13 @@ fn git_in(folder: &Path) -> Command {
     git
 }
 
-fn run(git: &mut Command) -> Result<Output> {
-    git.output().context("cannot run git; install it, or give --from a path")
-}
-
-/// On failure, git's own cause in one line.
+/// On failure, git's own words in one line.
 pub fn stdout(git: &mut Command) -> Result<Vec<u8>> {
-    let output = run(git)?;
+    let output = git.output().context("cannot run git; install it, or give --from a path")?;
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    let cause = stderr.lines().find_map(|line| line.strip_prefix("fatal: ")).or(stderr.lines().next());
-    match stderr.lines().map(str::trim).find(|line| line.starts_with("git config")) {
-        Some(remedy) => Err(anyhow!("{}; run {remedy}", cause.unwrap_or_default())),
-        None => Err(anyhow!("{}", cause.unwrap_or("git failed"))),
-    }
+    bail!("git: {}", Vec::from_iter(String::from_utf8_lossy(&output.stderr).split_whitespace()).join(" "))
 }
 
 /// Git's names are bytes, and need not be UTF-8.

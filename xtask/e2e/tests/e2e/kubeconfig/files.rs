@@ -65,9 +65,14 @@ fn a_kubeconfig_that_cannot_work_gets_one_message_that_names_the_cause() {
 
     let v1 =
         json!({ "client-certificate": desk.write("v1.pem", v1), "client-key": desk.write("key.pem", key) });
+    let with_key = |name: &str, key: &str| {
+        let key = format!("-----BEGIN PRIVATE KEY-----\n{key}\n-----END PRIVATE KEY-----\n");
+        json!({ "client-certificate": desk.write("v3.pem", &certificate), "client-key": desk.write(name, key) })
+    };
     let exec = |script: &str| json!({ "exec": { "command": "/bin/sh", "args": ["-c", script] } });
     for (user, cluster, cause) in [
         (v1, json!({}), "X.509 v1"),
+        (with_key("short.pem", "AAAA"), json!({}), "is not RSA of 2048 bits"),
         (json!({ "tokenFile": "nowhere" }), json!({}), "cannot read the token file"),
         (json!({ "token": "hunter2\nhunter2" }), json!({}), "not one line"),
         (json!({ "auth-provider": { "name": "azure" } }), json!({}), "exec credential plugin"),

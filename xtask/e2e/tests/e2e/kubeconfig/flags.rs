@@ -66,6 +66,27 @@ fn flags_choose_from_a_kubeconfig_and_the_last_of_two_counts() {
 }
 
 #[test]
+fn several_names_and_all_choose_what_they_do_in_kubectl() {
+    let desk = Desk::new();
+    desk.lab.add(Owned, "u", &version(1), json!({}));
+    desk.lab.add(Owned, "held", &version(1), json!({}));
+    let (_operator, kubeconfig) = (desk.lab.start(Owned, ""), desk.lab.bed.cluster.kubeconfig());
+    let plugin = |line: &str| {
+        desk.plugin(&format!("{line} -v=2 -n {}", desk.lab.namespace), kubeconfig.to_str().unwrap(), &[])
+    };
+    assert_has!(plugin("wait --all").unwrap(), "3 resources applied");
+    let files = desk.write("game.proto", &version(2)["game.proto"]);
+    assert_has!(plugin(&format!("plan --all {files}")).unwrap(), "/held", "/t", "/u", "field-added");
+
+    desk.lab.submit("held", &version(0), ApprovalRequired);
+    assert_has!(plugin("wait t u tcaplus/t").unwrap(), "2 resources applied");
+    assert_has!(plugin("wait t held").unwrap_err(), "ApprovalRequired");
+    assert_has!(plugin("wait t absent").unwrap_err(), "absent");
+    assert_has!(plugin("status t held").unwrap(), "1 of 2 resources ready");
+    assert_has!(plugin("approve t held --yes").unwrap(), "approved plan-");
+}
+
+#[test]
 fn the_impersonated_users_rights_count() {
     let desk = Desk::new();
     let kubeconfig = desk.lab.bed.cluster.kubeconfig().display().to_string();
@@ -92,7 +113,8 @@ fn a_request_that_hangs_ends_at_the_timeout_and_names_its_sender() {
     let desk = Desk::new();
     let proxy = desk.lab.proxy();
     proxy.inject(|_| true, Fault::Hang, 1);
-    let line = format!("status t --request-timeout 1s --server http://{}", proxy.addr());
+    let line =
+        format!("status t --request-timeout 1s --insecure-skip-tls-verify --server https://{}", proxy.addr());
     assert_has!(desk.plugin(&line, &desk.save(&desk.plain()), &[]).unwrap_err(), "did not answer within 1s");
     assert_has!(proxy.requests()[0].user_agent, "kubectl-tcaplus/");
 }

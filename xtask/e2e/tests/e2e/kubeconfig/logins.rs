@@ -35,7 +35,7 @@ impl Desk {
     /// An operator with this user, behind its fault proxy.
     fn proxied(&self, user: Value, flags: &str) -> Operator {
         let proxy = self.lab.proxy();
-        let config = self.save(&self.config(user, json!({ "server": format!("http://{}", proxy.addr()) })));
+        let config = self.save(&self.config(user, behind(&proxy)));
         let flags = format!("-n {} {flags}", self.lab.namespace);
         self.lab
             .spawn_with(&binary("owned-operator"), proxy, Owned, &flags, &[("KUBECONFIG", &config)])
@@ -80,6 +80,60 @@ fn a_plugin_runs_again_after_a_401_but_not_after_a_reconnect_and_blocks_nothing(
     std::fs::remove_file(desk.path("stuck")).unwrap();
     desk.lab.await_verdict("t", &version(3), Accepted);
     assert_eq!(desk.take_runs().len(), 1);
+}
+
+#[test]
+fn wait_logs_in_again_each_time_a_login_without_an_expiry_is_refused() {
+    let desk = Desk::new();
+    let proxy = desk.lab.proxy();
+    desk.issue(json!({ "token": desk.token }));
+    let kubeconfig = desk.save(&desk.config(desk.exec_user(), behind(&proxy)));
+    let answered = || proxy.requests().iter().filter(|seen| seen.status == Some(200)).count();
+    std::thread::scope(|scope| {
+        let wait = scope.spawn(|| desk.plugin("wait t --timeout 1m", &kubeconfig, &[]));
+        until("a first look", || answered() > 0);
+        for _ in 0..2 {
+            let refusal = proxy.inject(|_| true, Fault::Status(401), 1);
+            until("the refusal", || refusal.hits() == 1);
+            let before = answered();
+            until("another look", || answered() > before);
+        }
+        let _operator = desk.lab.start(Owned, "");
+        assert_has!(wait.join().unwrap().unwrap(), "1 resource applied");
+    });
+    assert_eq!(desk.take_runs().len(), 3);
+
+    desk.issue(json!({ "token": "hunter2" }));
+    assert_has!(desk.plugin("wait t", &kubeconfig, &[]).unwrap_err(), "Unauthorized");
+    assert_eq!(desk.take_runs().len(), 2);
+}
+
+#[test]
+fn no_credentials_are_fetched_for_an_http_server_or_sent_to_it() {
+    let desk = Desk::new();
+    let proxy = desk.lab.proxy();
+    let server = format!("http://{}", proxy.addr());
+    desk.issue(json!({ "token": desk.token }));
+    for (user, flags) in [
+        (json!({ "token": desk.token }), ""),
+        (json!({ "tokenFile": desk.write("token", &desk.token) }), ""),
+        (json!({ "username": "me", "password": "hunter2" }), ""),
+        (desk.exec_user(), ""),
+        (json!({}), "--token hunter2"),
+    ] {
+        let kubeconfig = desk.save(&desk.config(user, json!({ "server": server })));
+        desk.kubectl(flags, &kubeconfig, &[]).unwrap_err();
+        let complaint = desk.plugin(&format!("status t {flags}"), &kubeconfig, &[]).unwrap_err();
+        assert_has!(complaint, "no credentials are sent");
+    }
+    let kubeconfig = desk.save(&desk.config(json!({ "token": desk.token }), json!({ "server": server })));
+    let operator = desk.operator(&kubeconfig, "", &[]);
+    until("the operator to ask", || {
+        proxy.requests().iter().any(|seen| seen.user_agent.starts_with("owned-"))
+    });
+    assert_has!(operator.log_text(), "no credentials are sent");
+    assert!(proxy.requests().iter().all(|seen| !seen.has_credentials));
+    assert!(desk.take_runs().is_empty());
 }
 
 #[test]

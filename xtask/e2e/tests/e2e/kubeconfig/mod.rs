@@ -8,10 +8,17 @@ mod proxies;
 use std::{path::PathBuf, process::Command};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use tcaplus_testkit::proxy::Proxy;
 
 use crate::prelude::*;
 
 type Variables<'a> = &'a [(&'a str, &'a str)];
+
+/// The fields of a cluster that is reached through a fault proxy.
+fn behind(proxy: &Proxy) -> Value {
+    let server = format!("https://{}", proxy.addr());
+    json!({ "server": server, "insecure-skip-tls-verify": true, "certificate-authority-data": null })
+}
 
 /// A namespace with a resource `t`, and a kubeconfig to bend.
 struct Desk {

@@ -71,15 +71,10 @@ fn it_follows_waves_to_the_last_table_and_stops_at_a_canary_that_fails() {
 
 /// Waits for `t` and `slow` through a proxy.
 fn waiting(lab: &Lab, proxy: &Arc<Proxy>) -> thread::JoinHandle<Output> {
-    let kubeconfig = json!({
-        "current-context": "x",
-        "clusters": [{ "name": "c", "cluster": { "server": format!("http://{}", proxy.addr()) } }],
-        "users": [{ "name": "u", "user": { "token": lab.bed.token(External) } }],
-        "contexts": [{ "name": "x", "context": { "cluster": "c", "user": "u", "namespace": lab.namespace } }],
-    });
-    fs::write(lab.dir().join("kubeconfig"), kubeconfig.to_string()).unwrap();
+    let (kubeconfig, token) = (lab.dir().join("kubeconfig"), lab.bed.token(External));
+    lab.bed.cluster.write_kubeconfig(&kubeconfig, token, &lab.namespace, Some(proxy.addr())).unwrap();
     let mut wait = Command::new(binary("kubectl-tcaplus"));
-    wait.args(["wait", "--all", "--timeout", "2m", "--kubeconfig"]).arg(lab.dir().join("kubeconfig"));
+    wait.args(["wait", "--all", "--timeout", "2m", "--kubeconfig"]).arg(kubeconfig);
     thread::spawn(move || wait.output().unwrap())
 }
 
