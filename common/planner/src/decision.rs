@@ -35,6 +35,7 @@ pub struct Decision {
     pub(crate) ruling: Option<Ruling>,
     pub(crate) turn: Turn,
     pub(crate) batches: Vec<Batch>,
+    pub(crate) rehearsal: Option<Batch>,
     /// By table, what would follow if nothing were paused.
     pub(crate) pending: Vec<(String, String)>,
     /// What has reached the tables since the last reconcile, and under which approval.
@@ -80,6 +81,12 @@ impl Decision {
         &self.batches
     }
 
+    /// Files to upload although no call follows, so that nobody is told to bin a table whose successor the service
+    /// would refuse. A refusal needs its [`settle`](Self::settle).
+    pub fn rehearsal(&self) -> Option<&Batch> {
+        self.rehearsal.as_ref()
+    }
+
     /// Whether a delete is due, or a write to tables that another resource may still be writing to. Observe again,
     /// with all the group's work, its recycle bin and its copies, and decide again.
     pub fn needs_closer_look(&self) -> bool {
@@ -87,16 +94,18 @@ impl Decision {
         self.batches.iter().any(|batch| is_shared || batch.action == Action::Recycle)
     }
 
-    /// The copy that must be in the service before any call is sent, or before the resource is Ready.
-    pub fn copy(&self) -> Option<NewCopy> {
-        let (essence, last) = (self.record.essence(), self.record.facts.copy.as_ref());
-        let is_outdated = match last {
-            Some(last) => last.essence != essence,
+    /// Whether a new copy must be in the service before any call is sent, or before the resource is Ready.
+    pub fn needs_copy(&self) -> bool {
+        let is_outdated = || match &self.record.facts.copy {
+            Some(last) => last.essence != self.record.essence(),
             None => self.tables.iter().any(ManagedTable::is_ours),
         };
-        if self.batches.is_empty() && !(is_outdated && self.is_at_rest()) {
-            return None;
-        }
+        !self.batches.is_empty() || self.is_at_rest() && is_outdated()
+    }
+
+    /// That copy.
+    pub fn copy(&self) -> Option<NewCopy> {
+        let essence = self.needs_copy().then(|| self.record.essence())?;
         let mut record = self.record.clone();
         (record.facts.serial, record.facts.copy) = (self.serial, None);
         Some(NewCopy {
