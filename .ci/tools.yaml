@@ -5,6 +5,7 @@ dependencies:
   - actionlint=1.7.12
   - cargo-deny=0.19.0
   - git-lfs=3.7.1
+  - jq=1.8.1
   - kubernetes-helm=4.2.0
   - mypy=2.3.0
   - pre-commit=4.7.0

@@ -50,7 +50,7 @@ fn an_error_shows_its_place_in_each_format() {
     );
     assert_eq!(
         project.run("check ./a,b -o github").expect(1, "").stdout,
-        "::error file=a%2Cb/game.proto,line=6,col=12,endColumn=16::type Item is not defined\n::error::./a,b: invalid\n"
+        "::error::./a,b: invalid\n::error file=a%2Cb/game.proto,line=6,col=12,endColumn=16::type Item is not defined\n"
     );
 }
 

@@ -39,9 +39,9 @@ fn a_plan_is_printed_as_json_and_for_github() {
     assert_eq!(
         project.run("plan --from old.proto new.proto -o github").expect(3, "").stdout,
         format!(
-            "::warning title=field-removed,file=new.proto,line=3::field player.gold (2) is removed\n\
-             ::notice title=field-added,file=new.proto,line=6::field player.gems (3) is added\n\
-             ::error::new.proto: needs approval; set spec.approvedPlan: {}\n",
+            "::error::new.proto: needs approval; set spec.approvedPlan: {}\n\
+             ::warning title=field-removed,file=new.proto,line=3::field player.gold (2) is removed\n\
+             ::notice title=field-added,file=new.proto,line=6::field player.gems (3) is added\n",
             plan["id"].as_str().unwrap()
         )
     );

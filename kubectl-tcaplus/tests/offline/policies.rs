@@ -189,7 +189,8 @@ fn a_resource_that_adopts_is_warned_of_what_the_other_may_have_kept() {
 #[test]
 fn a_reserved_number_is_refused_unless_its_table_is_rebuilt() {
     let old = files("reserved 5; int64 gold = 2;") + &realm("a", "");
-    plan(&old, &(files("int64 gold = 2; int64 gems = 5;") + &realm("a", "")), "").expect(1, "field-number-reused");
+    plan(&old, &(files("int64 gold = 2; int64 gems = 5;") + &realm("a", "")), "")
+        .expect(1, "field-number-reused");
     let rebuilt = files("string gold = 2; int64 gems = 5;") + &realm("a", "rebuild: [player]");
     let approving =
         rebuilt.replace("rebuild:", &format!("approvedPlan: {}, rebuild:", id(&old, &rebuilt, "id")));

@@ -7,7 +7,7 @@ use super::repository::Repository;
 impl Repository {
     /// The id of a revision's tree. Before the first commit, `HEAD` has no files.
     pub fn tree_of(&self, revision: &str) -> Result<String> {
-        if revision == "HEAD" && !self.knows(revision) {
+        if revision == "HEAD" && !self.knows(revision) && self.ask(&["symbolic-ref", "HEAD"]).is_ok() {
             return self.ask(&["hash-object", "-t", "tree", "--stdin"]);
         }
         self.parse(&format!("{}^{{tree}}", self.id_of(revision)?)).ok_or_else(|| self.unknown(revision))
