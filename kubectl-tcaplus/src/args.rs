@@ -53,9 +53,6 @@ pub enum Command {
         /// Plan for every resource in the namespace
         #[arg(long)]
         all: bool,
-        /// With -l or --all, look in every namespace
-        #[arg(short = 'A', long, requires = "many", conflicts_with = "from")]
-        all_namespaces: bool,
         /// The new files, as for check; without --from, -l or --all, the resource's name comes first
         #[arg(required = true, value_name = "PATH")]
         operands: Vec<PathBuf>,

@@ -29,13 +29,10 @@ pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
         Command::Plan { from: Some(from), operands, tree, reporting, .. } => {
             plan_from(&from, &operands, options(&tree, &connection), &reporting)
         }
-        Command::Plan { selector, all, all_namespaces, operands, tree, reporting, .. }
-            if all || selector.is_some() =>
-        {
+        Command::Plan { selector, all, operands, tree, reporting, .. } if all || selector.is_some() => {
             let schemas = Compiler::default().all(input::read_whole(&operands, options(&tree, &connection))?);
-            let resources = Session::open(&connection)?
-                .everywhere(all_namespaces)
-                .select_some(&Selection { names: Vec::new(), selector, all })?;
+            let resources =
+                Session::open(&connection)?.select_some(&Selection { names: Vec::new(), selector, all })?;
             print(judge::against(&resources, &schemas, true)?, &reporting)
         }
         Command::Plan { operands, tree, reporting, .. } => {

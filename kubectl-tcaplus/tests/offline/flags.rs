@@ -26,13 +26,10 @@ fn resources_are_chosen_by_names_by_labels_or_all_at_once() {
         "status --all",
         "approve --all",
         "plan --all a.proto",
-        "plan --all -A a.proto",
-        "plan -A -l wave a.proto",
     ] {
         project.run(line).gives_up(&["no cluster is configured"]);
     }
-    for line in ["wait a --all", "wait a -A", "plan --all --from old a.proto", "plan -A a a.proto", "approve"]
-    {
+    for line in ["wait a --all", "wait a -A", "plan --all --from old a.proto", "approve"] {
         project.run(line).expect(2, "Usage:");
     }
 }

@@ -76,7 +76,7 @@ fn several_names_and_all_choose_what_they_do_in_kubectl() {
     };
     assert_has!(plugin("wait --all").unwrap(), "3 resources applied");
     let files = desk.write("game.proto", &version(2)["game.proto"]);
-    assert_has!(plugin(&format!("plan --all {files}")).unwrap(), "/held", "/t", "/u", "field-added");
+    assert_has!(plugin(&format!("plan --all {files}")).unwrap(), "held, t, u: 1 safe change");
 
     desk.lab.submit("held", &version(0), ApprovalRequired);
     assert_has!(plugin("wait t u tcaplus/t").unwrap(), "2 resources applied");
