@@ -171,6 +171,8 @@ fn inherit(
                     taken_over(&other.record.facts.tables[name], is_hidden && !other.is_predecessor),
                 );
                 taken.push(name);
+                // The record is now at least as new as that one, and so takes the table in only once.
+                next.facts.serial = next.serial().max(other.record.serial());
             }
         }
         let ours = Schema::gather(parts(&next.in_force).chain(parts(&next.former)));
