@@ -83,7 +83,11 @@ impl<'a> Orders<'a> {
                     .filter(|_| table.is_rebuilt)
                     .for_each(|it| it.kind = FailureKind::Manual);
             }
-            Some((_, (write, None))) => table.next = Next::Due(write),
+            Some((_, (write, None))) => {
+                // The person has taken the step, although the write may have to wait for other tables.
+                table.entry.failure.take_if(|failure| failure.kind == FailureKind::Manual);
+                table.next = Next::Due(write);
+            }
             None => {
                 (table.entry.failure, table.next) =
                     (None, if paused.is_empty() { Next::Idle } else { Next::Paused })
