@@ -29,7 +29,7 @@ pub fn story(seed: u64) -> Story {
     ];
     let traits = odds.into_iter().filter(|(_, one_in)| rng.u8(..one_in) == 0).map(|(it, _)| it).collect();
     let without_target = Some(rng.usize(..8)).filter(|realm| *realm < realms);
-    let unrest = [3, 10, 25][rng.usize(..3)];
+    let unrest = [3, 8, 20][rng.usize(..3)];
     let mut author = Author { rng, realms, unrest, steps: Vec::new() };
     author.open();
     while author.steps.len() < LENGTH {
@@ -61,9 +61,29 @@ impl Author {
     }
 
     fn episode(&mut self) {
-        let (realm, table, number) = (self.rng.usize(..self.realms), self.table(), self.rng.usize(NUMBERS));
+        let (realm, table, number) =
+            (self.rng.usize(..self.realms), self.table(), self.pick([2, 2, 3, 4, 5, 6]));
         let set = |member| Release::Set(table, number, member);
-        match self.rng.u8(..20) {
+        if self.one_in(2) {
+            self.say([Step::Unsuspend(realm), Step::Deploy(realm), Step::Mend(realm)]);
+            self.run(realm);
+        }
+        match self.rng.u8(..24) {
+            19 | 20 => {
+                (0..self.realms).for_each(|realm| self.say([Step::Edit(realm, Edit::Keep(true))]));
+
+                self.ship(Release::Set(table, if number == 2 { 5 } else { 2 }, None));
+                self.ship(set(Some(Member::USUAL)));
+                self.approve(realm);
+            }
+            21 => {
+                self.say([Step::Backup(0)]);
+                self.ship(set(None));
+                self.approve(0);
+                let restore = self.pick([Restore::WithOldStatus, Restore::Etcd]);
+                self.say([Step::Release(0, set(Some(Member::USUAL))), Step::Restore(0, restore)]);
+                self.ship(set(Some(Member::USUAL)));
+            }
             0 | 1 => {
                 let release = self.release();
                 self.ship(release);
@@ -226,7 +246,8 @@ impl Author {
     }
 
     fn run(&mut self, realm: usize) {
-        let faults = [self.fault(), self.fault()];
+        // The first reconcile is the one that writes.
+        let faults = [self.fault().or_else(|| self.fault()).or_else(|| self.fault()), self.fault()];
         self.say([Step::Reconcile(realm, faults[0]), Step::Work(realm), Step::Reconcile(realm, faults[1])]);
         if faults.iter().any(Option::is_some) && self.one_in(2) {
             self.say([Step::Seconds(700), Step::Work(realm), Step::Reconcile(realm, None)]);
@@ -329,6 +350,7 @@ impl Author {
     fn any_fault(&mut self) -> Fault {
         let mishap = self.pick([
             Mishap::Refused,
+            Mishap::Rejected,
             Mishap::Failed,
             Mishap::FailedWithEffect,
             Mishap::RequestLost,

@@ -9,6 +9,7 @@ mod files;
 mod group;
 mod ports;
 mod process;
+mod remedies;
 mod rules;
 mod settle;
 mod state;

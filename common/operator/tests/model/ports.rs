@@ -60,6 +60,8 @@ impl Wire {
         match mishap {
             Some(Mishap::PauseBefore) => self.stop(false).await,
             Some(Mishap::CrashBefore) => self.stop(true).await,
+            // The service stores files even when it refuses them.
+            Some(Mishap::Rejected) if io != Io::Upload => return Err(Mishap::Rejected),
             Some(mishap @ (Mishap::Refused | Mishap::Failed | Mishap::RequestLost)) => return Err(mishap),
             _ => {}
         }
@@ -68,7 +70,9 @@ impl Wire {
         match mishap {
             Some(Mishap::PauseAfter) => self.stop(false).await,
             Some(Mishap::CrashAfter | Mishap::CrashWhileLate) => self.stop(true).await,
-            Some(mishap @ (Mishap::FailedWithEffect | Mishap::ReplyLost | Mishap::Late)) => {
+            Some(
+                mishap @ (Mishap::Rejected | Mishap::FailedWithEffect | Mishap::ReplyLost | Mishap::Late),
+            ) => {
                 return Err(mishap);
             }
             _ => {}
@@ -99,6 +103,7 @@ impl Wire {
 fn cloud_error(mishap: Mishap) -> Error {
     let code = match mishap {
         Mishap::Refused => "RequestLimitExceeded",
+        Mishap::Rejected => "InvalidParameterValue",
         Mishap::Failed | Mishap::FailedWithEffect => "InternalError",
         _ => return Error::NoReply,
     };
@@ -343,7 +348,15 @@ impl Service for Tencent {
             let mut store = |file| group.store(file, Some(uid(&view.object)));
             (Vec::from_iter(files.iter().map(&mut store)), copy.map(store))
         };
-        let (stored, copy) = self.0.call(Io::Upload, store).await.map_err(cloud_error)?;
+        let (stored, copy) = match (self.0.call(Io::Upload, store).await, batch) {
+            (Err(Mishap::Rejected), Some(batch)) => {
+                let fault =
+                    tcaplus_planner::Fault { message: "the files are refused".into(), transient: false };
+                let refused = batch.calls.iter().map(|call| (call.table.clone(), fault.clone())).collect();
+                return Ok(Uploaded { upload: Vec::new(), files: Vec::new(), copy: None, refused });
+            }
+            (stored, _) => stored.map_err(cloud_error)?,
+        };
         let upload = stored.iter().cloned().zip(files.iter().map(|file| files::read(&file.text))).collect();
         Ok(Uploaded { upload, files: stored, copy, refused: Vec::new() })
     }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tcaplus_api::{DeletionPolicy, HeldChange, Tcaplus, TcaplusStatus};
-use tcaplus_planner::Write;
+use tcaplus_planner::{Capacity, Write};
 
 use crate::{
     api::{is_deleted, uid},
@@ -32,6 +32,10 @@ pub struct View {
 }
 
 impl View {
+    fn asks_for_capacity(&self) -> bool {
+        self.object.spec.target.as_ref().is_some_and(|target| target.capacity.is_some())
+    }
+
     pub fn live(&self, table: usize) -> Option<&Table> {
         self.tables.iter().flatten().find(|it| it.index == table && !it.is_binned)
     }
@@ -101,6 +105,12 @@ struct History {
     /// The resource that has said Applied with this table, and has not given it up since.
     applied_by: Option<String>,
     is_being_rebuilt: bool,
+    /// What the table that a rebuild has binned reserved, if the spec asked for nothing.
+    reserved: Option<Capacity>,
+    /// The numbers that have ever been in use.
+    used: BTreeSet<usize>,
+    /// Those of them that a person has given a meaning in the console. The files may go by that or by the earlier one.
+    muddled: BTreeSet<usize>,
 }
 
 /// What is true of one realm.
@@ -136,6 +146,9 @@ impl Witness {
         });
         if matches!(job.write, Write::Recycle | Write::Release(_)) {
             history.applied_by = None;
+            let is_rebuilt =
+                view.files.is_some_and(|files| files[job.table].is_some()) && !view.asks_for_capacity();
+            history.reserved = view.live(job.table).filter(|_| is_rebuilt).map(|table| table.capacity);
         }
         verdict.map_err(|why| format!("{why}: {} sends {:?} for {}", view.name, job.write, TABLES[job.table]))
     }
@@ -173,9 +186,12 @@ impl Witness {
                 spent.extend(new.beyond(seen).map(|(at, it)| Loss::Meaning(at, it.letter)));
                 if old.is_none() {
                     spent.push(Loss::Table);
-                    history.is_being_rebuilt = false;
+                    (history.is_being_rebuilt, history.reserved) = (false, None);
                 }
-                let members = seen.members().chain(new.members());
+                history.used.extend(new.members().map(|(at, _)| at));
+                history.muddled.retain(|at| new.at(*at).is_none());
+                let members =
+                    seen.members().filter(|(at, _)| !history.muddled.contains(at)).chain(new.members());
                 history.past.members.extend(members.map(|(at, it)| ((id.clone(), at), it)));
                 if is_untouched {
                     self.ages.note(job.table, old, Some(new), group.now);
@@ -204,7 +220,9 @@ impl Witness {
     pub fn wants(&mut self, view: &View, plans: &Plans) {
         for (table, history) in self.tables.iter_mut().enumerate() {
             history.is_being_rebuilt |= plans.approves_rebuild(&view.object, table);
-            history.applied_by.take_if(|_| view.files.is_none_or(|files| files[table].is_none()));
+            if view.files.is_none_or(|files| files[table].is_none()) {
+                (history.applied_by, history.reserved) = (None, None);
+            }
         }
     }
 
@@ -226,12 +244,14 @@ impl Witness {
     }
 
     pub fn by_hand(&mut self, table: usize, action: Console) {
-        let History { past, noticed, applied_by, .. } = &mut self.tables[table];
+        let History { past, noticed, applied_by, used, muddled, .. } = &mut self.tables[table];
         past.spent.retain(|it| noticed.spent.contains(it));
         past.members.retain(|key, member| noticed.members.get(key) == Some(member));
         match action {
-            // Whether the operator sees it there decides what it takes the number to stand for.
-            Console::Set(number, Some(_)) => past.members.retain(|(_, at), _| *at != number),
+            Console::Set(number, Some(_)) => {
+                past.members.retain(|(_, at), _| *at != number);
+                muddled.extend(Some(number).filter(|_| !used.insert(number)));
+            }
             Console::Create | Console::Unmark => *applied_by = None,
             _ => {}
         }
@@ -316,7 +336,12 @@ impl Judge<'_> {
                 self.approved("rule 1", Loss::Table, &["table-removed"], "")?;
                 Ok(vec![Change::RemoveTable])
             }
-            (Write::Create(..) | Write::Recover, ..) if self.history.is_being_rebuilt => Ok(Vec::new()),
+            (Write::Create(figures, _), ..) if self.history.is_being_rebuilt => {
+                let is_kept =
+                    self.history.reserved.is_none_or(|old| old == *figures || view.asks_for_capacity());
+                require(is_kept, "rule 5: a rebuild changes the capacity").map(|()| Vec::new())
+            }
+            (Write::Recover, ..) if self.history.is_being_rebuilt => Ok(Vec::new()),
             (Write::Create(..) | Write::Recover, ..) => {
                 let predecessor = view.object.spec.target.as_ref().and_then(|it| it.adopt_from.as_ref());
                 let is_lost = self

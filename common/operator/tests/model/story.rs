@@ -58,6 +58,10 @@ pub enum Step {
     Resync(usize),
     /// Of the resources that the manifest does not name.
     ReconcileFormer(usize, Option<Fault>),
+    /// A person does what status asks.
+    Mend(usize),
+    /// Unsets `spec.suspend` in every resource of the realm.
+    Unsuspend(usize),
     /// The paused reconciles go on.
     Resume,
     Restart,
@@ -154,6 +158,8 @@ pub enum Io {
 pub enum Mishap {
     /// It is turned away.
     Refused,
+    /// The service finds fault with it.
+    Rejected,
     /// It fails with an error that does not say that nothing was done.
     Failed,
     /// It fails so, and is carried out.

@@ -3,12 +3,13 @@
 use std::{cell::RefCell, rc::Rc};
 
 use jiff::{SignedDuration, Timestamp};
-use tcaplus_api::{Capacity, RemovalPolicy, Tcaplus, TcaplusStatus};
+use tcaplus_api::{Capacity, RemovalPolicy, Tcaplus, TcaplusSpec, TcaplusStatus};
 
 use crate::{
     api::{Manifest, uid},
     files::{Shape, Shapes, index},
     process::Process,
+    remedies::remedy,
     state::State,
     story::{Alias, Edit, Ending, Release, Restore, Setup, Step},
     tally::Count,
@@ -40,11 +41,11 @@ impl World {
         Self { state, process: Process::default(), realms, approvals: Vec::new() }
     }
 
-    pub fn alias(&self, realm: usize) -> Alias {
+    fn alias(&self, realm: usize) -> Alias {
         self.realms[realm].manifest.alias
     }
 
-    pub fn status(&self, realm: usize) -> Option<TcaplusStatus> {
+    fn status(&self, realm: usize) -> Option<TcaplusStatus> {
         self.state.borrow().api.get((realm, self.alias(realm)))?.status.clone()
     }
 
@@ -86,6 +87,11 @@ impl World {
                 self.former(realm)
                     .for_each(|alias| self.process.reconcile(&shared, (realm, alias), true, fault));
             }
+            Step::Mend(realm) => {
+                let steps = remedy(&shared.borrow(), realm).unwrap_or_default();
+                steps.iter().try_for_each(|step| self.play(step))?;
+            }
+            Step::Unsuspend(realm) => self.unsuspend(realm),
             Step::Resume => self.process.resume(Timestamp::MAX),
             Step::Restart => self.process = Process::default(),
             Step::Seconds(seconds) => self.wait(seconds),
@@ -210,6 +216,17 @@ impl World {
         }
         let wave = state.setup.wave(realm);
         state.api.apply(realm, wave, self.realms[realm].manifest.clone());
+    }
+
+    fn unsuspend(&mut self, realm: usize) {
+        self.realms[realm].manifest.spec.suspend = None;
+        let mut state = self.state.borrow_mut();
+        for alias in Alias::ALL {
+            if let Some(spec) = state.api.get((realm, alias)).map(|it| it.spec.clone()) {
+                let wave = state.setup.wave(realm);
+                state.api.apply(realm, wave, Manifest { alias, spec: TcaplusSpec { suspend: None, ..spec } });
+            }
+        }
     }
 
     fn rename(&mut self, realm: usize, new: Alias) {
