@@ -78,7 +78,10 @@ impl Peer {
                     .as_deref()
                     .or_else(|| Some(migrated.insert(Record::of(resource).ok()?.encode())))
             });
-        let sections = text.and_then(|text| Sections::of(text).ok());
+        // A status that was restored from a backup says nothing of the tables, until its new object has looked.
+        let is_own =
+            |it: &Sections<'_>| it.facts.uid.is_empty() || Some(&it.facts.uid) == metadata.uid.as_ref();
+        let sections = text.and_then(|text| Sections::of(text).ok()).filter(is_own);
         Self {
             labels: metadata.labels.clone().unwrap_or_default(),
             after: spec.rollout.as_ref().map(|rollout| rollout.after.clone()),
