@@ -134,6 +134,11 @@ impl Decision {
         self.record.has_leftovers() && self.is_at_rest()
     }
 
+    /// An upload has failed, and may have stored its files all the same.
+    pub fn upload_failed(&mut self) {
+        self.record.facts.has_leftovers = true;
+    }
+
     /// No unused file is left.
     pub fn pruned(&mut self) {
         self.record.facts.has_leftovers = false;

@@ -163,7 +163,8 @@ async fn upload<S: Service>(
 ) -> Result<Uploaded<S::Upload>, Error> {
     // The service stores files even when it refuses them, and then does not give their ids.
     let knew_all = memory.knows_all_files.replace(false);
-    let uploaded = service.upload(batch, copy.as_ref().map(|copy| &copy.file)).await?;
+    let uploaded = service.upload(batch, copy.as_ref().map(|copy| &copy.file)).await;
+    let uploaded = uploaded.inspect_err(|_| decision.upload_failed())?;
     memory.add_files(uploaded.files.iter().chain(&uploaded.copy));
     memory.knows_all_files.set(knew_all && (batch.is_none() || !uploaded.files.is_empty()));
     match (&uploaded.copy, copy.take_if(|_| uploaded.copy.is_some())) {
