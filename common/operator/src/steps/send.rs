@@ -29,8 +29,11 @@ pub(super) struct Sender<'a, C: Cluster> {
 
 impl<'a, C: Cluster> Sender<'a, C> {
     pub fn new(cluster: &'a C, service: &'a C::Service, decision: &'a mut Decision) -> Self {
-        let (copy, at) = (decision.copy(), decision.decided_at());
-        Self { cluster, service, decision, copy, recorded_at: at, looked_at: at, trouble: None }
+        let (copy, recorded_at) = (decision.copy(), decision.decided_at());
+        // A create harms no table that is there. For any other write, only a look after the copy counts.
+        let only_creates = decision.batches().iter().all(|batch| batch.action == Action::Create);
+        let looked_at = if only_creates { recorded_at } else { Timestamp::MIN };
+        Self { cluster, service, decision, copy, recorded_at, looked_at, trouble: None }
     }
 
     pub async fn send_all(mut self) -> Result<(), Error> {
@@ -87,8 +90,8 @@ impl<'a, C: Cluster> Sender<'a, C> {
         calls.iter().map(reply).collect()
     }
 
-    /// A delete always looks again. Whoever takes a table over sets its mark and then reads the copies, so either that
-    /// one sees this request, or this one sees the mark.
+    /// Whoever takes a table over sets its mark and then reads the copies, so either that one sees this request, or
+    /// this one sees the mark. Each delete has a look of its own.
     async fn may_send(&mut self, calls: &[Call]) -> Result<bool, Error> {
         let Some(first) = calls.first().filter(|_| self.trouble.is_none() && self.copy.is_none()) else {
             return Ok(false);
