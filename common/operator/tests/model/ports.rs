@@ -44,7 +44,16 @@ impl Wire {
     pub fn new(state: &Rc<RefCell<State>>, key: Key, object: Tcaplus, fault: Option<Fault>) -> Rc<Self> {
         let (name, earlier) = (key.1.name(key.0), state.borrow().earlier(key.0, &object));
         let (files, tables, touches, gone) = Default::default();
-        let view = RefCell::new(View { name, object, files, tables, touches, earlier, gone });
+        let view = RefCell::new(View {
+            name,
+            object,
+            files,
+            tables,
+            touches,
+            earlier,
+            gone,
+            unrecorded: Some(Vec::new()),
+        });
         Rc::new(Self {
             state: state.clone(),
             key,
@@ -199,7 +208,7 @@ impl Cluster for Kubernetes {
                 state.late_statuses.push((key, view.clone(), status));
                 return None;
             }
-            state.write_status(key, view, status)
+            state.write_status(key, view, status).inspect(|_| view.unrecorded = None)
         };
         let stored = self.wire.call(Io::Status, write).await;
         self.stored(stored)
@@ -345,7 +354,11 @@ impl Service for Tencent {
                 group.delay(Request::Upload(files.iter().chain(copy).cloned().collect()));
                 return Default::default();
             }
-            let mut store = |file| group.store(file, Some(uid(&view.object)));
+            let mut store = |file| {
+                let stored = group.store(file, view.unrecorded.is_none().then(|| uid(&view.object)));
+                view.unrecorded.iter_mut().for_each(|ids| ids.push(stored.id));
+                stored
+            };
             (Vec::from_iter(files.iter().map(&mut store)), copy.map(store))
         };
         let (stored, copy) = match (self.0.call(Io::Upload, store).await, batch) {

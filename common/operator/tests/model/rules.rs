@@ -29,6 +29,8 @@ pub struct View {
     pub earlier: Vec<Earlier>,
     /// The resources that it has found gone.
     pub gone: Vec<String>,
+    /// The ids of the files that it has uploaded with nothing in status to say so. `None` once it has written status.
+    pub unrecorded: Option<Vec<i64>>,
 }
 
 impl View {
@@ -220,6 +222,7 @@ impl Witness {
     pub fn wants(&mut self, view: &View, plans: &Plans) {
         for (table, history) in self.tables.iter_mut().enumerate() {
             history.is_being_rebuilt |= plans.approves_rebuild(&view.object, table);
+            history.reserved.take_if(|_| view.asks_for_capacity());
             if view.files.is_none_or(|files| files[table].is_none()) {
                 (history.applied_by, history.reserved) = (None, None);
             }

@@ -112,26 +112,11 @@ impl State {
                 format!("    {} says {:.160}", view.name, status.ready().map_or("", |it| &it.message))
             });
         }
-        if std::env::var("V").is_ok() {
-            self.tell(|| {
-                format!(
-                    "        {:?}",
-                    Record::decode(status.record.as_deref().unwrap_or("")).map(|r| {
-                        let s = format!("{r:?}");
-                        s[s.find("facts:").unwrap()..]
-                            .replace("replacement: None", "")
-                            .replace("failure: None", "")
-                            .replace("request: None", "")
-                            .replace("awaits_mark: false, lacks_record: false,", "")
-                            .replace(
-                                "AppliedCapacity { read_cu: Some(80), write_cu: Some(26), read_back: true }",
-                                "",
-                            )
-                    })
-                )
-            });
-        } // DEBUG
         view.object = self.api.store(key, Tcaplus { status: Some(status), ..view.object });
+        let is_recorded = |id| view.unrecorded.as_ref().is_some_and(|ids| ids.contains(&id));
+        for file in self.groups[realm].files.iter_mut().filter(|file| is_recorded(file.stored.id)) {
+            file.keeper = Some(uid(&view.object));
+        }
         if !self.setup.has_target(realm) {
             self.follow_record(realm, &mut view);
         }

@@ -50,7 +50,7 @@ impl World {
     }
 
     pub fn play(&mut self, step: &Step) -> Result<(), String> {
-        self.wait(1);
+        self.wait(SignedDuration::from_millis(100));
         let shared = self.state.clone();
         let state = || shared.borrow_mut();
         state().tell(|| format!("  {step:?}"));
@@ -94,7 +94,7 @@ impl World {
             Step::Unsuspend(realm) => self.unsuspend(realm),
             Step::Resume => self.process.resume(Timestamp::MAX),
             Step::Restart => self.process = Process::default(),
-            Step::Seconds(seconds) => self.wait(seconds),
+            Step::Seconds(seconds) => self.wait(SignedDuration::from_secs(seconds)),
             Step::Work(realm) => {
                 while state().in_group(realm, |it| it.decide_application(true) || it.end_task(Ending::Done)) {
                 }
@@ -109,10 +109,10 @@ impl World {
         state().verdict.clone()
     }
 
-    fn wait(&mut self, seconds: i64) {
-        let later = self.state.borrow().now + SignedDuration::from_secs(seconds);
+    fn wait(&mut self, time: SignedDuration) {
+        let later = self.state.borrow().now + time;
         self.process.resume(later);
-        if seconds > 60 {
+        if time.as_secs() > 60 {
             self.store_late_statuses();
         }
         let mut state = self.state.borrow_mut();
