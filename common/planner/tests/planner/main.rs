@@ -1,0 +1,5 @@
+//! The planner through its public API. The model test in `tcaplus-operator` drives it through whole stories.
+
+mod realm;
+mod record;
+mod waves;
