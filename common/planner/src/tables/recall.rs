@@ -80,7 +80,11 @@ pub fn recall(
         }
     }
     let found = identify(desired, &next, observed);
+    let before = next.clone();
     inherit(desired, &mut next, &found, &others);
+    // A table's soak starts when it comes to this resource.
+    let came = next.tables_since(&before);
+    next.facts.timeline.stamp(came.changes(), observed.activity.read_at);
     await_requests(desired, &mut next, &others, observed);
 
     for (name, Identified { table, is_binned, .. }) in found.iter().filter(|(_, found)| found.is_in_reach()) {
