@@ -212,13 +212,17 @@ impl Author {
             true => [Step::Edit(realm, Edit::ApproveDeletion), Step::Delete(realm)],
             false => [Step::Release(realm, Release::AddTable(table)), add(3)],
         };
+        if deletes {
+            self.say([Step::Edit(realm, Edit::Policy(DeletionPolicy::Recycle)), Step::Deploy(realm)]);
+            self.run(realm);
+        }
         self.say([first, second, Step::Reconcile(realm, Some(slow))]);
-        let alias = self.pick([Alias::First, Alias::Renamed]);
-        match self.rng.u8(..3) {
-            0 => {
+        let alias = self.pick([Alias::First, Alias::Renamed, Alias::Renamed]);
+        match self.rng.u8(..4) {
+            0 | 1 => {
                 self.say([Step::Rename(realm, alias), Step::Edit(realm, Edit::Withdraw), Step::Deploy(realm)])
             }
-            1 => self.say([Step::Restore(realm, Restore::WithoutStatus)]),
+            2 => self.say([Step::Restore(realm, Restore::WithoutStatus)]),
             _ => self.say([Step::Seconds(70)]),
         }
         self.run(realm);

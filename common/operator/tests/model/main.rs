@@ -30,7 +30,21 @@ const CALM: &str = "The faults stop.";
 fn no_story_breaks_a_rule() {
     let tally = run_seeds(0..150);
     // Stories that never got this far would prove nothing.
-    for (count, least) in [(Count::Faults, 1)] {
+    for (count, least) in [
+        (Count::Faults, 250),
+        (Count::Crashes, 60),
+        (Count::Pauses, 40),
+        (Count::LateCalls, 25),
+        (Count::Restores, 100),
+        (Count::ApprovedLosses, 200),
+        (Count::KeptAlters, 20),
+        (Count::Deletes, 40),
+        (Count::DeletesWithResource, 40),
+        (Count::Rebuilds, 20),
+        (Count::Takeovers, 60),
+        (Count::ChangesAfterAWave, 120),
+        (Count::ChangesWithoutTarget, 100),
+    ] {
         assert!(tally.of(count) >= least, "too few {count:?}: {tally:#?}");
     }
 }
@@ -39,9 +53,7 @@ fn no_story_breaks_a_rule() {
 #[ignore = "slow; docs/reliability.md has the command"]
 fn a_million_operations_break_no_rule() {
     let first = std::env::var("TCAPLUS_MODEL_SEED").map_or(0, |seed| seed.parse().expect("a number"));
-    let n =
-        std::env::var("N").map_or(1_000_000 / author::LENGTH as u64, |seed| seed.parse().expect("a number"));
-    let tally = run_seeds(first..first + n);
+    let tally = run_seeds(first..first + 1_000_000 / author::LENGTH as u64);
     assert_eq!(tally.of(Count::Operations), 1_000_000);
 }
 

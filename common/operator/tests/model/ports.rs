@@ -52,7 +52,8 @@ impl Wire {
             touches,
             earlier,
             gone,
-            unrecorded: Some(Vec::new()),
+            has_written: false,
+            unrecorded: Vec::new(),
         });
         Rc::new(Self {
             state: state.clone(),
@@ -208,7 +209,7 @@ impl Cluster for Kubernetes {
                 state.late_statuses.push((key, view.clone(), status));
                 return None;
             }
-            state.write_status(key, view, status).inspect(|_| view.unrecorded = None)
+            state.write_status(key, view, status).inspect(|_| view.has_written = true)
         };
         let stored = self.wire.call(Io::Status, write).await;
         self.stored(stored)
@@ -355,8 +356,9 @@ impl Service for Tencent {
                 return Default::default();
             }
             let mut store = |file| {
-                let stored = group.store(file, view.unrecorded.is_none().then(|| uid(&view.object)));
-                view.unrecorded.iter_mut().for_each(|ids| ids.push(stored.id));
+                let is_recorded = view.has_written && Some(file) != copy;
+                let stored = group.store(file, is_recorded.then(|| uid(&view.object)));
+                view.unrecorded.extend((!is_recorded).then_some(stored.id));
                 stored
             };
             (Vec::from_iter(files.iter().map(&mut store)), copy.map(store))

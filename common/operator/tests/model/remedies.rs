@@ -5,6 +5,7 @@ use tcaplus_api::{Reason, RemovalPolicy, Reservation, TableState, Tcaplus, Tcapl
 use crate::{
     api::{Key, is_deleted, reason},
     files::{TABLES, index},
+    group::Table,
     state::State,
     story::{Alias, Console, Edit, Release, Step},
 };
@@ -57,7 +58,11 @@ fn in_earlier_waves(state: &State, realm: usize, message: &str) -> Result<Vec<St
     }
 }
 
-fn take_over(state: &State, (realm, _): Key, status: &TcaplusStatus) -> Result<Vec<Step>, String> {
+fn take_over(state: &State, key @ (realm, _): Key, status: &TcaplusStatus) -> Result<Vec<Step>, String> {
+    let predecessor = state.api.get(key).and_then(|it| it.spec.target.as_ref()?.adopt_from.as_deref());
+    let is_due =
+        |it: &Table| state.files(realm)[it.index].is_some() && !it.is_binned && it.owner() == predecessor;
+    let is_adopting = predecessor.is_some() && state.groups[realm].tables.iter().any(is_due);
     let message = message(status);
     let table =
         status.tables.iter().find(|it| it.state == Some(TableState::Conflict)).map(|it| index(&it.name));
@@ -68,6 +73,10 @@ fn take_over(state: &State, (realm, _): Key, status: &TcaplusStatus) -> Result<V
             if state.groups[realm].live(table).is_none() && message.contains("in the console") =>
         {
             Step::Console(realm, TABLES[table], Console::Recover)
+        }
+        // `adoptFrom` names one resource at a time.
+        (Some(owner), Some(table)) if is_adopting && Some(&*owner.name(realm)) != predecessor => {
+            Step::Release(realm, Release::RemoveTable(TABLES[table]))
         }
         (Some(owner), _) => Step::Edit(realm, Edit::AdoptFrom(Some(owner))),
         _ if message.contains("is unmarked") => Step::Edit(realm, Edit::Adopt(true)),

@@ -29,8 +29,9 @@ pub struct View {
     pub earlier: Vec<Earlier>,
     /// The resources that it has found gone.
     pub gone: Vec<String>,
-    /// The ids of the files that it has uploaded with nothing in status to say so. `None` once it has written status.
-    pub unrecorded: Option<Vec<i64>>,
+    pub has_written: bool,
+    /// The ids of the files that a crash would orphan: copies, and what it has uploaded before it wrote any status.
+    pub unrecorded: Vec<i64>,
 }
 
 impl View {

@@ -113,8 +113,10 @@ impl State {
             });
         }
         view.object = self.api.store(key, Tcaplus { status: Some(status), ..view.object });
-        let is_recorded = |id| view.unrecorded.as_ref().is_some_and(|ids| ids.contains(&id));
-        for file in self.groups[realm].files.iter_mut().filter(|file| is_recorded(file.stored.id)) {
+
+        for file in
+            self.groups[realm].files.iter_mut().filter(|file| view.unrecorded.contains(&file.stored.id))
+        {
             file.keeper = Some(uid(&view.object));
         }
         if !self.setup.has_target(realm) {
