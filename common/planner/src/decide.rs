@@ -15,7 +15,7 @@ use crate::{
     status::{history, tables::Others},
     tables::{
         calls::{self, Batch},
-        managed::{ManagedTable, Next},
+        managed::{Edit, ManagedTable, Next},
         observed::Observed,
         removal,
         survey::{Survey, going_with_resource},
@@ -135,7 +135,13 @@ impl Review {
 
     /// Rule 4. Later waves go by what the files and the tables have, and since when.
     fn note_changes(&mut self, now: Timestamp) {
-        let Self { desired, before, record, ruling, changes, .. } = self;
+        let Self { desired, before, record, ruling, changes, survey, .. } = self;
+        for table in survey.tables.iter_mut().filter(|_| ruling.is_some()) {
+            let Some(known) = &mut table.entry.instance else { continue };
+            if std::mem::replace(&mut known.is_drifted, table.edit == Edit::Drifted) && !known.is_drifted {
+                record.facts.timeline.stamp([&Change::table_added(&table.name)], now);
+            }
+        }
         let came_or_went = record.tables_since(before);
         record.facts.timeline.stamp(changes.iter().chain(came_or_went.changes()), now);
         if let Some((ruling, files)) = ruling.as_ref().zip(desired.schema()) {

@@ -31,6 +31,9 @@ pub(crate) struct Instance {
     pub awaits_mark: bool,
     /// Its files say that it had a record, and none was found.
     pub lacks_record: bool,
+    /// It was changed by hand, so its recorded schema is not the live one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_drifted: bool,
     pub capacity: Option<AppliedCapacity>,
     /// What the table that replaces it in a rebuild is to reserve.
     pub replacement: Option<Capacity>,

@@ -70,6 +70,18 @@ pub(crate) struct Facts {
     pub has_leftovers: bool,
 }
 
+impl Facts {
+    /// The tables that may not be as the schema in force has them.
+    pub fn unsettled(&self) -> BTreeSet<String> {
+        let is_unsettled = |entry: &Entry| {
+            let action = entry.request.as_ref().map(|request| request.write.action());
+            !matches!(action, None | Some(Action::Mark | Action::Resize))
+                || entry.instance.as_ref().is_some_and(|known| known.is_drifted)
+        };
+        self.tables.iter().filter(|(_, entry)| is_unsettled(entry)).map(|(name, _)| name.clone()).collect()
+    }
+}
+
 /// The newest copy in the service.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CopyRef {
@@ -229,7 +241,12 @@ impl Record {
     /// it is, so the copy that went ahead of that alter stays good.
     pub(crate) fn essence(&self) -> String {
         let tables = self.facts.tables.iter().filter_map(|(name, entry)| {
-            let instance = entry.instance.clone().map(|it| Instance { version: None, created: false, ..it });
+            let instance = entry.instance.clone().map(|it| Instance {
+                version: None,
+                created: false,
+                is_drifted: false,
+                ..it
+            });
             let action = entry.request.as_ref().map(|it| it.write.action()).filter(|it| *it != Action::Alter);
             (instance.is_some() || action.is_some()).then_some((name, instance, action))
         });

@@ -50,6 +50,7 @@ struct Encoded {
     in_force: String,
     declared: String,
     undeclared: BTreeSet<String>,
+    unsettled: BTreeSet<String>,
     answers: RefCell<HashMap<String, Answer>>,
 }
 
@@ -114,7 +115,8 @@ impl Schemas {
         if self.0.len() == self.0.capacity() {
             self.0.retain(|_, encoded| encoded.strong_count() > 0);
         }
-        let id = hex_digest(&format!("{in_force} {declared} {:?}", facts.undeclared), 32);
+        let unsettled = facts.unsettled();
+        let id = hex_digest(&format!("{in_force} {declared} {:?} {unsettled:?}", facts.undeclared), 32);
         let shared = self.0.entry(id).or_default();
         let encoded = shared.upgrade().unwrap_or_else(|| {
             let (in_force, declared) = (in_force.to_string(), declared.to_string());
@@ -122,6 +124,7 @@ impl Schemas {
                 in_force,
                 declared,
                 undeclared: facts.undeclared.clone(),
+                unsettled,
                 answers: RefCell::default(),
             })
         });
@@ -162,8 +165,8 @@ impl Encoded {
                 None => tables,
             };
             let lack = match (files.has(change, wanted), tables.has(change, wanted)) {
-                (true, true) => return None,
-                (true, false) => Lack::Tables,
+                (true, true) if !self.unsettled.contains(&change.table) => return None,
+                (true, _) => Lack::Tables,
                 (false, true) if change.verdict() == Verdict::Safe => Lack::GivenUp,
                 (false, _) if tables.had(change) => Lack::GivenUp,
                 (false, _) => Lack::Files,
