@@ -83,6 +83,7 @@ pub(crate) fn identify(
     for table in observed.bin.iter().flatten() {
         match all.get_mut(&table.name) {
             Some(live) if !live.is_binned && live.table.id != table.id => live.has_binned_twin = true,
+            _ if was_replaced(table, record) => {}
             Some(other) if other.is_binned => *other = one_of(other.clone(), one(table, true).1, record),
             // This also replaces a table that went to the bin between the two reads.
             _ if desired.declares(&table.name) => all.extend([one(table, true)]),
@@ -90,6 +91,13 @@ pub(crate) fn identify(
         }
     }
     all
+}
+
+/// Whether another table has had its name since, as after a rebuild. Nothing is remembered of it, so it stays binned.
+fn was_replaced(binned: &ListedTable, record: &Record) -> bool {
+    record
+        .instance(&binned.name)
+        .is_some_and(|known| known.id != binned.id && binned.version() < known.version)
 }
 
 /// Of two in the bin, the one that was last live counts, or else ours. After a rebuild both are ours.

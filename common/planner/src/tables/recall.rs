@@ -88,7 +88,10 @@ pub fn recall(
     await_requests(desired, &mut next, &others, observed);
 
     for (name, Identified { table, is_binned, .. }) in found.iter().filter(|(_, found)| found.is_in_reach()) {
-        let is_recorded = |record: &Record| record.facts.tables.contains_key(name);
+        let is_about_it = |entry: &Entry| {
+            entry.request.is_some() || entry.instance.as_ref().is_none_or(|it| it.id == table.id)
+        };
+        let is_recorded = |record: &Record| record.facts.tables.get(name).is_some_and(is_about_it);
         if is_recorded(&next) || others.iter().any(|other| is_recorded(other.record)) {
             continue;
         }
