@@ -131,13 +131,16 @@ fn inherit(
     found: &BTreeMap<String, Identified>,
     others: &[Source<'_>],
 ) {
+    let named = desired.predecessor().map(|it| desired.signature_of(it));
+    let is_named = |other: &Source<'_>| named.as_ref().is_some_and(|it| other.file.name.starts_with(it));
     // By table: the record that saw it last, and every record that knows it.
     let mut inherited: BTreeMap<&str, (&Source<'_>, Vec<&Record>)> = BTreeMap::new();
     for other in others {
         for (name, entry) in &other.record.facts.tables {
             let known = next.instance(name);
             let is_of_use = match (found.get(name), &entry.instance) {
-                (None, _) => other.is_predecessor && desired.declares(name) && known.is_none(),
+                // There is nothing to take, so this need not wait until the other has gone.
+                (None, _) => is_named(other) && desired.declares(name) && known.is_none(),
                 (Some(found), Some(theirs)) if theirs.id == found.table.id => {
                     let is_known = known.is_some_and(|known| known.id == theirs.id);
                     let is_ours = is_known
