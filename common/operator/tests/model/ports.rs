@@ -180,7 +180,7 @@ impl Cluster for Kubernetes {
         let realm = self.wire.key.0;
         let load = |state: &mut State, view: &mut View, _| {
             view.files = Some(state.files(realm));
-            state.witnesses[realm].wants(view, &state.plans);
+            state.witnesses[realm].wants(view, &state.groups[realm], &state.plans);
             files::source(state.files(realm))
         };
         Ok(Loaded::Files {
@@ -247,7 +247,7 @@ impl Cluster for Kubernetes {
     async fn connect(&self, _: &Desired) -> Result<Tencent, Failure> {
         let log_in = |state: &mut State, view: &mut View, _| {
             if is_deleted(&view.object) {
-                state.witnesses[self.wire.key.0].wants(view, &state.plans);
+                state.witnesses[self.wire.key.0].wants(view, &state.groups[self.wire.key.0], &state.plans);
             }
         };
         self.wire.call(Io::Read, log_in).await.map_err(cloud_error)?;

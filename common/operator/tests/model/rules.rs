@@ -108,6 +108,8 @@ struct History {
     /// The resource that has said Applied with this table, and has not given it up since.
     applied_by: Option<String>,
     is_being_rebuilt: bool,
+    /// The instances that another has replaced. What is forgotten of those, an approval of `record-lost` makes up for.
+    replaced: BTreeSet<String>,
     /// What the table that a rebuild has binned reserved, if the spec asked for nothing.
     reserved: Option<Capacity>,
     /// The numbers that have ever been in use.
@@ -220,8 +222,16 @@ impl Witness {
     }
 
     /// A reconcile has read its files, or is that of a deleted resource.
-    pub fn wants(&mut self, view: &View, plans: &Plans) {
+    pub fn wants(&mut self, view: &View, group: &Group, plans: &Plans) {
         for (table, history) in self.tables.iter_mut().enumerate() {
+            let binned = group
+                .tables
+                .iter()
+                .filter(|it| it.index == table && it.is_binned && group.live(table).is_some());
+            history.replaced.extend(binned.map(|it| it.id.clone()));
+            if plans.says(&view.object, table, &["record-lost"], "") {
+                history.past.members.retain(|(id, _), _| !history.replaced.contains(id));
+            }
             history.is_being_rebuilt |= plans.approves_rebuild(&view.object, table);
             history.reserved.take_if(|_| view.asks_for_capacity());
             if view.files.is_none_or(|files| files[table].is_none()) {
