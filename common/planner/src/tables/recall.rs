@@ -80,11 +80,18 @@ pub fn recall(
         }
     }
     let found = identify(desired, &next, observed);
+    let before = next.clone();
     inherit(desired, &mut next, &found, &others);
+    // A table's soak starts when it comes to this resource.
+    let came = next.tables_since(&before);
+    next.facts.timeline.stamp(came.changes(), observed.activity.read_at);
     await_requests(desired, &mut next, &others, observed);
 
     for (name, Identified { table, is_binned, .. }) in found.iter().filter(|(_, found)| found.is_in_reach()) {
-        let is_recorded = |record: &Record| record.facts.tables.contains_key(name);
+        let is_about_it = |entry: &Entry| {
+            entry.request.is_some() || entry.instance.as_ref().is_none_or(|it| it.id == table.id)
+        };
+        let is_recorded = |record: &Record| record.facts.tables.get(name).is_some_and(is_about_it);
         if is_recorded(&next) || others.iter().any(|other| is_recorded(other.record)) {
             continue;
         }
@@ -124,13 +131,16 @@ fn inherit(
     found: &BTreeMap<String, Identified>,
     others: &[Source<'_>],
 ) {
+    let named = desired.predecessor().map(|it| desired.signature_of(it));
+    let is_named = |other: &Source<'_>| named.as_ref().is_some_and(|it| other.file.name.starts_with(it));
     // By table: the record that saw it last, and every record that knows it.
     let mut inherited: BTreeMap<&str, (&Source<'_>, Vec<&Record>)> = BTreeMap::new();
     for other in others {
         for (name, entry) in &other.record.facts.tables {
             let known = next.instance(name);
             let is_of_use = match (found.get(name), &entry.instance) {
-                (None, _) => other.is_predecessor && desired.declares(name) && known.is_none(),
+                // There is nothing to take, so this need not wait until the other has gone.
+                (None, _) => is_named(other) && desired.declares(name) && known.is_none(),
                 (Some(found), Some(theirs)) if theirs.id == found.table.id => {
                     let is_known = known.is_some_and(|known| known.id == theirs.id);
                     let is_ours = is_known
@@ -171,6 +181,8 @@ fn inherit(
                     taken_over(&other.record.facts.tables[name], is_hidden && !other.is_predecessor),
                 );
                 taken.push(name);
+                // The record is now at least as new as that one, and so takes the table in only once.
+                next.facts.serial = next.serial().max(other.record.serial());
             }
         }
         let ours = Schema::gather(parts(&next.in_force).chain(parts(&next.former)));
