@@ -140,6 +140,11 @@ impl Decision {
         self.record.facts.has_leftovers = true;
     }
 
+    /// The copy that the record names is not the newest, so another is due.
+    pub fn forget_copy(&mut self) {
+        self.record.forget_copy();
+    }
+
     /// No unused file is left.
     pub fn pruned(&mut self) {
         self.record.facts.has_leftovers = false;

@@ -42,7 +42,7 @@ pub(super) async fn prune(
 async fn delete(
     service: &impl Service,
     memory: &Memory,
-    decision: &Decision,
+    decision: &mut Decision,
     observed: Observed,
 ) -> Result<bool, Error> {
     let desired = decision.desired();
@@ -52,9 +52,14 @@ async fn delete(
         memory.knows_all_files.set(true);
     }
     // A copy goes only once a later one is there.
-    let newest = decision.record().copy().map_or(i64::MIN, |copy| copy.id);
+    let newest = decision.record().copy().map(|copy| copy.id);
     let mut files = Vec::from_iter(memory.files.borrow().iter().cloned());
-    files.retain(|file| !desired.is_record_name(&file.name) || file.id < newest);
+    if files.iter().any(|file| desired.is_record_name(&file.name) && newest.is_some_and(|id| file.id > id)) {
+        // Its upload went unnoticed. A new copy replaces both.
+        decision.forget_copy();
+        return Ok(false);
+    }
+    files.retain(|file| !desired.is_record_name(&file.name) || Some(file.id) < newest);
 
     let is_current = decision.batches().is_empty();
     let live = used(if is_current { observed.live } else { service.live(usize::MAX).await? });
