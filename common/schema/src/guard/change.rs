@@ -30,6 +30,8 @@ pub(super) enum Extent {
     Table,
     /// It stands for all the table's changes of its verdict.
     Abridged,
+    /// A rebuild that has no cause but smaller sizes.
+    Sizes,
     Type,
     /// With its name: the old one if it is removed, or else the new.
     Member(String),
@@ -73,7 +75,10 @@ impl Change {
         );
         // Only the message tells a change from its undoing. Rewording one voids such approvals.
         let causes = hash::short(incompatible.iter().map(|change| change.fingerprint() + &change.message));
-        Self::new(Rule::TableRebuilt, &first.table, message, causes).at(first.site.clone())
+        let only_shrinks =
+            incompatible.iter().all(|change| matches!(change.rule, Rule::SizeShrunk | Rule::ListNumShrunk));
+        let extent = if only_shrinks { Extent::Sizes } else { Extent::Table };
+        Self { extent, ..Self::new(Rule::TableRebuilt, &first.table, message, causes) }.at(first.site.clone())
     }
 
     /// If the new files merely lack something, or ask for less of it: what to put back in them. The old table

@@ -22,6 +22,17 @@ impl Schema {
                 tables.is_none_or(loses_nothing)
                     && (change.lacking().is_some() || self.has_table(change, files))
             }
+            // The table that is to go has all that the files have, too.
+            (_, Extent::Sizes) => {
+                let is_no_larger = |(theirs, ours): (&Table, &Table)| {
+                    let pairing =
+                        Pairing::of_types(files, self, [(theirs.record, ours.record)], Follow::Present);
+                    let differences = members::compare(&pairing);
+                    ours.list_num() == theirs.list_num()
+                        && differences.iter().flat_map(|d| &d.findings).all(|f| f.rule != Rule::SizeGrown)
+                };
+                self.has_table(change, files) && tables.is_some_and(is_no_larger)
+            }
             (Rule::ListNumGrown, _) => {
                 tables.is_some_and(|(theirs, ours)| ours.list_num() >= theirs.list_num())
             }

@@ -93,6 +93,17 @@ fn a_new_or_rebuilt_table_is_had_with_all_that_the_files_have() {
 }
 
 #[test]
+fn a_rebuild_for_a_smaller_size_is_not_had_with_the_larger_one() {
+    let size = |size| format!("string a = 2 [(tcaplusservice.tcaplus_size) = {size}];");
+    let list =
+        |size| format!("option (tcaplusservice.tcaplus_customattr) = \"TableType=LIST;ListNum={size}\";");
+    for [large, small] in [[128, 64].map(size), [128, 64].map(list)] {
+        let ahead = format!("{small} bool more = 3;");
+        assert_eq!(has(&large, &small, [&large, &small, &ahead]), [false, true, true]);
+    }
+}
+
+#[test]
 fn a_realm_had_what_it_remembers_as_removed() {
     let (without, with) = (nested("B", ""), nested("B", "bool c = 3;"));
     let (change, _) = only_change(&without, &with);

@@ -148,3 +148,20 @@ fn an_edit_costs_each_realm_of_a_long_chain_about_as_much_as_of_a_short_one() {
         "reconciles and calls: {short:?}, {long:?}"
     );
 }
+
+#[test]
+fn a_rebuild_for_a_smaller_size_waits_for_the_canary() {
+    let [large, small] =
+        [128, 64].map(|size| hero(&format!("string name = 3 [(tcaplusservice.tcaplus_size) = {size}];")));
+    let rig = Rig::new(External, "");
+    rig.open_waves(&large, &[&["canary"], &["late"]]);
+    for name in ["canary", "late"] {
+        let spec = json!({ "removalPolicy": "Hold", "rebuild": ["hero"], "target": recycle() });
+        rig.lab.patch_spec(name, spec);
+        rig.lab.await_reason(name, Applied);
+    }
+    let id = plan_id(&rig.lab.submit("late", &small, ApprovalRequired));
+    rig.set_approval("late", &id);
+    rig.await_saying("late", "the files of canary");
+    assert_eq!(rig.count("DeleteTables"), 0);
+}
