@@ -68,7 +68,7 @@ pub struct Effect {
 }
 
 pub enum Request {
-    Job(Job),
+    Job(Box<Job>),
     Upload(Vec<UploadFile>),
     DeleteFiles(Vec<StoredFile>),
 }
@@ -153,7 +153,7 @@ impl Group {
 
     pub fn jobs_on_the_way(&self) -> impl Iterator<Item = &Job> {
         self.on_the_way.iter().filter_map(|(request, _)| match request {
-            Request::Job(job) => Some(job),
+            Request::Job(job) => Some(&**job),
             _ => None,
         })
     }
@@ -202,7 +202,7 @@ impl Group {
     pub fn deliver(&mut self, by: Timestamp) {
         for (request, _) in Vec::from_iter(self.on_the_way.extract_if(.., |(_, latest)| *latest <= by)) {
             match request {
-                Request::Job(job) => drop(self.receive(job)),
+                Request::Job(job) => drop(self.receive(*job)),
                 Request::Upload(files) => files.iter().for_each(|file| drop(self.store(file, None))),
                 Request::DeleteFiles(files) => self.delete_files(&files),
             }

@@ -389,7 +389,7 @@ impl Service for Tencent {
                 state.tally.add(Count::Calls);
                 if is_late {
                     state.tally.add(Count::LateCalls);
-                    state.groups[realm].delay(Request::Job(job));
+                    state.groups[realm].delay(Request::Job(job.into()));
                     return Reply::Unanswered;
                 }
                 state.in_group(realm, |group| group.receive(job))
