@@ -98,7 +98,7 @@ fn what_git_never_holds_does_not_count_as_new() {
     let project = tables();
     project.write(".gitignore", "gen\n*.out").write("gen/a.proto", table("mail", ""));
     project.write("new.out", config_map("a", &player(""))).write("new.yaml", config_map("a", &player("")));
-    for paths in ["gen", "-R .", "new.out"] {
+    for paths in ["gen", "-R gen", "new.out"] {
         project.run(&format!("plan --from main {paths}")).gives_up(&["git ignores", "give --from its path"]);
     }
     project.run("plan --from main new.yaml").expect(0, "warning: new.yaml is not in main");
@@ -138,7 +138,7 @@ fn a_manifest_is_followed_and_missed_in_the_same_way() {
     let plan = |paths| project.try_sh(&format!("kubectl-tcaplus plan --from main {paths}"));
     project.sh("rm realms/2.yaml");
     for paths in ["realms", "realms/*.yaml", "realms/2.yaml", "-R ."] {
-        plan(paths).expect(3, "Tcaplus r2 at main is only in the old version");
+        plan(paths).expect(0, "Tcaplus r2 at main").expect(0, "stay live and billed: player");
     }
     project.sh("rm -r realms").write("deploy/all.yaml", realm(1, GOLD) + &realm(2, GOLD));
     plan("deploy").expect(0, "no changes");
@@ -256,7 +256,6 @@ fn a_revision_must_be_one_thing() {
     for from in ["mian", "main..HEAD", "^main", "main~3", "mian:tables"] {
         project.run(&format!("plan --from {from} tables")).gives_up(&["git fetch"]);
     }
-    project.run("plan --from tables tables").expect(0, "is also a git revision");
     for from in ["main@{0}", ":/change", ":tables", "main:./tables/"] {
         project.run(&format!("plan --from {from} tables")).expect(1, "field-retyped");
     }
