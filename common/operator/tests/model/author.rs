@@ -216,13 +216,14 @@ impl Author {
             self.say([Step::Edit(realm, Edit::Policy(DeletionPolicy::Recycle)), Step::Deploy(realm)]);
             self.run(realm);
         }
-        self.say([first, second, Step::Reconcile(realm, Some(slow))]);
+        self.say([Step::Backup(realm), first, second, Step::Reconcile(realm, Some(slow))]);
         let alias = self.pick([Alias::First, Alias::Renamed, Alias::Renamed]);
-        match self.rng.u8(..4) {
+        match self.rng.u8(..5) {
             0 | 1 => {
                 self.say([Step::Rename(realm, alias), Step::Edit(realm, Edit::Withdraw), Step::Deploy(realm)])
             }
             2 => self.say([Step::Restore(realm, Restore::WithoutStatus)]),
+            3 => self.say([Step::Restore(realm, Restore::Etcd)]),
             _ => self.say([Step::Seconds(70)]),
         }
         self.run(realm);

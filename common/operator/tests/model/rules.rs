@@ -171,6 +171,7 @@ impl Witness {
                 return fail("a table is erased for good");
             }
             (Write::Recycle | Write::Release(_), ..) => {
+                history.applied_by = None;
                 spent.push(Loss::Table);
                 self.ages.note(job.table, old, None, group.now);
             }

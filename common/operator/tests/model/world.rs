@@ -263,6 +263,8 @@ impl World {
         }
         let Some((alias, mut object, reported)) = self.realms[realm].backup.clone() else { return };
         state.tally.add(Count::Restores);
+        // The backup knows nothing of later uploads.
+        state.groups[realm].files.iter_mut().for_each(|file| file.keeper = None);
         match how {
             // The operator starts again after that.
             Restore::Etcd => self.process = Process::default(),
