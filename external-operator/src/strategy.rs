@@ -1,13 +1,10 @@
 //! The watch pattern: keep the index in step with the resources, and look each ConfigMap event up in it.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{cell::RefCell, rc::Rc};
 
-use k8s_openapi::ByteString;
-use kube::api::GetParams;
-use serde::Deserialize;
 use tcaplus_api::{Reason, TcaplusSpec};
 use tcaplus_operator::{
-    ApiError, ApiServer, ConfigMapEvent, Freshness, Key, Loaded, Resource, Source, Strategy, config_maps,
+    ApiError, ApiServer, ConfigMapEvent, Freshness, Key, Loaded, Resource, Source, Strategy,
 };
 
 use crate::{index::FieldIndex, reads::Reads};
@@ -56,38 +53,14 @@ fn referenced(resource: &Key, spec: &TcaplusSpec) -> Option<Key> {
     Some(resource.sibling(&spec.config_map_ref.as_ref()?.name))
 }
 
-/// The parts of a ConfigMap that matter here. Its annotations may hold a second copy of the data.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Content {
-    metadata: Version,
-    #[serde(default)]
-    data: BTreeMap<String, String>,
-    #[serde(default)]
-    binary_data: BTreeMap<String, ByteString>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Version {
-    resource_version: String,
-}
-
 /// Always from the API server: the watch only ever says "look again".
 async fn read(api: &ApiServer, config_map: &Key) -> Result<Loaded, ApiError> {
-    let (namespace, name) = (config_map.namespace(), config_map.name());
-    let Some(content) =
-        api.find::<Content>(config_maps(Some(namespace)).get(name, &GetParams::default())).await?
-    else {
+    let Some((source, version)) = Source::read(api, config_map).await? else {
+        let (namespace, name) = (config_map.namespace(), config_map.name());
         let message = format!(
             "ConfigMap \"{name}\" does not exist in namespace {namespace}. Create it, or correct spec.configMapRef.name."
         );
         return Ok(Loaded::Unavailable { reason: Reason::ConfigMapNotFound, message, retry: false });
     };
-    let text = content.data.into_iter().map(|(key, text)| (key, text.into_bytes()));
-    let binary = content.binary_data.into_iter().map(|(key, bytes)| (key, bytes.0));
-    Ok(Loaded::Files {
-        source: Rc::new(Source::new(text.chain(binary))),
-        version: content.metadata.resource_version,
-    })
+    Ok(Loaded::Files { source: Rc::new(source), version })
 }

@@ -136,7 +136,7 @@ impl Metrics {
 
     pub fn set_waiting(&self, causes: &[WaitCause]) {
         let labels = causes.iter().map(|cause| match cause {
-            WaitCause::EarlierWave => "earlier_wave",
+            WaitCause::EarlierWave | WaitCause::UnseenEdit => "earlier_wave",
             WaitCause::Soak(_) => "soak",
             WaitCause::Blocked | WaitCause::Abandoned | WaitCause::Cycle => "blocked",
         });

@@ -1,7 +1,14 @@
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
+use k8s_openapi::ByteString;
+use kube::api::GetParams;
+use serde::Deserialize;
 use tcaplus_planner::message;
-use tcaplus_runtime::offload::Offload;
+use tcaplus_runtime::{
+    api_server::{ApiError, ApiServer, config_maps},
+    key::Key,
+    offload::Offload,
+};
 use tcaplus_schema::{Compiled, Files, Severity};
 use tokio::sync::OnceCell;
 
@@ -13,11 +20,41 @@ pub struct Source {
     compiled: OnceCell<Result<Arc<Compiled>, String>>,
 }
 
+/// The parts of a ConfigMap that matter here. Its annotations may hold a second copy of the data.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Content {
+    metadata: Version,
+    #[serde(default)]
+    data: BTreeMap<String, String>,
+    #[serde(default)]
+    binary_data: BTreeMap<String, ByteString>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    resource_version: String,
+}
+
 impl Source {
     /// The `.proto` files among a ConfigMap's entries.
     pub fn new(entries: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
         let files: Files = entries.into_iter().collect();
         Self { digest: files.digest(), files: Arc::new(files), compiled: OnceCell::new() }
+    }
+
+    /// The files of a ConfigMap as the API server has it now, and its resourceVersion. `None` if it does not exist.
+    ///
+    /// # Errors
+    ///
+    /// The API server cannot be asked.
+    pub async fn read(api: &ApiServer, config_map: &Key) -> Result<Option<(Self, String)>, ApiError> {
+        let request = config_maps(Some(config_map.namespace())).get(config_map.name(), &GetParams::default());
+        let Some(content) = api.find::<Content>(request).await? else { return Ok(None) };
+        let text = content.data.into_iter().map(|(key, text)| (key, text.into_bytes()));
+        let binary = content.binary_data.into_iter().map(|(key, bytes)| (key, bytes.0));
+        Ok(Some((Self::new(text.chain(binary)), content.metadata.resource_version)))
     }
 
     /// `sha256:` and the digest of the files.

@@ -30,6 +30,7 @@ use tokio::{
 use crate::{
     metrics::Metrics,
     resource::{Resource, decode_spec, resources},
+    source::Source,
 };
 
 /// How long a reconcile waits for the watch, before it gives its worker back.
@@ -53,9 +54,24 @@ struct Namespace {
     closed: SetOnce<()>,
 }
 
+impl Namespace {
+    /// A proposal holds the compiled files, so realms that ask the same share one.
+    fn share(&self, proposal: Proposal) -> Rc<Proposal> {
+        let followers = self.followers.borrow();
+        let same =
+            followers.values().flatten().map(|(it, _)| &it.proposal).find(|it| it.id() == proposal.id());
+        same.cloned().unwrap_or_else(|| Rc::new(proposal))
+    }
+}
+
 impl Waves {
     /// Which of these changes the resource may make. It is woken when that changes.
-    pub async fn turn(&self, resource: &Resource, proposal: Proposal) -> Result<Turn, ApiError> {
+    pub async fn turn(
+        &self,
+        api: &ApiServer,
+        resource: &Resource,
+        proposal: Proposal,
+    ) -> Result<Turn, ApiError> {
         let Some(rollout) = resource.spec.rollout.clone() else { return Ok(Turn::Go) };
         let (key, namespace) = (&resource.key, self.namespace(resource.key.namespace()));
         namespace.followers.borrow_mut().insert(key.clone(), None);
@@ -66,15 +82,24 @@ impl Waves {
                 .map_err(|_| ApiError::TimedOut(PATIENCE))?,
         );
 
-        // A proposal holds the compiled files, so realms that ask the same share one.
-        let mut followers = namespace.followers.borrow_mut();
-        let same =
-            followers.values().flatten().map(|(it, _)| &it.proposal).find(|it| it.id() == proposal.id());
-        let proposal = same.cloned().unwrap_or_else(|| Rc::new(proposal));
         let config_map = resource.spec.config_map_name().unwrap_or_default().into();
-        let follower = Follower { name: key.name().into(), rollout, config_map, proposal };
+        let follower =
+            Follower { name: key.name().into(), rollout, config_map, proposal: namespace.share(proposal) };
         let turn = namespace.peers.borrow().turns([&follower], Timestamp::now()).remove(0);
-        followers.insert(key.clone(), Some((follower, turn.clone())));
+        let sources = match turn {
+            Turn::Wait(_) => BTreeMap::new(),
+            _ => namespace.peers.borrow().sources(&follower),
+        };
+        namespace.followers.borrow_mut().insert(key.clone(), Some((follower, turn.clone())));
+
+        // An edit of a ConfigMap changes no generation, so only the ConfigMap can show that a status is behind.
+        for (config_map, realms) in sources {
+            let source = Source::read(api, &key.sibling(&config_map)).await?;
+            let digest = source.as_ref().map(|(source, _)| source.digest());
+            if let Some((realm, _)) = realms.iter().find(|(_, seen)| Some(seen.as_str()) != digest) {
+                return Ok(Turn::behind(realm));
+            }
+        }
         Ok(turn)
     }
 

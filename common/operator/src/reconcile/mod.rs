@@ -168,7 +168,7 @@ impl<'a, S: Strategy> Cluster for Kubernetes<'a, '_, S> {
     }
 
     async fn turn(&self, proposal: Proposal) -> Result<Turn, ApiError> {
-        self.reconciler.waves.turn(self.resource, proposal).await
+        self.reconciler.waves.turn(&self.reconciler.api, self.resource, proposal).await
     }
 
     /// Asks the API server, since it may be the other operator's or another shard's. A list needs no further right.

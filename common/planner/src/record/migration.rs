@@ -57,16 +57,18 @@ fn read<T: DeserializeOwned>(fields: &UnknownFields) -> Result<T, Unreadable> {
 pub(super) fn record(resource: &Tcaplus, status: &TcaplusStatus) -> Result<Option<Record>, Unreadable> {
     let old: OldStatus = read(&status.unknown)?;
     let Some(schema) = old.schema.as_deref().map(Schema::decode).transpose()? else { return Ok(None) };
-    // Format 1 did not say whether an approval was used, so it goes by the spec that the status was written for.
+    // Only the spec that the status was written for says anything about the past.
     let is_current = resource.metadata.generation == Some(status.observed_generation);
-    let approved = resource.spec.approval().filter(|_| is_current && old.used_approvals.is_none());
+    let standing = resource.spec.approval().filter(|_| is_current);
+    // Format 1 did not say whether an approval was used.
+    let approved = standing.filter(|_| old.used_approvals.is_none());
 
     let mut approvals = Approvals::default();
     let in_history = status.history.iter().map(|version| &version.changes).chain(&status.partly_applied);
     let used = in_history.filter_map(|changes| changes.approved_plan.as_deref());
     let used = used.chain(old.used_approvals.iter().flatten().map(String::as_str));
-    // One that was left in place cannot be told from one that was set in advance, and only the first does harm.
-    let left_in_place = approved.filter(|_| reason(status).is_some_and(Reason::is_ready));
+    // One that was left in place, or came with a shared base, cannot be told from one that was set in advance.
+    let left_in_place = standing.filter(|_| reason(status).is_some_and(Reason::is_ready));
     let under_way = old.approval.as_ref().map(|approval| approval.plan.as_str());
     used.chain(left_in_place).chain(under_way).for_each(|id| approvals.spend(id));
     approvals.under_way = old.approval.map(|it| UnderWay { id: it.plan, losses: it.changes });

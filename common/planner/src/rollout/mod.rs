@@ -61,6 +61,8 @@ pub struct Wait {
 pub enum WaitCause {
     /// An earlier realm lacks it.
     EarlierWave,
+    /// An earlier realm has yet to see an edit of its ConfigMap. Nothing announces that the edit was undone.
+    UnseenEdit,
     /// The end of the soak.
     Soak(Timestamp),
     /// A person: an earlier realm is stalled or suspended, or there is none.
@@ -72,6 +74,12 @@ pub enum WaitCause {
 }
 
 impl Turn {
+    /// The turn while the status of this earlier realm is behind its ConfigMap.
+    pub fn behind(realm: &str) -> Self {
+        let message = format!("Waiting for {realm} to see an edit of its ConfigMap.");
+        Self::Wait(Wait { cause: WaitCause::UnseenEdit, message })
+    }
+
     /// What some change waits for.
     pub fn wait(&self) -> Option<&Wait> {
         match self {
@@ -123,6 +131,17 @@ impl Peers {
             turns.entry(alike).or_insert_with(|| self.turn(follower, earlier, now)).clone()
         };
         followers.into_iter().map(turn).collect()
+    }
+
+    /// The other ConfigMaps that the earlier realms refer to. For each, those realms and the digest that they have seen.
+    pub fn sources(&self, follower: &Follower) -> BTreeMap<String, Vec<(String, String)>> {
+        let mut sources = BTreeMap::<_, Vec<_>>::new();
+        for (name, peer) in self.earlier(&follower.rollout.after) {
+            if peer.is_external && peer.config_map != follower.config_map {
+                sources.entry(peer.config_map.clone()).or_default().push((name.into(), peer.digest.clone()));
+            }
+        }
+        sources
     }
 
     fn turn(&self, follower: &Follower, earlier: &BTreeMap<&str, &Peer>, now: Timestamp) -> Turn {

@@ -23,7 +23,9 @@ pub(super) struct Peer {
     pub labels: BTreeMap<String, String>,
     pub after: Option<LabelSelector>,
     pub config_map: String,
-    digest: String,
+    /// Its files can change while its spec does not.
+    pub is_external: bool,
+    pub digest: String,
     /// Why it stops every later wave, if it does.
     pub stop: Option<&'static str>,
     /// `None` while its status is behind its spec.
@@ -83,13 +85,19 @@ impl Peer {
         let is_own =
             |it: &Sections<'_>| it.facts.uid.is_empty() || Some(&it.facts.uid) == metadata.uid.as_ref();
         let sections = text.and_then(|text| Sections::of(text).ok()).filter(is_own);
+        // What its predecessor kept is not adopted, but no more removed than before.
+        let predecessor = spec.target.as_ref().and_then(|target| target.adopt_from.as_ref());
+        let others = status.iter().flat_map(|status| &status.other_tables);
+        let left =
+            others.filter(|it| predecessor.is_some() && it.owner.as_ref() == predecessor && !it.recycled);
         Self {
             labels: metadata.labels.clone().unwrap_or_default(),
             after: spec.rollout.as_ref().map(|rollout| rollout.after.clone()),
             config_map: spec.config_map_name().unwrap_or_default().into(),
+            is_external: spec.config_map_ref.is_some(),
             digest: status.and_then(|status| status.source_digest.clone()).unwrap_or_default(),
             stop,
-            schemas: sections.as_ref().map(|sections| shared.get(sections)),
+            schemas: sections.as_ref().map(|sections| shared.get(sections, left.map(|it| it.name.clone()))),
             timeline: sections.map(|sections| sections.facts.timeline).unwrap_or_default(),
         }
     }
@@ -111,11 +119,15 @@ impl Peer {
 }
 
 impl Schemas {
-    fn get(&mut self, Sections { in_force, declared, facts, .. }: &Sections<'_>) -> Rc<Encoded> {
+    fn get(
+        &mut self,
+        Sections { in_force, declared, facts, .. }: &Sections<'_>,
+        left: impl Iterator<Item = String>,
+    ) -> Rc<Encoded> {
         if self.0.len() == self.0.capacity() {
             self.0.retain(|_, encoded| encoded.strong_count() > 0);
         }
-        let unsettled = facts.unsettled();
+        let unsettled = BTreeSet::from_iter(facts.unsettled().into_iter().chain(left));
         let id = hex_digest(&format!("{in_force} {declared} {:?} {unsettled:?}", facts.undeclared), 32);
         let shared = self.0.entry(id).or_default();
         let encoded = shared.upgrade().unwrap_or_else(|| {

@@ -79,7 +79,12 @@ impl Report {
         };
         let reason =
             if wait.cause == WaitCause::Cycle { Reason::RolloutCycle } else { Reason::WaitingForRollout };
-        Self { is_abandoned: wait.cause == WaitCause::Abandoned, ..Self::new(status, reason, &wait.message) }
+        let requeue = if wait.cause == WaitCause::UnseenEdit { Requeue::Poll } else { Requeue::No };
+        Self {
+            is_abandoned: wait.cause == WaitCause::Abandoned,
+            requeue,
+            ..Self::new(status, reason, &wait.message)
+        }
     }
 
     /// The same report with another requeue.
