@@ -2,27 +2,21 @@
 
 #![no_main]
 
-use kubectl_tcaplus::manifest::{self, Manifests, Node};
+use kubectl_tcaplus::manifest::{self, Node};
 use libfuzzer_sys::fuzz_target;
 
 fuzz_target!(|input: &[u8]| {
-    let mut manifests = Manifests::default();
-    if let Err(error) = manifests.read(input) {
-        assert!(!error.to_string().contains(char::is_control));
-    }
-    for found in manifests.schemas() {
-        assert!(!found.owner.to_string().contains(char::is_control));
-        if let Ok(content) = found.content {
-            _ = tcaplus_schema::compile(&content.files);
-        }
-    }
-
-    _ = manifest::visit(input, |object| {
+    let read = manifest::visit(input, |object| {
         walk(object.node, input.len() + 1);
+        assert!(!object.found.owner.to_string().contains(char::is_control));
         if let Ok(content) = &object.found.content {
             assert!(content.files.iter().map(|(key, _)| key).eq(object.spans.keys()));
+            _ = tcaplus_schema::compile(&content.files);
         }
     });
+    if let Err(error) = read {
+        assert!(!error.to_string().contains(char::is_control));
+    }
 });
 
 /// Each value is exactly one of a scalar, a map and a list, and lies within the text.

@@ -31,8 +31,10 @@ pub enum Command {
     /// Compile table files as the operators do, and list their tables
     Check {
         /// .proto files, folders or manifests; - for standard input
-        #[arg(required = true, value_name = "PATH")]
+        #[arg(required_unless_present = "Rendering", value_name = "PATH")]
         paths: Vec<PathBuf>,
+        #[command(flatten)]
+        rendering: Rendering,
         #[command(flatten)]
         tree: Tree,
         #[command(flatten)]
@@ -47,6 +49,9 @@ pub enum Command {
         /// The earlier files: a path, a git revision, REVISION... for the merge base, or REVISION:PATH
         #[arg(long, value_name = "OLD", overrides_with = "from")]
         from: Option<PathBuf>,
+        /// Take this commit to have been in force as it is, and read no history before it
+        #[arg(long, value_name = "REVISION", requires = "from")]
+        since: Option<String>,
         /// Plan for each resource with these labels, such as wave=canary
         #[arg(short = 'l', long, value_parser = NonEmptyStringValueParser::new())]
         selector: Option<String>,
@@ -54,8 +59,10 @@ pub enum Command {
         #[arg(long)]
         all: bool,
         /// The new files, as for check; without --from, -l or --all, the resource's name comes first
-        #[arg(required = true, value_name = "PATH")]
+        #[arg(required_unless_present = "Rendering", value_name = "PATH")]
         operands: Vec<PathBuf>,
+        #[command(flatten)]
+        rendering: Rendering,
         #[command(flatten)]
         tree: Tree,
         #[command(flatten)]
@@ -121,6 +128,16 @@ pub struct Tree {
     /// Another root for imports; only the files that are imported join the schema
     #[arg(short = 'I', long = "import-path", value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub import_paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Rendering {
+    /// A folder to build with kustomize, as kubectl apply -k does
+    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub kustomize: Vec<PathBuf>,
+    /// A shell command that prints manifests, such as helm template; it runs in each version's tree
+    #[arg(long, value_name = "COMMAND")]
+    pub render: Option<String>,
 }
 
 #[derive(clap::Args)]

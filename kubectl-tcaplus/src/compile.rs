@@ -49,6 +49,8 @@ pub struct Compiler {
 
 impl Compiler {
     pub fn all(&mut self, inputs: Vec<Input>) -> Vec<Checked> {
+        // A history has thousands of versions.
+        self.by_digest.retain(|_, result| Rc::strong_count(result) > 1);
         inputs.into_iter().map(|input| self.one(input)).collect()
     }
 

@@ -1,7 +1,7 @@
 //! `kubectl tcaplus`: the operators' verdict on table files, in a pull request or a terminal.
 //!
 //! ```text
-//! paths ──input──▶ schemas ──compile──▶ tables ──pair──▶ pairs ──judge──▶ report ──output──▶ text
+//! paths ──input──▶ schemas ──compile──▶ tables ──pair, memory──▶ records ──judge──▶ report ──output──▶ text
 //! ```
 //!
 //! Each step imports only from those before it. [`run`] strings them together.
@@ -17,6 +17,7 @@ mod finding;
 mod group;
 mod input;
 mod judge;
+mod memory;
 mod object_name;
 mod outcome;
 mod output;

@@ -73,6 +73,8 @@ impl Change {
 pub enum Comparison {
     /// None was asked for, or there is nothing to compare and that does no harm.
     NotMade,
+    /// The object is gone, and a finding says what that does.
+    Deleted,
     /// One is needed, and cannot be made for this reason.
     Impossible(String),
     /// The worst verdict of its changes.
@@ -109,6 +111,7 @@ pub enum Conclusion<'r> {
     },
     NotChecked,
     NotCompared,
+    Deleted,
     CannotTell(&'r str),
     Incompatible,
     /// With no approval if it is a deletion that none releases.
@@ -144,6 +147,7 @@ impl<'a> Report<'a> {
             (_, Command::Check, Some(digest)) => Conclusion::Valid { tables: section.tables.len(), digest },
             (_, Command::Check, None) => Conclusion::NotChecked,
             (Comparison::NotMade, ..) => Conclusion::NotCompared,
+            (Comparison::Deleted, ..) => Conclusion::Deleted,
             (Comparison::Impossible(reason), ..) => Conclusion::CannotTell(reason),
             (Comparison::Made(Verdict::Incompatible, _), ..) => Conclusion::Incompatible,
             (Comparison::Made(Verdict::NeedsApproval, Some(approval)), ..) if approval.is_given() => {

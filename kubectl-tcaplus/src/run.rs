@@ -2,46 +2,54 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use crate::{
-    args::{Args, Command, Reporting, Selection, Tree},
+    args::{Args, Command, Rendering, Reporting, Selection, Tree},
     cluster::{self, Session},
     compile::Compiler,
     complete,
     connection::Connection,
     console, export,
     finding::shown,
-    input::{self, Options, Origin, Versions},
+    input::{self, Options, Origin, Renderer, Versions},
     judge::{self, Old},
+    memory::Memory,
     outcome::Outcome,
     output::{Format, View},
-    pack, pair,
+    pack,
     report::{Conclusion, Report},
 };
 
 pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
     match command {
-        Command::Check { paths, tree, reporting } => {
-            let schemas = Compiler::default().all(input::read_to_check(&paths, options(&tree, &connection))?);
-            print(judge::check(&schemas), &reporting)
+        Command::Check { mut paths, rendering, tree, reporting } => {
+            let renderer = renderer(rendering, &mut paths)?;
+            let options = Options { renderer: Some(&renderer), ..options(&tree, &connection) };
+            print(judge::check(&Compiler::default().all(input::read_to_check(&paths, options)?)), &reporting)
         }
-        Command::Plan { from: Some(from), operands, tree, reporting, .. } => {
-            plan_from(&from, &operands, options(&tree, &connection), &reporting)
-        }
-        Command::Plan { selector, all, operands, tree, reporting, .. } if all || selector.is_some() => {
-            let schemas = Compiler::default().all(input::read_whole(&operands, options(&tree, &connection))?);
-            let resources =
-                Session::open(&connection)?.select_some(&Selection { names: Vec::new(), selector, all })?;
-            print(judge::against(&resources, &schemas, true)?, &reporting)
-        }
-        Command::Plan { operands, tree, reporting, .. } => {
-            let Some((name, paths)) = operands.split_first().filter(|(_, paths)| !paths.is_empty()) else {
+        Command::Plan { from, since, selector, all, mut operands, rendering, tree, reporting } => {
+            let is_fleet = all || selector.is_some();
+            let name = (from.is_none() && !is_fleet && !operands.is_empty()).then(|| operands.remove(0));
+            let renderer = renderer(rendering, &mut operands)?;
+            let options = Options { renderer: Some(&renderer), ..options(&tree, &connection) };
+            if let Some(from) = from {
+                return plan_from(&from, since.as_deref(), &operands, options, &reporting);
+            }
+            if name.is_none() && !is_fleet || operands.is_empty() && renderer.command.is_none() {
                 bail!("give --from OLD NEW, or the NAME of a resource, -l SELECTOR or --all, and a PATH");
-            };
-            let schemas = Compiler::default().all(input::read_whole(paths, options(&tree, &connection))?);
-            let name = name.to_str().context("the resource's name is not text")?;
-            print(judge::against(&[Session::open(&connection)?.get(name)?], &schemas, false)?, &reporting)
+            }
+            let schemas = Compiler::default().all(input::read_whole(&operands, options)?);
+            let names = Vec::from_iter(name.map(|name| name.to_string_lossy().into_owned()));
+            let session = Session::open(&connection)?;
+            print(
+                judge::against(
+                    &session.select_some(&Selection { names, selector, all })?,
+                    &schemas,
+                    is_fleet,
+                )?,
+                &reporting,
+            )
         }
         Command::Digest { paths, tree } => digest(&paths, options(&tree, &connection)),
         Command::Pack(args) => pack::pack(&args, options(&args.tree, &connection)),
@@ -75,20 +83,35 @@ fn options<'a>(tree: &'a Tree, connection: &'a Connection) -> Options<'a> {
         import_paths: &tree.import_paths,
         namespace: connection.overrides.namespace.as_deref(),
         tables_only: false,
+        renderer: None,
     }
 }
 
-fn plan_from(from: &Path, paths: &[PathBuf], options: Options<'_>, reporting: &Reporting) -> Result<Outcome> {
-    let Versions { old, new, is_elsewhere, added } = input::read_both(from, paths, options)?;
+/// A folder with a kustomization is rendered in any case, so `-k` only insists on one.
+fn renderer(Rendering { kustomize, render }: Rendering, paths: &mut Vec<PathBuf>) -> Result<Renderer> {
+    kustomize.iter().try_for_each(|folder| input::ensure_kustomization(folder))?;
+    paths.extend(kustomize);
+    Ok(Renderer::new(render))
+}
+
+fn plan_from(
+    from: &Path,
+    since: Option<&str>,
+    paths: &[PathBuf],
+    options: Options<'_>,
+    reporting: &Reporting,
+) -> Result<Outcome> {
+    let Versions { old, new, past, roots, added } = input::read_both(from, since, paths, options)?;
     let mut compiler = Compiler::default();
-    let (old, new) = (compiler.all(old), compiler.all(new));
-    let pairing = pair::pair(&old, &new, is_elsewhere);
+    let mut memory = past.as_ref().filter(|past| past.is_whole).map(|_| Memory::default());
+    let mut deploy = |memory: Option<Memory>, inputs| match memory {
+        Some(memory) => memory.after(compiler.all(inputs)),
+        None => Memory::starting_from(compiler.all(inputs)),
+    };
+    past.iter().for_each(|past| past.replay(options, |inputs| memory = Some(deploy(memory.take(), inputs))));
+    let memory = deploy(memory, old);
     print(
-        judge::between(
-            &new,
-            &pairing,
-            &Old { name: shown(from), lacks: added.iter().map(PathBuf::as_path).collect() },
-        ),
+        judge::between(&compiler.all(new), &memory, &Old { name: shown(from), roots, lacks: added }),
         reporting,
     )
 }

@@ -8,7 +8,7 @@ use tcaplus_schema::{Change, Compiled, Rule, Schema, Verdict};
 
 use crate::{
     desired::Desired,
-    guard::{Clearance, Ruling},
+    guard::{Clearance, Guard, Ruling},
     message::count,
     record::{Record, migration, parts},
     rollout::{Proposal, Turn},
@@ -56,7 +56,8 @@ impl Acceptance {
         let (made, pending): (Vec<_>, Vec<_>) =
             ruling.plan.changes().iter().partition(|it| !is_stopped && goes(it));
 
-        let mut record = if is_stopped { before.clone() } else { self.applied(*turn == Turn::Go) };
+        let mut record =
+            if is_stopped { before.clone() } else { applied(before, files, ruling, *turn == Turn::Go) };
         if made.iter().any(|change| change.verdict() == Verdict::Safe) {
             record.facts.approvals.gain(desired.guard.approved.as_deref(), ruling.id.as_deref());
         }
@@ -89,27 +90,55 @@ impl Acceptance {
         Report::new(status, reason, advice::ready(headline, ruling, desired))
     }
 
-    /// The record once the tables have followed the files.
-    fn applied(&self, with_losses: bool) -> Record {
-        let Self { files, record: Record { in_force, facts, .. }, ruling, .. } = self;
-        let (bound, rebuilt) =
-            (ruling.bound_to_losses(), ruling.tables(|change| change.rule == Rule::TableRebuilt));
-        let stays = |table: &str| match files.schema.table(table) {
-            Some(_) => !with_losses && bound.contains(table),
-            None => !with_losses || ruling.kept.touches(table),
-        };
-        let outcome = ruling.outcome(in_force, &files.schema, with_losses);
-        let tables = Schema::gather(parts(in_force).filter(|(_, table)| stays(table)).chain(parts(&outcome)));
-        // A table that is created anew holds no old records.
-        let earlier =
-            Schema::gather(parts(in_force).filter(|(_, table)| !(with_losses && rebuilt.contains(table))));
-
-        let mut record =
-            Record { in_force: tables.succeeding(&earlier), facts: facts.clone(), ..Record::default() };
-        if with_losses && ruling.is_approved() {
-            ruling.begin(&mut record.facts.approvals);
-            record.facts.approvals.under_way = None;
+    /// The record once every wave has had its turn and any service has obeyed, for those who know the files that a
+    /// resource has had and not its status. With a target, a table that leaves is remembered. `None` if it is held.
+    pub fn replay(guard: &Guard, files: &Compiled, before: &Record, has_target: bool) -> Option<Record> {
+        let ruling = guard.judge(before, files);
+        if ruling.clearance == Clearance::Held {
+            return None;
         }
-        record
+        let returning = parts(&before.former).filter(|(_, table)| files.schema.table(table).is_some());
+        let in_force = Schema::gather(parts(&before.in_force).chain(returning));
+        let mut record = applied(
+            &Record { in_force, facts: before.facts.clone(), ..Record::default() },
+            files,
+            &ruling,
+            true,
+        );
+        if ruling.plan.changes().iter().any(|change| change.verdict() == Verdict::Safe) {
+            record.facts.approvals.gain(guard.approved.as_deref(), ruling.id.as_deref());
+        }
+        let known = parts(&before.in_force).chain(parts(&before.former));
+        record.former =
+            Schema::gather(known.filter(|(_, table)| has_target && record.in_force.table(table).is_none()));
+        Some(record)
     }
+}
+
+/// The record once the tables have followed the files.
+fn applied(
+    Record { in_force, facts, .. }: &Record,
+    files: &Compiled,
+    ruling: &Ruling,
+    with_losses: bool,
+) -> Record {
+    let (bound, rebuilt) =
+        (ruling.bound_to_losses(), ruling.tables(|change| change.rule == Rule::TableRebuilt));
+    let stays = |table: &str| match files.schema.table(table) {
+        Some(_) => !with_losses && bound.contains(table),
+        None => !with_losses || ruling.kept.touches(table),
+    };
+    let outcome = ruling.outcome(in_force, &files.schema, with_losses);
+    let tables = Schema::gather(parts(in_force).filter(|(_, table)| stays(table)).chain(parts(&outcome)));
+    // A table that is created anew holds no old records.
+    let earlier =
+        Schema::gather(parts(in_force).filter(|(_, table)| !(with_losses && rebuilt.contains(table))));
+
+    let mut record =
+        Record { in_force: tables.succeeding(&earlier), facts: facts.clone(), ..Record::default() };
+    if with_losses && ruling.is_approved() {
+        ruling.begin(&mut record.facts.approvals);
+        record.facts.approvals.under_way = None;
+    }
+    record
 }

@@ -11,13 +11,14 @@ use anyhow::{Context, Result, bail, ensure};
 use tcaplus_schema::{Printable, may_declare_table};
 
 use super::{
-    departed::Departed,
+    moves::{self, Departed},
+    past::Past,
     reader::{Options, Reading, Remainder},
-    roots::{Root, Roots},
+    roots::Roots,
     schema::Input,
     store::{
-        Disk, Store,
-        git::{Checkout, Repository, Revision},
+        Store,
+        git::{Checkout, Difference, Repository, Revision},
         is_manifest, is_proto,
     },
 };
@@ -46,9 +47,8 @@ pub fn at_path(name: &str, path: &str, options: Options<'_>) -> Result<(Vec<Inpu
     };
     let is_from_here = [".", ".."].iter().any(|start| Path::new(path).starts_with(start));
     let path = if is_from_here { path.into() } else { repository.path(Path::new(path)) };
-    let revision = Revision::open(repository, tree)?;
-    let changed = if options.import_paths.is_empty() { Vec::new() } else { Checkout(&revision).changed()? };
-    let roots = roots(&revision, &Departed::find(&revision, &[], &changed)?, options)?;
+    let (revision, _) = open(repository, tree, options.import_paths)?;
+    let roots = Roots::in_revision(&revision, options.import_paths)?;
     let reading = Reading::of(&revision, &[path], options, roots).with_context(|| format!("in {name}"))?;
     ensure!(
         reading.remainder.absent.is_empty(),
@@ -58,29 +58,33 @@ pub fn at_path(name: &str, path: &str, options: Options<'_>) -> Result<(Vec<Inpu
     finish(reading, name)
 }
 
-/// The paths as a revision has them, and whatever may have moved into them since.
+/// The paths as a revision has them, and as they were before.
 pub fn of_paths(
     name: &str,
+    since: Option<&str>,
     paths: &[PathBuf],
     new: &[Input],
     options: Options<'_>,
-) -> Result<(Vec<Input>, Remainder)> {
+) -> Result<((Vec<Input>, Remainder), Option<Past>)> {
     ensure!(
         paths.iter().all(|path| path != STDIN),
         "{name} is not a path; to compare standard input with git, give REVISION:PATH"
     );
-    let revision = revision_of(name, paths)?;
-    let changed = Checkout(&revision).changed()?;
-    let departed = Departed::find(&revision, paths, &changed)?;
-    let roots = roots(&revision, &departed, options)?;
+    let repository = repository_of(name, paths)?;
+    let tree = repository.tree_of(name)?;
+    let (revision, changes) = open(repository, tree, &[paths, options.import_paths].concat())?;
+    let roots = Roots::in_revision(&revision, options.import_paths)?;
     ensure_disk_is_the_new_version(&revision, paths, new, options)?;
 
     ensure_git_has_a_say(&revision, new)?;
 
     let in_revision = || format!("in {name}");
-    let mut reading = Reading::of(&revision, paths, options, roots).with_context(in_revision)?;
-    let has_changed =
-        |path: &Path| revision.repository().place(path).is_some_and(|place| changed.contains(&place));
+    let departed = Departed::find(&revision, paths, &changes)?;
+    let paths = [paths, &departed.unnamed].concat();
+    let mut reading = Reading::of(&revision, &paths, options, roots).with_context(in_revision)?;
+    let has_changed = |path: &Path| {
+        revision.repository().place(path).is_some_and(|place| changes.iter().any(|it| it.place == place))
+    };
     let obstacles = &mut reading.remainder.obstacles;
     if let Some(index) =
         obstacles.iter().position(|obstacle| !obstacle.is_link && has_changed(&obstacle.path))
@@ -89,14 +93,40 @@ pub fn of_paths(
     }
     // A folder that held no schema then is as good as none.
     reading.folders.retain(|input| input.digest().is_some());
-    departed.add_to(&mut reading, new).with_context(in_revision)?;
     let old = finish(reading, name)?;
+    departed.ensure_none_came_in(&old.0, new)?;
     if revision.repository().has_moved_on(name) {
         console::note(Printable(&format!(
             "{name} has commits that HEAD lacks, so their changes count as undone; for the merge base, give --from {name}..."
         )));
     }
-    Ok(old)
+    let repository = revision.repository().clone();
+    let Ok(commit) = repository.id_of(name).and_then(|id| repository.id_of(&format!("{id}^{{commit}}")))
+    else {
+        return Ok((old, None));
+    };
+    let read = old
+        .1
+        .read
+        .iter()
+        .filter_map(|file| Some(file.entry.real_path().ok()?.strip_prefix(&repository.top).ok()?.into()));
+    let past = Past::find(revision, &commit, since, paths, read.collect(), options)
+        .context("cannot read the history; run git fetch --refetch, or begin later with --since")?;
+    Ok((old, Some(past)))
+}
+
+/// A tree, in which `paths` are found also if they have moved since, and all that has changed since.
+fn open(repository: Repository, tree: String, paths: &[PathBuf]) -> Result<(Revision, Vec<Difference>)> {
+    let revision = Revision::open(repository.clone(), tree.clone())?;
+    if paths.is_empty() && repository.is_bare() {
+        return Ok((revision, Vec::new()));
+    }
+    let changes = repository.changes_since(&tree).context("in a partial clone, run git fetch --refetch")?;
+    let places = Vec::from_iter(paths.iter().filter_map(|path| repository.place(path)));
+    let is_there = |place: &Path| {
+        repository.top.join(place).canonicalize().is_ok_and(|real| real == repository.top.join(place))
+    };
+    Ok((revision.with(tree, &moves::find(&revision, &places, &changes, is_there)), changes))
 }
 
 fn finish(reading: Reading<'_>, name: &str) -> Result<(Vec<Input>, Remainder)> {
@@ -114,7 +144,7 @@ fn finish(reading: Reading<'_>, name: &str) -> Result<(Vec<Input>, Remainder)> {
 
 /// In the repository of the current folder, so that a submodule is read at the commit that the revision
 /// records. Only a path that belongs to another repository is looked for in that one.
-fn revision_of(name: &str, paths: &[PathBuf]) -> Result<Revision> {
+fn repository_of(name: &str, paths: &[PathBuf]) -> Result<Repository> {
     let unknown = || format!("{name} is neither a path nor a git revision");
     let current = Repository::current();
     let mut folders = Vec::from_iter(paths.iter().map(|path| (path, folder_of(path))));
@@ -133,9 +163,7 @@ fn revision_of(name: &str, paths: &[PathBuf]) -> Result<Revision> {
             "the paths are in more than one repository; run plan once for each"
         );
     }
-    let repository = chosen.with_context(unknown)?;
-    let tree = repository.tree_of(name)?;
-    Revision::open(repository, tree)
+    chosen.map_or(current, Ok).with_context(unknown)
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -146,21 +174,6 @@ fn is_part_of(current: &Repository, inner: &Repository, path: &Path) -> bool {
     let is_around = current.top.starts_with(&inner.top);
     current.place(path).is_some()
         && (is_around || inner.top.starts_with(&current.top) && inner.is_submodule())
-}
-
-/// Each import root as the revision has it, where it was before a move, or else as it is on disk.
-fn roots<'r>(revision: &'r Revision, departed: &Departed<'_>, options: Options<'_>) -> Result<Roots<'r>> {
-    let mut roots = Vec::new();
-    for path in options.import_paths {
-        let in_revision = |path| Root { store: revision, path, is_shared: false };
-        if revision.open(path)?.is_some() {
-            roots.push(in_revision(path.clone()));
-        } else {
-            roots.extend(departed.earlier_places(path).into_iter().map(in_revision));
-            roots.push(Root { store: &Disk, path: path.clone(), is_shared: true });
-        }
-    }
-    Ok(roots.into_iter().collect())
 }
 
 /// A generated or fetched file is in no revision, so its tables would count as new for ever.

@@ -4,19 +4,16 @@ use std::{
     collections::{HashMap, HashSet},
     path::Path,
     rc::Rc,
-    sync::Arc,
 };
 
 use anyhow::{Context, Result};
-use kubectl_tcaplus::manifest::{self, Content, Found, Name, Node, Object, Owner};
-use tcaplus_api::{RemovalPolicy, TcaplusSpec};
-use tcaplus_planner::Guard;
+use kubectl_tcaplus::manifest::{self, Content, Found, Name, Object, Owner};
 use tcaplus_schema::Files;
 
 use super::{
+    declared::Declared,
     fields,
-    schema::{Declared, Homes, Input, Origin, Scope, Sources, size_warning},
-    target::Target,
+    schema::{Homes, Input, Origin, Sources, size_warning},
 };
 use crate::finding::{Line, shown};
 
@@ -50,20 +47,17 @@ impl<'a> Objects<'a> {
     }
 
     fn add(&mut self, path: &Rc<Path>, Object { found, node, spans, .. }: Object<'_>, is_lossy: bool) {
-        let Found { mut owner, content, pin, approved_plan } = found;
+        let Found { mut owner, content } = found;
         let title = owner.to_string();
         let (Owner::Tcaplus(name) | Owner::ConfigMap(name)) = &mut owner;
         name.namespace = name.namespace.take().or(self.namespace.map(str::to_owned));
         let namespace = name.namespace.clone();
 
-        let (findings, shared, target) = match owner {
-            Owner::Tcaplus(_) => {
-                let target = node.get("spec").and_then(|spec| spec.get("target"));
-                (fields::of_resource(node, path), Vec::new(), target.map(Target::read).map(Box::new))
-            }
-            Owner::ConfigMap(_) => (Vec::new(), fields::of_config_map(node, path), None),
+        let (findings, shared) = match owner {
+            Owner::Tcaplus(_) => (fields::of_resource(node, path), Vec::new()),
+            Owner::ConfigMap(_) => (Vec::new(), fields::of_config_map(node, path)),
         };
-        let sources = match content.map(Arc::unwrap_or_clone) {
+        let sources = match content {
             Err(name) => Err(Name { namespace, ..name }),
             Ok(content) if content.files.is_empty() && shared.is_empty() => Ok(Rc::clone(&self.no_files)),
             Ok(Content { files, object_bytes }) => {
@@ -76,32 +70,19 @@ impl<'a> Objects<'a> {
             }
         };
         let line = Line { path: Rc::clone(path), number: node.line() };
-        let reference = sources.as_ref().err().map(|name| name.name.clone());
-        let of_spec = |name| node.get("spec")?.get(name);
-        let rebuild = of_spec("rebuild").and_then(Node::items).into_iter().flatten();
-        let guard = Guard::of(&TcaplusSpec {
-            approved_plan,
-            removal_policy: (of_spec("removalPolicy").and_then(Node::text) == Some("Keep"))
-                .then_some(RemovalPolicy::Keep),
-            rebuild: rebuild.filter_map(Node::text).map(Into::into).collect(),
-            ..TcaplusSpec::default()
-        });
-        let guard = Guard { retains: target.as_ref().is_some_and(|target| !target.recycles()), ..guard };
-        let rebuild_line = of_spec("rebuild").unwrap_or(node).line();
-        let origin = Origin::Object(Declared { owner, line, reference, pin, guard, rebuild_line, target });
-        self.inputs.push(Input { title, origin, sources, findings, scope: Scope::Named });
+        let origin = Origin::Object(Box::new(Declared::read(owner, line, node)));
+        self.inputs.push(Input { title, origin, sources, findings });
     }
 
     /// The resources by name, and then the ConfigMaps that have `.proto` keys and that none of them names.
     pub fn join(self) -> Vec<Input> {
         let mut inputs = self.inputs;
         let mut is_schema = Vec::from_iter(inputs.iter().map(|input| {
-            let is_in_use = |sources: &Rc<Sources>| !Rc::ptr_eq(sources, &self.no_files);
+            let is_in_use = |sources: &Rc<Sources>| !sources.files.is_empty() || !sources.findings.is_empty();
             input.resource().is_some() || input.sources.as_ref().is_ok_and(is_in_use)
         }));
         for (resource, config_map) in references(&inputs) {
             inputs[resource].sources = inputs[config_map].sources.clone();
-            inputs[resource].scope = inputs[resource].scope.min(inputs[config_map].scope);
             is_schema[config_map] = false;
         }
         let mut is_schema = is_schema.into_iter();
@@ -114,6 +95,26 @@ impl<'a> Objects<'a> {
         }
         inputs
     }
+}
+
+/// If the manifests lack one ConfigMap, and there is one schema of plain files, then that is what it is made from.
+pub fn with_stand_in(mut inputs: Vec<Input>) -> Vec<Input> {
+    let missing =
+        HashSet::<_>::from_iter(inputs.iter().filter(|input| input.sources.is_err()).map(Input::config_map));
+    let plain = Vec::from_iter((0..inputs.len()).filter(|&index| inputs[index].declared().is_none()));
+    if let (&[index], 1) = (&plain[..], missing.len())
+        && inputs[index].digest().is_some()
+    {
+        let files = inputs.remove(index);
+        for input in inputs.iter_mut().filter(|input| input.sources.is_err()) {
+            input.sources = files.sources.clone();
+            input.findings.extend(files.findings.iter().cloned());
+            if let Origin::Object(declared) = &mut input.origin {
+                declared.has_stand_in = true;
+            }
+        }
+    }
+    inputs
 }
 
 pub fn owner(input: &Input) -> Option<&Owner> {

@@ -1,24 +1,27 @@
 //! The first step: from the paths on the command line to schemas.
 
-mod departed;
+mod declared;
 mod fields;
 mod forms;
 mod history;
-mod kustomization;
 mod manifests;
+mod moves;
+mod origins;
+mod past;
 mod reader;
+mod render;
 mod roots;
 mod schema;
 mod select;
 mod skipped;
 mod store;
-mod target;
 mod versions;
 mod words;
 
 pub use self::{
+    declared::{Declared, Group, adopts_from, group_of},
     reader::Options,
-    schema::{Homes, Input, Origin, Scope, Sources},
-    target::{GROUP_FIELDS, Target},
-    versions::{Versions, read, read_both, read_to_check, read_whole},
+    render::Renderer,
+    schema::{Input, Origin, Sources},
+    versions::{Versions, ensure_kustomization, read, read_both, read_to_check, read_whole},
 };

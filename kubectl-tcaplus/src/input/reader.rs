@@ -10,8 +10,8 @@ use anyhow::{Result, bail};
 use tcaplus_schema::Printable;
 
 use super::{
-    kustomization::is_kustomization,
     manifests::Objects,
+    render::Renderer,
     roots::Roots,
     schema::{Input, Origin, Sources},
     select::{Candidate, Joins, select},
@@ -30,16 +30,18 @@ pub struct Options<'a> {
     pub namespace: Option<&'a str>,
     /// Take only table files and their imports from a flat folder too.
     pub tables_only: bool,
+    /// Without one, a folder with a kustomization is a folder like any other.
+    pub renderer: Option<&'a Renderer>,
 }
 
-/// What the paths hold. It is open until [`Self::finish`], so that Git can add what a shell cannot name.
+/// What the paths hold.
 pub struct Reading<'a> {
     options: Options<'a>,
-    pub roots: Roots<'a>,
+    roots: Roots<'a>,
     /// One for each folder of `.proto` files.
     pub folders: Vec<Input>,
-    pub loose: Vec<Candidate>,
-    pub objects: Objects<'a>,
+    loose: Vec<Candidate>,
+    objects: Objects<'a>,
     pub remainder: Remainder,
 }
 
@@ -52,8 +54,9 @@ pub struct Remainder {
     pub skipped: Vec<Listed>,
     /// Without `-R`, these hide only files that would be skipped.
     pub obstacles: Vec<Obstacle>,
-    /// Those among the manifests, or right beside a folder's `.proto` files.
-    pub kustomizations: Vec<Listed>,
+    /// The paths that were named, and those of them that were rendered.
+    pub named: Vec<PathBuf>,
+    pub rendered: Vec<PathBuf>,
     /// Every file that was read, as it is named.
     pub read: Vec<File>,
     /// Every file in a schema, which counts those from import roots too.
@@ -77,7 +80,11 @@ impl<'a> Reading<'a> {
             match store.open(path)? {
                 None => reading.remainder.absent.push(path.clone()),
                 Some(folder) if folder.entry.kind() == Kind::Folder => {
-                    manifests.extend(reading.folder(&folder)?)
+                    let rendered =
+                        options.renderer.map(|renderer| renderer.kustomize(store, path, options.namespace));
+                    if !reading.add_rendered(path, rendered.transpose()?.flatten()) {
+                        manifests.extend(reading.folder(&folder)?);
+                    }
                 }
                 Some(file) if is_proto(path) => {
                     reading.add_loose(
@@ -85,14 +92,12 @@ impl<'a> Reading<'a> {
                         if options.tables_only { Joins::WithTableOrImport } else { Joins::Always },
                     );
                 }
-                Some(file) => {
-                    let relative = path.file_name().unwrap_or_default().into();
-                    let listed = || Listed { file: file.clone(), relative, is_link: false };
-                    reading.remainder.kustomizations.extend(is_kustomization(path).then(listed));
-                    manifests.push(file);
-                }
+                Some(file) => manifests.push(file),
             }
         }
+        let rendered = options.renderer.map(|renderer| renderer.run_command(store, options.namespace));
+        reading.add_rendered(Path::new("."), rendered.transpose()?.flatten());
+        reading.remainder.named = paths.to_vec();
         if !reading.loose.is_empty() {
             // `check tables/*` also names the README.
             manifests.retain(|file| {
@@ -113,7 +118,14 @@ impl<'a> Reading<'a> {
         Ok(reading)
     }
 
-    pub fn add_loose(&mut self, file: File, joins: Joins) {
+    fn add_rendered(&mut self, folder: &Path, inputs: Option<Vec<Input>>) -> bool {
+        let Some(inputs) = inputs else { return false };
+        self.objects.inputs.extend(inputs);
+        self.remainder.rendered.push(folder.into());
+        true
+    }
+
+    fn add_loose(&mut self, file: File, joins: Joins) {
         self.remainder.read.push(file.clone());
         let name = PathBuf::from(file.path.file_name().unwrap_or_default());
         self.loose.push(Candidate::new(file, &name, joins));
@@ -140,9 +152,6 @@ impl<'a> Reading<'a> {
         if let Some(index) = listing.obstacles.iter().position(is_fatal) {
             return Err(listing.obstacles.swap_remove(index).error);
         }
-        let near = listing.files.iter().filter(|listed| is_read(listed) || !listed.is_below());
-        let kustomizations = near.filter(|listed| is_kustomization(&listed.relative));
-        self.remainder.kustomizations.extend(kustomizations.cloned());
         let (read, skipped): (Vec<_>, Vec<_>) = listing.files.into_iter().partition(is_read);
         let unreadable = listing.obstacles.iter().filter(|obstacle| !obstacle.is_link);
         let mut findings =
@@ -177,11 +186,10 @@ impl<'a> Reading<'a> {
             inputs.push(Input::new(title, Origin::Files(first), select(loose, &roots)?));
         }
         remainder.blind_spot = roots.blind_spot();
-        let imported = inputs.iter().flat_map(|input| input.sources.as_deref()).flat_map(Sources::paths);
-        remainder.imported = imported.cloned().collect();
-        let mut objects = objects.join();
-        objects.splice(..0, inputs);
-        Ok((objects, remainder))
+        inputs.extend(objects.join());
+        let sources = inputs.iter().flat_map(|input| input.sources.as_deref()).flat_map(Sources::paths);
+        remainder.imported = HashSet::<_>::from_iter(sources).into_iter().cloned().collect();
+        Ok((inputs, remainder))
     }
 }
 

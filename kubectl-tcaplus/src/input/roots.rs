@@ -10,11 +10,10 @@ use std::{
 use anyhow::Result;
 
 use super::{
-    store::{File, Kind, Store},
+    store::{Disk, File, Kind, Store},
     words::{type_names, words},
 };
 
-#[derive(Clone)]
 pub struct Root<'s> {
     pub store: &'s dyn Store,
     pub path: PathBuf,
@@ -24,7 +23,7 @@ pub struct Root<'s> {
 
 #[derive(Default)]
 pub struct Roots<'s> {
-    pub list: Vec<Root<'s>>,
+    list: Vec<Root<'s>>,
     borrowed: RefCell<HashSet<Rc<Path>>>,
     blind_spot: RefCell<Option<Rc<Path>>>,
 }
@@ -35,7 +34,16 @@ impl<'s> FromIterator<Root<'s>> for Roots<'s> {
     }
 }
 
-impl Roots<'_> {
+impl<'s> Roots<'s> {
+    /// Each as the revision has it, or else as it is on disk.
+    pub fn in_revision(revision: &'s dyn Store, paths: &[PathBuf]) -> Result<Self> {
+        let root = |path: &PathBuf| {
+            let is_shared = revision.open(path)?.is_none();
+            Ok(Root { store: if is_shared { &Disk } else { revision }, path: path.clone(), is_shared })
+        };
+        paths.iter().map(root).collect()
+    }
+
     /// The file in the first root that has it, as in `protoc`, and its path below that root.
     pub fn find(&self, import: &str) -> Result<Option<(File, PathBuf)>> {
         let parts = Vec::from_iter(import.split(['/', '\\']).filter(|part| *part != "."));

@@ -7,10 +7,10 @@ use std::{
 };
 
 use kubectl_tcaplus::manifest::{Name, Owner, Span};
-use tcaplus_planner::Guard;
+use tcaplus_api::Target;
 use tcaplus_schema::{Files, Location};
 
-use super::target::Target;
+use super::declared::{Declared, Group, group_of};
 use crate::{
     finding::{Finding, Line, Place},
     object_name,
@@ -20,6 +20,7 @@ use crate::{
 const ANNOTATION_KIB: usize = 256;
 const NEAR_ANNOTATION_KIB: usize = 200;
 
+#[derive(Clone)]
 pub struct Input {
     pub title: String,
     pub origin: Origin,
@@ -27,47 +28,21 @@ pub struct Input {
     pub sources: Result<Rc<Sources>, Name>,
     /// What is wrong with this input alone.
     pub findings: Vec<Finding>,
-    pub scope: Scope,
 }
 
+#[derive(Clone)]
 pub enum Origin {
     Folder(PathBuf),
     /// A folder that has `.proto` files below it, of which none declares a table.
     TreeWithoutTables(PathBuf),
     /// The `.proto` files that were named one by one.
     Files(PathBuf),
-    Object(Declared),
-}
-
-/// A `Tcaplus`, or a ConfigMap that no resource names.
-pub struct Declared {
-    /// With the namespace of `-n`, if it names none.
-    pub owner: Owner,
-    pub line: Line,
-    /// The ConfigMap that a resource follows.
-    pub reference: Option<String>,
-    pub pin: Option<String>,
-    pub guard: Guard,
-    /// The line of `spec.rebuild`.
-    pub rebuild_line: usize,
-    pub target: Option<Box<Target>>,
-}
-
-/// How an old schema came to be read. All but the first lie outside the paths, and Git showed them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scope {
-    Named,
-    /// It is gone, and a shell's pattern for the paths would have named it.
-    Beside,
-    /// It is gone from somewhere else.
-    Gone,
-    /// Its files are still there, but tables may have left them.
-    Edited,
+    Object(Box<Declared>),
 }
 
 impl Input {
     pub fn new(title: String, origin: Origin, sources: Sources) -> Self {
-        Self { title, origin, sources: Ok(Rc::new(sources)), findings: Vec::new(), scope: Scope::Named }
+        Self { title, origin, sources: Ok(Rc::new(sources)), findings: Vec::new() }
     }
 
     pub fn declared(&self) -> Option<&Declared> {
@@ -82,23 +57,21 @@ impl Input {
         self.declared()?.target.as_deref()
     }
 
-    /// Whether its `adoptFrom` may name that other resource of its table group. It surely does, unless that one names
-    /// no namespace.
-    pub fn adopts_from(&self, other: &Self) -> bool {
-        let (Some(own), Some(theirs)) = (self.target(), other.target()) else { return false };
-        let owner = |input| Self::resource(input).map(|resource| &resource.owner);
-        let (Some((namespace, name)), Some(Owner::Tcaplus(named))) = (own.predecessor(), owner(other)) else {
-            return false;
-        };
-        named.name == name
-            && named.namespace.as_ref().is_none_or(|named| named == namespace)
-            && own.group == theirs.group
-            && owner(self) != owner(other)
+    pub fn group(&self) -> Option<Group<'_>> {
+        self.target().map(group_of)
+    }
+
+    pub fn recycles(&self) -> bool {
+        self.target().is_some_and(|target| target.deletion_policy.recycles())
     }
 
     pub fn namespace(&self) -> Option<&str> {
-        let (Owner::Tcaplus(name) | Owner::ConfigMap(name)) = &self.declared()?.owner;
-        name.namespace.as_deref()
+        self.declared()?.name().namespace.as_deref()
+    }
+
+    /// Where a field of its manifest is.
+    pub fn place_of(&self, field: &str) -> Place {
+        self.declared().map_or_else(|| self.place(), |declared| declared.place_of(field))
     }
 
     /// The name of the ConfigMap that a resource follows, without the hash of a generated one.
@@ -132,7 +105,7 @@ impl Input {
             sources.place(&Location { file, line: 1, column: 1, length: 0 })
         };
         match self.declared() {
-            Some(declared) => Place::Manifest(declared.line.clone()),
+            Some(declared) => declared.place_of(""),
             None => {
                 first_file().unwrap_or_else(|| Place::Manifest(Line { path: self.path().into(), number: 1 }))
             }

@@ -6,15 +6,14 @@ use std::{
 };
 
 use anyhow::{Result, bail};
+use tcaplus_api::Target;
 use tcaplus_schema::{Files, may_declare_table};
 
 use super::{
-    kustomization::ensure_renders_alike,
     manifests::{Objects, owner},
     reader::Remainder,
     schema::Input,
-    store::{File, Listed, is_proto},
-    target::{Lines, Target},
+    store::{File, KUSTOMIZATIONS, Listed, is_proto},
 };
 use crate::{
     console::list,
@@ -36,12 +35,7 @@ pub fn ensure_unchanged(old: &Remainder, new: &Remainder, by: Match) -> Result<(
         Match::Path => listed.file.path.to_path_buf(),
         Match::BelowItsFolder => listed.relative.clone(),
     };
-    let old_kustomizations = HashMap::<_, _>::from_iter(old.kustomizations.iter().map(|was| (key(was), was)));
-    for is in &new.kustomizations {
-        if let Some(was) = old_kustomizations.get(&key(is)) {
-            ensure_renders_alike(&was.file, &is.file)?;
-        }
-    }
+    ensure_nothing_to_render(old, new, by)?;
 
     let mut versions: BTreeMap<PathBuf, (Option<&Listed>, Vec<&Listed>)> = BTreeMap::new();
     unread(old).for_each(|listed| versions.entry(key(listed)).or_default().0 = Some(listed));
@@ -61,6 +55,41 @@ pub fn ensure_unchanged(old: &Remainder, new: &Remainder, by: Match) -> Result<(
         }
     }
     Ok(())
+}
+
+/// A kustomization or a chart that was not rendered may do anything with the files in its folder.
+fn ensure_nothing_to_render(old: &Remainder, new: &Remainder, by: Match) -> Result<()> {
+    let manifests = |remainder: &Remainder| -> BTreeMap<PathBuf, File> {
+        let all = remainder.read.iter().chain(unread(remainder).map(|listed| &listed.file));
+        let root = |file: &File| {
+            remainder
+                .named
+                .iter()
+                .find(|root| matches!(by, Match::BelowItsFolder) && file.path.starts_with(root))
+        };
+        let key = |file: &File| {
+            root(file).and_then(|root| file.path.strip_prefix(root).ok()).unwrap_or(&file.path).to_owned()
+        };
+        all.filter(|file| !is_proto(&file.path)).map(|file| (key(file), file.clone())).collect()
+    };
+    let (old, new) = (manifests(old), manifests(new));
+    let all = || new.iter().chain(&old);
+    let is_recipe =
+        |key: &&PathBuf| KUSTOMIZATIONS.iter().chain(&["Chart.yaml"]).any(|name| key.ends_with(name));
+    let folders: HashSet<&Path> =
+        all().map(|(key, _)| key).filter(is_recipe).filter_map(|key| key.parent()).collect();
+    let content = |file: Option<&File>| file.and_then(|file| text(file.read().ok()?));
+    let within = || all().filter(|(key, _)| key.ancestors().any(|folder| folders.contains(folder)));
+    let is_ours = |(_, file): (_, &File)| {
+        content(Some(file)).is_some_and(|it| it.contains("Tcaplus") || it.contains(".proto"))
+    };
+    match within().find(|(key, _)| content(old.get(*key)) != content(new.get(*key))) {
+        Some((_, file)) if within().any(is_ours) => bail!(
+            "{} has changed, and its kustomization or chart is not rendered; give -k FOLDER or --render COMMAND",
+            shown(&file.path)
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// For a folder whose other version is a manifest or a cluster, and has no subfolders to compare with.
@@ -92,7 +121,13 @@ pub fn manifest_warning(remainder: &Remainder) -> Option<Finding> {
 fn unread(remainder: &Remainder) -> impl Iterator<Item = &Listed> {
     let read = remainder.read.iter().map(|file| &file.path).chain(&remainder.imported);
     let read: HashSet<PathBuf> = read.filter_map(|path| std::path::absolute(path).ok()).collect();
-    let is_read = move |path: &Path| std::path::absolute(path).is_ok_and(|path| read.contains(&path));
+    let rendered =
+        Vec::from_iter(remainder.rendered.iter().filter_map(|folder| std::path::absolute(folder).ok()));
+    let is_rendered =
+        move |path: &Path| !is_proto(path) && rendered.iter().any(|folder| path.starts_with(folder));
+    let is_read = move |path: &Path| {
+        std::path::absolute(path).is_ok_and(|path| read.contains(&path) || is_rendered(&path))
+    };
     remainder.skipped.iter().filter(move |listed| !is_read(&listed.file.path))
 }
 
@@ -135,7 +170,6 @@ fn are_among<'i>(mut objects: impl Iterator<Item = &'i Input>, others: &'i [Inpu
 }
 
 /// All that `plan` would judge. A new pin or approval goes with a change to the files, and is not one.
-fn essentials(input: &Input) -> (Option<&str>, Option<&str>, Option<Target>) {
-    let target = input.target().map(|target| Target { lines: Lines::default(), ..target.clone() });
-    (input.digest(), input.config_map(), target)
+fn essentials(input: &Input) -> (Option<&str>, Option<&str>, Option<&Target>) {
+    (input.digest(), input.config_map(), input.target())
 }

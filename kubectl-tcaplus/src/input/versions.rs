@@ -9,7 +9,10 @@ use anyhow::{Result, bail, ensure};
 
 use super::{
     history,
+    manifests::with_stand_in,
+    past::Past,
     reader::{Options, Reading, Remainder, title},
+    render::kustomization,
     roots::{Root, Roots},
     schema::{Input, Origin, Sources},
     skipped::{self, Match},
@@ -20,8 +23,10 @@ use crate::finding::{Finding, STDIN, shown};
 pub struct Versions {
     pub old: Vec<Input>,
     pub new: Vec<Input>,
-    /// The old version is one path of its own, so names of folders mean nothing between the two.
-    pub is_elsewhere: bool,
+    /// What went before the old version, if Git knows.
+    pub past: Option<Past>,
+    /// If the old version is a path of its own, the paths of both. Only what lies below them tells files apart then.
+    pub roots: Vec<PathBuf>,
     /// The paths that the revision lacks.
     pub added: Vec<PathBuf>,
 }
@@ -56,11 +61,21 @@ fn read_one(
     ensure_present(&remainder.absent)?;
     inspect(&mut remainder)?;
     complete(&mut inputs, paths, remainder);
-    Ok(inputs)
+    Ok(with_stand_in(inputs))
+}
+
+pub fn ensure_kustomization(folder: &Path) -> Result<()> {
+    ensure!(kustomization(&Disk, folder).is_some(), "-k {} has no kustomization.yaml", shown(folder));
+    Ok(())
 }
 
 /// `from` is a path, a revision or `REVISION:PATH`.
-pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result<Versions> {
+pub fn read_both(
+    from: &Path,
+    since: Option<&str>,
+    paths: &[PathBuf],
+    options: Options<'_>,
+) -> Result<Versions> {
     ensure!(
         from != STDIN || paths.iter().all(|path| path != STDIN),
         "only one of OLD and NEW can be standard input"
@@ -73,16 +88,21 @@ pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result
         !is_path || from == STDIN || !is_revision(&name),
         "{name} is both a path and a git revision; write ./{name} for the path, or {name}^0 for the revision"
     );
-    let (mut old, mut old_rest) = match history::split(&name) {
-        _ if is_path => old_from_disk(from, paths, options)?,
-        Some((revision, path)) => history::at_path(revision, path, options)?,
-        None => history::of_paths(&name, paths, &new, options)?,
+    let is_elsewhere = is_path || history::split(&name).is_some();
+    let has_command = options.renderer.is_some_and(|renderer| renderer.command.is_some());
+    ensure!(
+        !is_elsewhere || !has_command && since.is_none(),
+        "--render and --since need a git revision for --from"
+    );
+    let ((mut old, mut old_rest), past) = match history::split(&name) {
+        _ if is_path => (old_from_disk(from, paths, options)?, None),
+        Some((revision, path)) => (history::at_path(revision, path, options)?, None),
+        None => history::of_paths(&name, since, paths, &new, options)?,
     };
 
     if is_path {
         ensure_apart(from, paths, &old_rest, &rest)?;
     }
-    let is_elsewhere = is_path || history::split(&name).is_some();
     // A path that only the revision has was deleted, and that is a change like any other.
     rest.absent.retain(|path| is_elsewhere || old_rest.absent.contains(path));
     ensure_present(&rest.absent)?;
@@ -97,6 +117,7 @@ pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result
         .filter(|input| input.declared().is_none() && input.digest().is_some())
         .for_each(|input| input.findings.clear());
     rest.findings = old_rest.blind_spot.take().map(|path| shared_import(&path)).into_iter().collect();
+    let roots = if is_elsewhere { [&old_rest.named, paths].concat() } else { Vec::new() };
     let added = std::mem::take(&mut old_rest.absent);
     if is_elsewhere {
         complete(&mut old, &[from.to_owned()], old_rest);
@@ -110,7 +131,7 @@ pub fn read_both(from: &Path, paths: &[PathBuf], options: Options<'_>) -> Result
             "the new manifest is empty, as after a render that failed; if that is meant, write a comment in it"
         );
     }
-    Ok(Versions { old, new, is_elsewhere, added })
+    Ok(Versions { old: with_stand_in(old), new: with_stand_in(new), past, roots, added })
 }
 
 fn from_disk(paths: &[PathBuf], options: Options<'_>, roots: Roots<'_>) -> Result<(Vec<Input>, Remainder)> {

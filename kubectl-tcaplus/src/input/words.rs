@@ -14,13 +14,3 @@ pub fn type_names(bytes: &[u8]) -> HashSet<String> {
     let names = words.array_windows().filter(|[word, _]| word == "message" || word == "enum");
     names.map(|[_, name]| name.clone()).collect()
 }
-
-/// This also cuts a string that holds `//` or `/*`.
-pub fn without_comments(bytes: &[u8]) -> Vec<u8> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let lines = text.lines().filter_map(|line| line.split("//").next());
-    let text = Vec::from_iter(lines).join("\n");
-    let mut parts = text.split("/*");
-    let code = parts.next().into_iter().chain(parts.filter_map(|part| Some(part.split_once("*/")?.1)));
-    Vec::from_iter(code).join(" ").into_bytes()
-}

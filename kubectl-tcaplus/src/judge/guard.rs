@@ -76,31 +76,36 @@ pub fn deletion(record: &Record, message: impl FnOnce(String) -> String, place: 
     }
 }
 
-/// Says so if the approval is that of deleting the resource. `released` are the tables that would stay all the same.
+/// Whether the approval is that of deleting the resource, which it then says. `released` are the tables that would stay
+/// all the same.
 pub fn approved_deletion(
     guard: &Guard,
     record: &Record,
     ruling: &Ruling,
     released: &str,
     subject: &mut Subject<'_>,
-) {
-    let Some(id) = guard.approved.clone().filter(|_| !ruling.is_approved()) else { return };
-    if !guard.judge_deletion(record).is_approved() {
-        return;
-    }
+) -> bool {
+    let is_approved = || !ruling.is_approved() && guard.judge_deletion(record).is_approved();
+    let Some(id) = guard.approved.clone().filter(|_| is_approved()) else { return false };
     if ruling.plan.changes().iter().any(|change| change.verdict() == Verdict::Safe) {
         subject.findings.push(Finding::warning(format!(
             "spec.approvedPlan: {id} approves the deletion of the resource, and this change spends it; approve the \
              deletion after this change"
         )));
     } else if ruling.clearance == Clearance::Safe {
-        let stay = match released {
-            "" => String::new(),
-            _ => format!("; these were released earlier, and stay live and billed: {released}"),
+        let message = |tables| {
+            format!("deleting the resource will move {tables} to the recycle bin{}", staying(released))
         };
-        let message = |tables| format!("deleting the resource will move {tables} to the recycle bin{stay}");
         subject.changes.push(deletion(record, message, (*subject.place).clone()));
-        let approval = Approval { id, standing: Standing::Given };
-        subject.comparison = Comparison::Made(Verdict::NeedsApproval, Some(approval));
+        subject.comparison =
+            Comparison::Made(Verdict::NeedsApproval, Some(Approval { id, standing: Standing::Given }));
+    }
+    true
+}
+
+fn staying(released: &str) -> String {
+    match released {
+        "" => String::new(),
+        _ => format!("; these were released earlier, and stay live and billed: {released}"),
     }
 }

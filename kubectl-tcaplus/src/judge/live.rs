@@ -5,27 +5,26 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail};
 use kube::ResourceExt;
 use kubectl_tcaplus::manifest::{Name, Owner};
-use tcaplus_api::{OtherTable, TableState, Tcaplus, TcaplusStatus};
+use tcaplus_api::{OtherTable, TableState, Target, Tcaplus, TcaplusStatus};
 use tcaplus_planner::{Clearance, Guard, MOST_TABLES, Record, check_pin};
 use tcaplus_schema::{Compiled, Rule};
 
 use super::{
-    check::{stand_in, subjects, too_many_tables},
+    check::{subjects, too_many_tables},
     guard,
-    sections::{Identity, Sections, gist, section_of},
-    target,
+    sections::{Sections, section_of},
+    spec,
 };
 use crate::{
     compile::Checked,
     console::list,
     finding::Finding,
-    input::Target,
     report::{Command, Comparison, Report},
 };
 
 /// With `is_fleet`, the report goes by the resources' names and not by the paths.
 pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: bool) -> Result<Report<'a>> {
-    let (subjects, stand_in) = (Vec::from_iter(subjects(schemas)), stand_in(schemas));
+    let subjects = subjects(schemas, None);
     let (mut sections, mut without_schema) = (Sections::default(), Vec::new());
     for resource in resources {
         let name = resource.metadata.name.as_deref().unwrap_or_default();
@@ -36,15 +35,13 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
         let (Some((new, subject)), None) = (own.next(), own.next()) else {
             bail!("the paths hold several schemas, and not exactly one of them belongs to {name}");
         };
-        let files = match (&new.input.sources, stand_in) {
-            (Ok(_), _) => new,
-            (Err(_), Some(files)) => files,
-            (Err(config_map), None) => bail!("ConfigMap {config_map} is not in the manifests"),
-        };
+        if let Err(config_map) = &new.input.sources {
+            bail!("ConfigMap {config_map} is not in the manifests");
+        }
 
         let record = Record::of(resource).with_context(|| format!("cannot plan against {name}"))?;
         without_schema.extend((record == Record::default()).then_some(name));
-        let (mut section, mut subject) = (section_of(files), subject.clone());
+        let (mut section, mut subject) = (section_of(new), subject.clone());
         // A resource in the manifests replaces the cluster's, and its guard with it.
         let declared = new.input.resource().filter(|_| belongs_to(new, resource));
         if declared.is_none() {
@@ -52,17 +49,16 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
             let other = if is_fleet { "these" } else { name };
             let doubt = format!("{} is another resource than {other}", new.input.title);
             section.findings.extend(new.input.resource().map(|_| Finding::warning(doubt)));
-            let pin = files.input.digest().and_then(|it| check_pin(resource.spec.pin().as_deref(), it).err());
+            let pin = new.input.digest().and_then(|it| check_pin(resource.spec.pin().as_deref(), it).err());
             subject.findings.extend(pin.map(|refusal| Finding::error(refusal.message)));
-            subject.findings.extend(resource.spec.target.as_ref().and_then(|_| too_many_tables(files)));
+            subject.findings.extend(resource.spec.target.as_ref().and_then(|_| too_many_tables(new)));
         }
-        if let Some(compiled) = files.compiled() {
-            let live = resource.spec.target.as_ref().map(Target::from);
-            let target = declared.map_or(live.as_ref(), |declared| declared.target.as_deref());
+        if let Some(compiled) = new.compiled() {
+            let live = resource.spec.target.as_ref();
+            let target = declared.map_or(live, |declared| declared.target.as_deref());
             if declared.is_some() {
                 let had = |table: &str| record.in_force().table(table).is_some();
-                subject.changes = target::changes(live.as_ref(), new, had);
-                subject.findings.extend(target::renamed_group(live.as_ref(), new));
+                spec::of_target(live, new, had, &mut subject);
             }
             let mut guard =
                 declared.map_or_else(|| Guard::of(&resource.spec), |declared| declared.guard.clone());
@@ -74,19 +70,19 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
                 guard.approved = Some(id.into());
             }
             let ruling = guard.judge(&record, compiled);
-            subject.comparison = guard::show(&ruling, &[files], &mut section);
+            subject.comparison = guard::show(&ruling, &[new], &mut section);
             if let Some(target) = target {
                 let unseen = TcaplusStatus::default();
                 let status = resource.status.as_ref().filter(|_| live.is_some()).unwrap_or(&unseen);
-                if target.recycles() {
+                if target.deletion_policy.recycles() {
                     let released =
                         list(status.other_tables.iter().filter(|it| it.released).map(|it| &it.name));
                     guard::approved_deletion(&guard, &record, &ruling, &released, &mut subject);
                 }
                 let own = format!("{}/{name}", resource.namespace().unwrap_or_default());
                 let group = Group { own: &own, target, status, record: &record };
-                subject.findings.extend(group.conflicts(files));
-                if let Some(doubt) = group.doubt(files) {
+                subject.findings.extend(group.conflicts(new));
+                if let Some(doubt) = group.doubt(new) {
                     subject.comparison = Comparison::Impossible(doubt);
                 }
             }
@@ -94,7 +90,7 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
         }
         section.findings.sort_by_key(|finding| finding.severity);
         subject.title = if is_fleet { name } else { subject.title };
-        let section = sections.find((Identity::of(files), None, gist(&section)), || section);
+        let section = sections.find(new, section);
         sections.add(section, subject);
     }
     let is_selected = |checked: &&Checked| resources.iter().any(|resource| belongs_to(checked, resource));

@@ -1,13 +1,13 @@
-//! The fourth step: from checked schemas, and their pairs, to a report.
+//! The fifth step: from checked schemas, and what the cluster remembers, to a report.
 
 mod check;
+mod fleet;
 mod guard;
 mod leftovers;
 mod live;
 mod plan;
-mod policy;
 mod sections;
-mod target;
+mod spec;
 
 pub use self::{
     check::check,

@@ -1,220 +1,304 @@
-//! Judges each new schema against the old ones that it was paired with.
+//! Judges each new schema by the record that the versions before it have left.
 
 use std::{
     collections::{HashMap, HashSet},
-    path::Path,
+    path::PathBuf,
     rc::Rc,
 };
 
-use tcaplus_planner::Record;
-use tcaplus_schema::{Schema, Verdict};
+use tcaplus_planner::{Clearance, Guard, Record, Ruling};
+use tcaplus_schema::{Compiled, Verdict};
 
 use super::{
-    check::{stand_in, subjects, wrong_pin},
-    guard, leftovers,
-    policy::Policy,
-    sections::{Identity, Sections, gist, section_of, subject_of},
-    target,
+    check::subjects,
+    fleet, guard, leftovers,
+    sections::{Identity, Sections, section_of, subject_of},
+    spec,
 };
 use crate::{
     compile::Checked,
     console::list,
     finding::{Finding, shown},
-    input::{Origin, Target},
-    pair::{Before, Pair, Pairing},
-    report::{Command, Comparison, Report, Section, Subject},
+    input::{Declared, Origin, adopts_from},
+    memory::{Claim, Known, Memory, Start, Step, wrong_pin},
+    pair::Before,
+    report::{Command, Comparison, Report, Subject},
 };
 
+/// How often one loss is taken to have come back, when an approval is looked for among its later ids.
+const MOST_RETURNS: usize = 8;
+const WHO_KNOWS: &str = "kubectl tcaplus plan NAME knows";
+
 /// What `--from` names.
-pub struct Old<'a> {
+pub struct Old {
     pub name: String,
+    /// As [`crate::input::Versions`] has them.
+    pub roots: Vec<PathBuf>,
     /// Those of the paths that it does not have at all.
-    pub lacks: HashSet<&'a Path>,
+    pub lacks: Vec<PathBuf>,
 }
 
 /// The new schemas, then the old ones that do not compile, then the leftovers.
-pub fn between<'a>(new: &'a [Checked], pairing: &Pairing<'a>, from: &Old<'_>) -> Report<'a> {
+pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report<'a> {
+    let (Step { starts, left }, olds) = (memory.step(new, &from.roots), &memory.schemas[..]);
+    // Plain files that are set against manifests say nothing about the resources in those.
+    let is_files_only =
+        !from.roots.is_empty() && !new.is_empty() && new.iter().all(|it| it.input.declared().is_none());
     let has_plain_files = new.iter().any(|new| new.input.declared().is_none());
-    let has_stand_in = stand_in(new).is_some();
     let has_tables = new.iter().any(|new| !new.tables().is_empty());
-    let for_plain_files = Policy::for_plain_files(&pairing.pairs);
-    let (mut sections, mut rulings) = (Sections::default(), HashMap::new());
-    let mut judge = |sections: &mut Sections<'a>, pair: &Pair<'a>, is_possible: bool| {
-        let policy = Policy::of(pair).unwrap_or_else(|| for_plain_files.clone());
-        let (files, compared) =
-            (Identity::of(pair.new), is_possible.then(|| olds(pair).map(Identity::of).collect()));
-        let ruling = rulings.entry((files, compared.clone(), policy.clone())).or_insert_with(|| {
-            // Its files are judged as the folder that they are, so only its own changes are left.
-            let is_stood_in_for = has_stand_in && pair.new.sources().is_none();
-            let mut section = if is_stood_in_for { Section::default() } else { section_of(pair.new) };
-            let versions = Vec::from_iter([pair.new].into_iter().chain(olds(pair)));
-            let judged = pair.new.compiled().zip(is_possible.then(|| record(pair)).flatten()).map(
-                |(files, record)| {
-                    let ruling = policy.guard.judge(&record, files);
-                    let comparison = guard::show(&ruling, &versions, &mut section);
-                    let comparison =
-                        policy.doubt(&record, files, &ruling).map_or(comparison, Comparison::Impossible);
-                    if matches!(comparison, Comparison::Impossible(_)) {
-                        section.changes.iter_mut().for_each(|change| change.is_approved = false);
-                    }
-                    Rc::new((comparison, record, ruling))
-                },
-            );
-            (sections.find((files, compared, gist(&section)), || section), judged)
-        });
-        ruling.clone()
-    };
-    for (pair, mut subject) in pairing.pairs.iter().zip(subjects(new)) {
-        if let Some(old) = pair
-            .predecessor()
-            .filter(|_| pair.new.input.declared().is_none() && pair.new.input.digest().is_none())
-        {
-            leftovers::emptied(&mut sections, old);
+    let (mut sections, mut rulings, mut judged) = (Sections::default(), HashMap::new(), Vec::new());
+    let (no_guard, mut explained, mut broken) = (Guard::default(), HashSet::new(), Vec::new());
+
+    for ((new, start), mut subject) in new.iter().zip(&starts).zip(subjects(new, Some(olds))) {
+        let old = start.before.index().map(|old| &olds[old]);
+        if let Some(old) = old.filter(|_| new.input.declared().is_none() && new.input.digest().is_none()) {
+            leftovers::files(&mut sections, old);
             // A tree may lose its last table. A folder that loses its last file is no schema any more.
-            if matches!(pair.new.input.origin, Origin::TreeWithoutTables(_)) && !old.tables().is_empty() {
+            if matches!(new.input.origin, Origin::TreeWithoutTables(_)) && !old.tables().is_empty() {
                 continue;
             }
         }
-        let obstacle = obstacle(pair, has_plain_files).or_else(|| only_types(pair).filter(|_| !has_tables));
-        let (section, ruled) = judge(&mut sections, pair, obstacle.is_none());
-        let is_stood_in_for = has_stand_in && pair.new.sources().is_none();
-        let comparison = match (obstacle, &ruled) {
-            (Some(reason), _) => Comparison::Impossible(reason),
-            (None, Some(judged)) => judged.0.clone(),
-            (None, None) if is_stood_in_for && pair.predecessor().is_some() => {
-                Comparison::Made(Verdict::Safe, None)
+        let guard = new.input.resource().map_or(&no_guard, |resource| &resource.guard);
+        let earlier = old.and_then(|old| old.input.resource()).map(|resource| &resource.guard);
+        let adopts = |old: &&Declared| new.input.target().is_some_and(|it| adopts_from(it, old.name()));
+        let is_in_group = |old: &&Checked| old.input.group() == new.input.group();
+        let named = new.input.target().and_then(|it| it.adopt_from.as_ref());
+        let predecessor = named
+            .and_then(|_| olds.iter().filter(is_in_group).filter_map(|it| it.input.resource()).find(adopts));
+        let was_approved = earlier.is_some_and(|earlier| earlier.approved == guard.approved);
+        let obstacle = match &start.before {
+            Before::Unclear(all) => Some(unclear(all.iter().map(|&old| &olds[old]))),
+            Before::Nothing if is_files_only && !left.is_empty() => {
+                Some(unclear(left.iter().map(|(old, _)| &olds[*old])))
             }
-            (None, None) => Comparison::NotMade,
+            _ => old.and_then(|old| obstacle(old, new, &start.known, has_plain_files, has_tables)),
         };
-        add_own(&mut subject, pair, from);
-        subject.comparison = comparison;
-        if let Some(policy) = Policy::of(pair) {
-            subject.findings.extend(policy.blind_spot());
-            let is_news = !policy.was_approved && pair.new.input.target().is_some_and(Target::recycles);
-            if let Some((_, record, ruling)) = ruled.as_deref().filter(|_| is_news) {
-                guard::approved_deletion(&policy.guard, record, ruling, "", &mut subject);
+        broken.extend(old.filter(|old| {
+            start.known.record.is_none() && old.sources().is_some() && old.compiled().is_none()
+        }));
+
+        let inputs = start.known.record.as_ref().zip(new.compiled()).filter(|_| obstacle.is_none());
+        let key = (
+            Identity::of(new),
+            inputs.map(|(record, _)| Rc::as_ptr(record)),
+            guard,
+            was_approved,
+            start.known.is_whole,
+            new.input.recycles(),
+        );
+        let (section, ruled) = rulings.entry(key).or_insert_with(|| {
+            let mut section = section_of(new);
+            let ruled = inputs.map(|(record, files)| {
+                let ruling = guard.judge(record, files);
+                let comparison =
+                    guard::show(&ruling, &Vec::from_iter([new].into_iter().chain(old)), &mut section);
+                let doubt = (!start.known.is_whole)
+                    .then(|| doubt(guard, was_approved, record, files, &ruling))
+                    .flatten();
+                let doubt =
+                    doubt.or_else(|| new.input.recycles().then(|| in_the_bin(record, &ruling)).flatten());
+                section.changes.iter_mut().for_each(|change| change.is_approved &= doubt.is_none());
+                (doubt.map_or(comparison, Comparison::Impossible), ruling)
+            });
+            (sections.find(new, section), ruled)
+        });
+        add_own(&mut subject, old, new, start, from);
+        if start.adopted.is_some() || predecessor.is_none() {
+            spec::of_adoption(
+                old.and_then(|old| old.input.target()),
+                new,
+                start.adopted.as_ref(),
+                &mut subject,
+            );
+        }
+        subject.comparison = obstacle.map_or(Comparison::NotMade, Comparison::Impossible);
+        let mut unexplained = None;
+        if let Some(((comparison, ruling), (record, _))) = ruled.as_ref().zip(inputs) {
+            subject.comparison = comparison.clone();
+            subject.findings.extend(warnings(
+                earlier.or(predecessor.map(|it| &it.guard)),
+                new,
+                &start.known,
+                ruling,
+            ));
+            if let Some(id) = guard.approved.as_ref().filter(|_| !was_approved) {
+                let is_deletion =
+                    new.input.recycles() && guard::approved_deletion(guard, record, ruling, "", &mut subject);
+                if ruling.is_approved() || is_deletion || record.is_spent(id) {
+                    explained.insert(id);
+                } else if earlier.is_some() && ruling.clearance == Clearance::Safe {
+                    unexplained = Some(id);
+                }
             }
+        }
+        match &start.claim {
+            Some(Claim::Doubt(doubt)) => subject.comparison = Comparison::Impossible(doubt.clone()),
+            Some(Claim::Conflict(conflict)) if !subject.findings.iter().any(Finding::is_error) => {
+                subject.findings.push(Finding::error(conflict).at(new.input.place_of("tableGroupId")));
+            }
+            _ => {}
+        }
+        judged.push((*section, subject, unexplained));
+    }
+    // A fleet shares its approval, also with the realms that never had what is lost.
+    for (section, mut subject, unexplained) in judged {
+        if let Some(id) = unexplained.filter(|id| !explained.contains(id)) {
+            let doubt = format!(
+                "spec.approvedPlan: {id:.80} names no plan that these versions show; {WHO_KNOWS} what it releases"
+            );
+            subject.comparison = Comparison::Impossible(doubt);
         }
         subject.comparison = guard::with_own(subject.comparison, &subject.changes);
         sections.add(section, subject);
     }
 
     let mut seen = HashSet::new();
-    for old in
-        pairing.pairs.iter().flat_map(olds).filter(|old| old.sources().is_some() && old.compiled().is_none())
-    {
-        if seen.insert(Identity::of(old)) {
-            let message = "the old version does not compile; give --from the version that is in force";
-            sections.add_alone(
-                section_of(old),
-                Subject { findings: vec![Finding::error(message)], ..subject_of(old) },
-            );
-        }
+    for old in broken.into_iter().filter(|old| seen.insert(Identity::of(old))) {
+        let findings = vec![Finding::error(
+            "the old version does not compile; give --from the version that is in force",
+        )];
+        sections.add_alone(section_of(old), Subject { findings, ..subject_of(old) });
     }
-    leftovers::report(&mut sections, &pairing.leftovers, new);
+    if !is_files_only {
+        leftovers::report(
+            &mut sections,
+            left.iter().filter_map(|(old, known)| Some((olds.get(*old)?, known))),
+            new,
+        );
+    }
+    for (checked, finding) in fleet::stale_packs(olds, new) {
+        sections.add_alone(Default::default(), Subject { findings: vec![finding], ..subject_of(checked) });
+    }
     sections.finish(Command::Plan)
 }
 
-fn olds<'a>(pair: &Pair<'a>) -> impl Iterator<Item = &'a Checked> {
-    pair.predecessor().into_iter().chain(pair.donors.iter().copied())
+fn unclear<'c>(olds: impl Iterator<Item = &'c Checked>) -> String {
+    format!(
+        "its old version could be any of {}; give --from the one that it replaces",
+        list(olds.map(|old| &old.input.title))
+    )
 }
 
 /// Why a comparison that is needed cannot be made.
-fn obstacle(pair: &Pair<'_>, has_plain_files: bool) -> Option<String> {
-    if let Before::Unclear(olds) = &pair.before {
-        let olds = list(olds.iter().map(|old| &old.input.title));
-        return Some(format!("its old version could be any of {olds}; give --from the one that it replaces"));
-    }
-    if let Before::Same(old) = pair.before
-        && old.input.declared().map(|old| &old.owner) != pair.new.input.declared().map(|new| &new.owner)
-        && old.input.target().is_some_and(Target::recycles)
+fn obstacle(
+    old: &Checked,
+    new: &Checked,
+    known: &Known,
+    has_plain_files: bool,
+    has_tables: bool,
+) -> Option<String> {
+    if old.input.recycles()
+        && new.input.resource().is_some()
+        && old.input.namespace() != new.input.namespace()
     {
         return Some(format!(
             "in another namespace it would replace {}, and not have its tables; give -n",
             old.input.title
         ));
     }
-    if let Some(old) = olds(pair).find(|old| pair.adopts(old) && old.input.namespace().is_none()) {
+    let is_same_config_map = old.input.config_map() == new.input.config_map();
+    let lacks = |it: &Checked| {
+        it.sources().is_none() || !is_same_config_map && it.input.resource().is_some_and(|it| it.has_stand_in)
+    };
+    // Beside folders, a resource is there for its target: they hold the files.
+    let is_excused = has_plain_files && is_same_config_map && lacks(old) && lacks(new);
+    let both_resources = old.input.resource().and(new.input.resource()).is_some();
+    let lacking = [("new", new), ("old", old)]
+        .into_iter()
+        .find(|(_, it)| lacks(it) && (both_resources || it.sources().is_none()));
+    if let Some((version, it)) = lacking.filter(|_| !is_excused) {
+        let name = it.input.config_map().unwrap_or_default();
         return Some(format!(
-            "{} names no namespace, so spec.target.adoptFrom may not mean it; give -n",
-            old.input.title
+            "the {version} manifests lack ConfigMap {name}; render them with it, or name its .proto files too"
         ));
     }
-    let missing =
-        [pair.new].into_iter().chain(olds(pair)).find_map(|version| version.input.sources.as_ref().err());
-    // Beside a folder, a resource is there for its target: the folder holds the files.
-    // That says nothing of a resource that turns to another ConfigMap.
-    let lacks_the_same = |version: &Checked| {
-        version.sources().is_none() && version.input.config_map() == pair.new.input.config_map()
-    };
-    let is_excused =
-        olds(pair).next().is_none() || has_plain_files && olds(pair).chain([pair.new]).all(lacks_the_same);
-    let version = if pair.new.sources().is_none() { "new" } else { "old" };
-    missing.filter(|_| !is_excused).map(|name| {
-        let remedy = match has_plain_files {
-            true => "put it into both versions, as pack prints it",
-            false => "render them with it, or name its .proto files too",
-        };
-        format!("the {version} manifests lack ConfigMap {name}; {remedy}")
-    })
-}
-
-/// Changed files with no table, as `git diff --name-only` may list them. Their types are judged through tables.
-fn only_types(pair: &Pair<'_>) -> Option<String> {
-    let old = pair.predecessor().filter(|old| old.compiled().is_some() && old.tables().is_empty())?;
-    (pair.new.input.declared().is_none() && old.input.digest() != pair.new.input.digest()).then(|| {
+    if let Some(fault) = wrong_pin(old).filter(|_| known.record.is_none()) {
+        return Some(format!(
+            "the old version is not in force, and nothing shows what is: {fault} {WHO_KNOWS}"
+        ));
+    }
+    // Changed files with no table, as `git diff --name-only` may list them. Their types are judged through tables.
+    let is_only_types =
+        !has_tables && old.compiled().is_some() && old.tables().is_empty() && new.input.declared().is_none();
+    (is_only_types && old.input.digest() != new.input.digest()).then(|| {
         "it has changed, but declares no table; name the files that import it too, or their tree with -R"
             .into()
     })
 }
 
-/// The tables that it had, and those that it takes over. `None` unless every old version compiles.
-fn record(pair: &Pair<'_>) -> Option<Record> {
-    let mut parts = Vec::new();
-    if let Some(old) = pair.predecessor() {
-        let (schema, is_own) = (&old.compiled()?.schema, !pair.adopts(old));
-        parts.extend(
-            old.table_names().filter(|table| is_own || pair.new.declares(table)).map(|it| (schema, it)),
-        );
+/// Why a cluster that remembers earlier versions may make something else of the approval.
+fn doubt(
+    guard: &Guard,
+    was_approved: bool,
+    record: &Record,
+    files: &Compiled,
+    ruling: &Ruling,
+) -> Option<String> {
+    let id = guard.approved.as_ref()?;
+    if ruling.is_approved() {
+        return was_approved.then(|| {
+            format!("the old version has spec.approvedPlan: {id} too, so it may be spent; {WHO_KNOWS}")
+        });
     }
-    for donor in &pair.donors {
-        let schema = &donor.compiled()?.schema;
-        parts.extend(donor.table_names().filter(|table| pair.gains(table)).map(|table| (schema, table)));
-    }
-    Some(Record::starting_from(Schema::gather(parts)))
+    let mut later = record.clone();
+    let ids = std::iter::successors(ruling.id.clone(), |spent| {
+        later.spend(spent);
+        guard.judge(&later, files).id
+    });
+    ids.take(MOST_RETURNS)
+        .any(|next| next == *id)
+        .then(|| format!("{id} approves this only if the same loss has happened before; {WHO_KNOWS}"))
 }
 
-fn add_own(subject: &mut Subject<'_>, pair: &Pair<'_>, from: &Old<'_>) {
-    let new = pair.new;
+/// A table that comes back is judged as it was only while the recycle bin holds it.
+fn in_the_bin(record: &Record, ruling: &Ruling) -> Option<String> {
+    let held =
+        Vec::from_iter(ruling.plan.changes().iter().filter(|change| change.verdict() != Verdict::Safe));
+    let first = held
+        .first()
+        .filter(|_| held.iter().all(|change| record.in_force().table(&change.table).is_none()))?;
+    Some(format!(
+        "table {} went to the recycle bin, and is new unless it is still there; {WHO_KNOWS}",
+        first.table
+    ))
+}
+
+fn warnings(
+    earlier: Option<&Guard>,
+    new: &Checked,
+    known: &Known,
+    ruling: &Ruling,
+) -> impl Iterator<Item = Finding> {
+    let resource = new.input.resource();
+    let warnings = [
+        (!known.is_whole && earlier.is_some_and(|it| it.keeps) && resource.is_some_and(|it| !it.guard.keeps))
+            .then_some("removalPolicy is no longer Keep, so what was kept earlier will be held"),
+        (known.is_held && ruling.clearance == Clearance::Held).then_some(
+            "by the history, the old version is held too; if it was approved outside Git, give --since the commit that was",
+        ),
+        (resource.is_some_and(|it| it.is_suspended) && !ruling.plan.changes().is_empty())
+            .then_some("it is suspended, so its changes wait until spec.suspend is unset"),
+    ];
+    warnings.into_iter().flatten().map(Finding::warning)
+}
+
+fn add_own(subject: &mut Subject<'_>, old: Option<&Checked>, new: &Checked, start: &Start, from: &Old) {
     // A resource that joins a known manifest is plainly new. A path may only be misspelt, or a copy.
-    let is_unknown_path = || {
-        new.input.declared().is_none() || new.input.path().ancestors().any(|path| from.lacks.contains(path))
-    };
-    match pair.before {
-        Before::Same(old) if new.input.resource().is_some() => {
-            subject.changes = target::changes(old.input.target(), new, |table| old.declares(table));
-        }
-        Before::Renamed(old) if pair.adopts(old) => {
-            subject.changes = target::changes(old.input.target(), new, |table| old.declares(table));
-        }
-        Before::Nothing if pair.donors.is_empty() && new.compiled().is_some() && is_unknown_path() => {
-            let message =
-                format!("{} is not in {}, so its tables count as new", shown(new.input.path()), from.name);
-            subject.findings.push(Finding::warning(message));
-        }
-        _ => {}
-    }
-    subject
-        .changes
-        .extend(olds(pair).find(|old| pair.adopts(old)).and_then(|old| target::adoption(old, new)));
-    let earlier = pair.predecessor().and_then(|old| old.input.target());
-    subject.findings.extend(target::renamed_group(earlier, new));
-    if !olds(pair).any(|old| new.input.adopts_from(&old.input)) {
-        subject.findings.extend(target::unseen_adoption(earlier, new));
-    }
-    if let Some(fault) = pair.predecessor().and_then(|old| wrong_pin(old, old)) {
-        subject
-            .findings
-            .push(Finding::warning(format!("the old version may never have been applied: {fault}")));
+    let is_unknown_path =
+        || new.input.declared().is_none() || from.lacks.iter().any(|path| new.input.path().starts_with(path));
+    let earlier =
+        old.filter(|_| matches!(start.before, Before::Same(_))).and_then(|old| old.input.resource());
+    if let Some(earlier) = earlier {
+        let had = |table: &str| old.is_some_and(|old| old.declares(table));
+        spec::of_target(earlier.target.as_deref(), new, had, subject);
+        spec::of_release(earlier, new, subject);
+    } else if start.before == Before::Nothing
+        && start.adopted.is_none()
+        && new.compiled().is_some()
+        && is_unknown_path()
+    {
+        let message =
+            format!("{} is not in {}, so its tables count as new", shown(new.input.path()), from.name);
+        subject.findings.push(Finding::warning(message));
     }
 }

@@ -12,7 +12,7 @@ use tcaplus_schema::Diagnostic;
 use crate::{
     compile::Checked,
     finding::Finding,
-    input::{Homes, Origin, Sources},
+    input::{Origin, Sources},
     report::{Command, Comparison, Report, Section, Subject},
 };
 
@@ -28,7 +28,7 @@ impl<'a> Identity<'a> {
     pub fn of(checked: &'a Checked) -> Self {
         match &checked.input.sources {
             Err(name) => Self::Missing(name),
-            Ok(sources) if matches!(sources.homes, Homes::Manifest(..)) && sources.findings.is_empty() => {
+            Ok(sources) if checked.input.declared().is_some() && sources.findings.is_empty() => {
                 Self::Content(&sources.digest)
             }
             Ok(sources) => Self::Only(Rc::as_ptr(sources)),
@@ -36,24 +36,22 @@ impl<'a> Identity<'a> {
     }
 }
 
-/// The new files and, if they are compared, the old ones; and the [`gist`] of what the guard makes of them.
-type Key<'a> = (Identity<'a>, Option<Vec<Identity<'a>>>, u64);
-
 /// Equal for sections that say the same.
-pub fn gist(section: &Section<'_>) -> u64 {
+fn gist(section: &Section<'_>) -> u64 {
     let mut hasher = DefaultHasher::new();
     section
         .changes
         .iter()
         .for_each(|change| (change.rule, change.is_approved, &change.message).hash(&mut hasher));
     section.findings.iter().for_each(|finding| finding.message.hash(&mut hasher));
+    section.removal.hash(&mut hasher);
     hasher.finish()
 }
 
 #[derive(Default)]
 pub struct Sections<'a> {
     sections: Vec<Section<'a>>,
-    by_key: HashMap<Key<'a>, usize>,
+    by_key: HashMap<(Identity<'a>, u64), usize>,
     /// The section that all the resources and ConfigMaps that are gone share.
     dropped: Option<usize>,
     subjects: usize,
@@ -61,11 +59,11 @@ pub struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    /// The index of a key's section, which is made on first use.
-    pub fn find(&mut self, key: Key<'a>, make: impl FnOnce() -> Section<'a>) -> usize {
-        let index = *self.by_key.entry(key).or_insert(self.sections.len());
+    /// The index of the section that says this of these files.
+    pub fn find(&mut self, files: &'a Checked, section: Section<'a>) -> usize {
+        let index = *self.by_key.entry((Identity::of(files), gist(&section))).or_insert(self.sections.len());
         if index == self.sections.len() {
-            self.sections.push(make());
+            self.sections.push(section);
         }
         index
     }

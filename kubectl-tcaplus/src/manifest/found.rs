@@ -1,6 +1,6 @@
 //! A schema in a manifest, and the object that it is known by.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
 
 use tcaplus_schema::{Files, Printable};
 
@@ -68,9 +68,5 @@ pub struct Found {
     /// What it is known by.
     pub owner: Owner,
     /// Its files, or the name of the ConfigMap that has them and is not in the manifests.
-    pub content: Result<Arc<Content>, Name>,
-    /// `spec.checksum`, if that is a digest.
-    pub pin: Option<String>,
-    /// `spec.approvedPlan`.
-    pub approved_plan: Option<String>,
+    pub content: Result<Content, Name>,
 }

@@ -1,6 +1,6 @@
 //! The ConfigMaps and `Tcaplus` resources in a document, and the parts of them that decide a schema.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use tcaplus_schema::Files;
@@ -107,7 +107,7 @@ fn read<'d>(node: Node<'d>, Type { version, kind }: Type<'_>) -> Result<Option<O
         return Ok(None);
     };
 
-    let found = Found { owner: owner.clone(), content: Ok(Arc::default()), pin: None, approved_plan: None };
+    let found = Found { owner: owner.clone(), content: Ok(Content::default()) };
     let mut object = Object { found, node, spans: BTreeMap::new() };
     let read = match &owner {
         _ if [version, kind] != wanted => {
@@ -122,9 +122,6 @@ fn read<'d>(node: Node<'d>, Type { version, kind }: Type<'_>) -> Result<Option<O
 impl Object<'_> {
     fn read_spec(&mut self, name: &Name) -> Result<(), String> {
         let field = |name| self.node.get("spec")?.get(name);
-        let checksum = text(field("checksum")).map(|text| text.trim().to_ascii_lowercase());
-        self.found.pin = checksum.filter(|checksum| checksum.starts_with("sha256:"));
-        self.found.approved_plan = text(field("approvedPlan")).map(str::to_owned);
         match (field("configMapTemplate"), field("configMapRef")) {
             (Some(template), None) => self.read_files(template),
             (None, Some(reference)) => {
@@ -156,7 +153,7 @@ impl Object<'_> {
         if !files.is_empty() {
             let content =
                 Content { files: files.into_iter().collect(), object_bytes: self.node.json_bytes() };
-            self.found.content = Ok(Arc::new(content));
+            self.found.content = Ok(content);
         }
         Ok(())
     }

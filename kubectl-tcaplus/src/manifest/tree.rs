@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use serde_json::Value;
+
 use super::{
     error::{Error, MAX_BYTES},
     scalar::{Scalar, json_bytes},
@@ -199,6 +201,22 @@ impl<'d> Node<'d> {
             });
             members
         })
+    }
+
+    /// The value that the API server gets. It has only whole numbers, and drops what is null.
+    pub fn to_json(self) -> Value {
+        match self.scalar() {
+            Some(Scalar::Null) => Value::Null,
+            Some(Scalar::Bool(value)) => value.into(),
+            Some(Scalar::Number(number)) => (number as i64).into(),
+            Some(Scalar::Text(text)) => text.into(),
+            None if self.is(Collection::List) => self.children().map(Self::to_json).collect(),
+            None => {
+                let members =
+                    self.members().into_iter().flatten().map(|(name, (_, value))| (name, value.to_json()));
+                members.filter(|(_, value)| !value.is_null()).collect()
+            }
+        }
     }
 
     /// A list's items.

@@ -113,8 +113,8 @@ impl One<'_> {
     }
 }
 
-fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
+fn only<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|first| items.all(|other| other == *first))
 }
 
 fn table(table: &Table) -> impl Serialize {

@@ -12,12 +12,13 @@ use crate::{
     console::count,
     finding::Place,
     outcome::Outcome,
-    report::{Command, Conclusion, Report, Standing},
+    report::{Command, Conclusion, Report, Section, Standing},
 };
 
 /// GitHub takes 65,536 characters. Bytes are counted here, and some are left for the job to add its own.
 const MAX_BYTES: usize = 64_000;
 const MAX_ENDINGS_BYTES: usize = 16_000;
+const MAX_REALMS: usize = 200;
 const MAX_CELL_CHARS: usize = 400;
 
 struct Row<'r> {
@@ -46,6 +47,7 @@ pub fn comment(report: &Report<'_>) -> String {
     }
 
     let mut comment = format!("### TcaplusDB tables: {}\n\n", headline(report));
+    comment += &losses(report);
     let (rows, paths) = (rows(report), Paths::new());
     if !rows.is_empty() {
         comment.push_str("| Verdict | In | What | Rule | Where |\n|---|---|---|---|---|\n");
@@ -54,6 +56,25 @@ pub fn comment(report: &Report<'_>) -> String {
         comment.push('\n');
     }
     comment + &tail
+}
+
+/// What an approval releases comes before all else, with every realm that it concerns.
+fn losses(report: &Report<'_>) -> String {
+    let approved =
+        report.sections.iter().flat_map(Section::all_changes).filter(|(_, change)| change.is_approved);
+    let lines = Vec::from_iter(approved.map(|(subjects, change)| {
+        let realms =
+            Vec::from_iter(subjects.iter().map(|subject| code(subject.title.trim_start_matches("Tcaplus "))));
+        let realms = if realms.len() > MAX_REALMS { code(&titles(subjects)) } else { realms.join(", ") };
+        format!("- {} in {realms}\n", code(&change.message))
+    }));
+    match lines.len() {
+        0 => String::new(),
+        _ => format!(
+            "**This change approves a loss of data:**\n\n{}\n",
+            fit(lines.into_iter(), MAX_ENDINGS_BYTES, "loss")
+        ),
+    }
 }
 
 fn headline(report: &Report<'_>) -> &'static str {
@@ -66,6 +87,7 @@ fn headline(report: &Report<'_>) -> &'static str {
         Outcome::NeedsApproval => "needs approval",
         Outcome::Fine if report.command == Command::Check => "valid",
         Outcome::Fine if any(|conclusion| matches!(conclusion, Conclusion::Approved(_))) => "approved",
+        Outcome::Fine if any(|conclusion| conclusion == Conclusion::Deleted) => "something is deleted",
         Outcome::Fine if any(|conclusion| conclusion != Conclusion::Safe { changes: 0 }) => "safe",
         Outcome::Fine => "no changes",
     }

@@ -27,7 +27,7 @@ pub fn report(f: &mut Formatter<'_>, report: &Report<'_>) -> Result {
         }
         for ending in endings(report, section) {
             let style = match (ending.conclusion, ending.conclusion.outcome()) {
-                (Conclusion::NotChecked | Conclusion::NotCompared, _) => Style::new(),
+                (Conclusion::NotChecked | Conclusion::NotCompared | Conclusion::Deleted, _) => Style::new(),
                 (_, Outcome::Fine) => GOOD,
                 (_, Outcome::NeedsApproval) => HELD,
                 (_, Outcome::CannotTell | Outcome::Refused) => BAD,

@@ -44,6 +44,7 @@ impl Ending<'_> {
             Conclusion::Valid { tables, digest } => return (count(tables, "table"), format!(", {digest}")),
             Conclusion::NotChecked => ("not checked", String::new()),
             Conclusion::NotCompared => ("not compared", String::new()),
+            Conclusion::Deleted => ("deleted", String::new()),
             Conclusion::CannotTell(reason) => ("cannot be compared", format!("; {reason}")),
             Conclusion::Incompatible => ("incompatible", "; no approval releases this".to_owned()),
             Conclusion::NeedsApproval(Some(Approval { standing: Standing::Manual, .. })) => (

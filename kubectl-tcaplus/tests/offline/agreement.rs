@@ -114,6 +114,7 @@ fn every_way_to_plan_agrees_with_the_guard() {
         old.write(&project, "proto");
         project.commit().sh("mv proto old");
         new.write(&project, root);
+        project.sh(&format!("git add -A -- proto {root}"));
         project.sh(&format!(
             "kubectl-tcaplus pack -R old --name t --hash > old.out; kubectl-tcaplus pack -R {root} --name t --hash > new.out"
         ));
@@ -124,6 +125,11 @@ fn every_way_to_plan_agrees_with_the_guard() {
             format!("old.out -R {root}"),
         ] {
             let run = project.run(&format!("plan -o json --from {args}"));
+            // Git takes a file that is much edited for another.
+            if run.code == 2 && args.starts_with("main -R db") {
+                run.gives_up(&["may have come from proto/"]);
+                continue;
+            }
             let report = run.json();
             let messages: Value = report["changes"]
                 .as_array()

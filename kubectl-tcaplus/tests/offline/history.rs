@@ -27,23 +27,25 @@ fn folders_are_paired_by_path() {
 }
 
 #[test]
-fn a_move_is_followed_whether_or_not_git_knows_of_it() {
-    for moving in [
-        "mkdir db; git mv tables db/",
-        "mkdir db; mv tables db/",
-        "mkdir db; mv tables db/; ln -s db/tables tables",
-        "mkdir -p db/tables; mv tables/a.proto db/tables/x.proto; mv tables/b.proto db/tables/y.proto",
-        "mkdir -p db/tables; cp tables/a.proto db/tables; echo > tables/a.proto",
-        "mkdir db; git mv tables db/; git commit -qm move",
+fn a_move_is_followed_if_git_knows_of_it_and_never_passes_otherwise() {
+    for (moving, is_known) in [
+        ("mkdir db; git mv tables db/", true),
+        ("mkdir db; mv tables db/; ln -s db/tables tables; git add -A", true),
+        (
+            "mkdir -p db/tables; mv tables/a.proto db/tables/x.proto; mv tables/b.proto db/tables/y.proto; rmdir tables; git add -A",
+            true,
+        ),
+        ("mkdir db; git mv tables db/; git commit -qm move", true),
+        ("mkdir db; mv tables db/", false),
     ] {
         let project = tables();
-        project.sh("git branch base").sh(moving);
+        project.sh("git branch base").sh(moving).sh(&format!("{RETYPE} db/tables/*"));
         let plan = |paths| project.try_sh(&format!("kubectl-tcaplus plan --from base {paths}"));
-        plan("db/tables").expect(0, "no changes");
-        project.sh(&format!("{RETYPE} db/tables/*"));
-        for paths in ["db/tables", "db/tables/*.proto", "-R db"] {
-            plan(paths).expect(1, "field-retyped");
+        for paths in ["db/tables", "db/tables/*.proto"] {
+            let (code, text) = if is_known { (1, "field-retyped") } else { (2, "stage the move") };
+            plan(paths).expect(code, text);
         }
+        plan("-R db").gives_up(&["tables/a.proto", "REVISION:PATH"]);
     }
 }
 
@@ -53,7 +55,11 @@ fn a_moved_tree_keeps_its_imports_and_a_renamed_table_is_a_removal() {
     project
         .write("proto/mail/mail.proto", mail("common/item.proto"))
         .write("proto/common/item.proto", item(GOLD));
-    project.commit().sh("mkdir db; mv proto db").run("plan -R --from main db/proto").expect(0, "no changes");
+    project
+        .commit()
+        .sh("mkdir db; git mv proto db")
+        .run("plan -R --from main db/proto")
+        .expect(0, "no changes");
     project
         .write("db/proto/common/item.proto", item(RETYPED))
         .run("plan -R --from main db/proto")
@@ -63,34 +69,21 @@ fn a_moved_tree_keeps_its_imports_and_a_renamed_table_is_a_removal() {
 }
 
 #[test]
-fn folders_that_move_together_are_told_apart_by_name_or_not_at_all() {
+fn folders_that_move_together_are_told_apart_by_git() {
     let project = Project::new();
     project.write("eu/a.proto", player(GOLD)).write("us/a.proto", player(RETYPED)).commit();
-    project.sh("mkdir db; mv eu us db").run("plan --from main db/eu db/us").expect(0, "db/us: no changes");
     project
-        .sh("mv db/eu db/x; mv db/us db/y")
-        .run("plan --from main db/x db/y")
-        .expect(2, "could be any of eu at main, us");
+        .sh("git mv eu y; git mv us x")
+        .run("plan --from main x y")
+        .expect(0, "x: no changes\ny: no changes");
 }
 
 #[test]
-fn a_table_that_comes_from_outside_the_paths_is_compared() {
+fn a_table_that_comes_from_outside_the_paths_does_not_pass_as_new() {
     let project = tables();
-    project.write("other/c.proto", table("mail", GOLD)).commit().sh("mv other/c.proto tables");
-    project.run("plan --from main tables").expect(0, "no changes");
-    project.sh(&format!("{RETYPE} tables/c.proto")).run("plan --from main tables").expect(1, "field-retyped");
-    project.write("other/c.proto", table("stays", "") + "// message mail has moved");
-    project.run("plan --from main tables").expect(1, "field-retyped");
-}
-
-#[test]
-fn a_table_that_comes_from_files_that_do_not_compile_does_not_pass() {
-    let project = tables();
-    project.write("other/c.proto", mail("elsewhere/item.proto")).commit().sh("rm -r other");
-    project
-        .write("tables/c.proto", table("mail", ""))
-        .run("plan --from main tables")
-        .expect(1, "old version does not compile");
+    project.write("other/c.proto", table("mail", GOLD)).commit().sh("mv other/c.proto tables; rmdir other");
+    project.run("plan --from main tables").gives_up(&["other/c.proto", "name the old place too"]);
+    project.run("plan --from main tables other").expect(3, "table mail is removed");
 }
 
 #[test]
@@ -117,12 +110,11 @@ fn what_is_deleted_is_named_though_no_pattern_can_name_it() {
     for paths in ["tables/*.proto", "tables/*", "tables", "tables/a.proto", "tables/b.proto"] {
         plan(paths).expect(3, "table guild is removed [table-removed] tables/b.proto:3");
     }
-    for paths in ["realms/*", "realms/*/*.proto", "realms/eu realms/us"] {
-        plan(paths).expect(3, "table us is removed");
-    }
+    plan("realms/eu realms/us").expect(3, "table us is removed");
+    plan("tables/c.proto realms/*/*.proto").gives_up(&["realms/us/a.proto is gone"]);
     plan("realms/asia").gives_up(&["realms/asia"]);
     project.sh("git checkout -q tables");
-    plan("tables").expect(0, "realms/us at main is gone too, but lies outside the paths");
+    plan("tables").expect(0, "gone too, but outside the paths: realms/us/a.proto");
     project.sh("rm tables/*; touch tables/README");
     plan("tables").expect(1, "table guild is removed");
 }
@@ -140,10 +132,12 @@ fn a_manifest_is_followed_and_missed_in_the_same_way() {
     for paths in ["realms", "realms/*.yaml", "realms/2.yaml", "-R ."] {
         plan(paths).expect(0, "Tcaplus r2 at main").expect(0, "stay live and billed: player");
     }
-    project.sh("rm -r realms").write("deploy/all.yaml", realm(1, GOLD) + &realm(2, GOLD));
+    project.sh("git checkout -q .; mkdir deploy; git mv realms/* deploy");
     plan("deploy").expect(0, "no changes");
-    project.write("deploy/all.yaml", realm(1, GOLD) + &realm(2, RETYPED));
-    plan("deploy/all.yaml").expect(1, "field-retyped");
+    project.write("deploy/2.yaml", realm(2, RETYPED));
+    plan("deploy").expect(1, "field-retyped");
+    project.sh("git reset -q");
+    plan("deploy").gives_up(&["stage the move"]);
 }
 
 #[test]
@@ -162,7 +156,6 @@ fn a_link_leads_where_it_led_then() {
     for paths in ["current", "current/", "t/a.proto", "-R t"] {
         project.run(&format!("plan --from main {paths}")).expect(1, "field-retyped");
     }
-    project.run("plan --from main current/a.proto").expect(1, "table guild is removed");
     project.run("plan --from main t").gives_up(&["t/a.proto", "-R"]);
 }
 
@@ -182,7 +175,7 @@ fn a_submodule_is_read_at_the_commit_that_the_revision_records() {
     project
         .sh("git -C proto/lib mv tables moved")
         .run("plan --from main proto/lib/moved")
-        .expect(1, "field-retyped");
+        .gives_up(&["within its submodule"]);
     project.sh("git submodule -q deinit -f proto/lib");
     project.run("plan -R --from main proto").gives_up(&["proto/lib", "git submodule update --init"]);
 }

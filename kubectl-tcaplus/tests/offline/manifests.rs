@@ -1,7 +1,6 @@
 //! Schemas inside manifests.
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
-use kubectl_tcaplus::manifest::Manifests;
 use serde_json::json;
 
 use crate::support::{Project, config_map, player, resource};
@@ -90,18 +89,4 @@ fn a_malformed_manifest_is_refused_with_its_cause() {
     ] {
         Project::new().pipe(manifest, "check -").expect(2, cause);
     }
-}
-
-#[test]
-fn the_library_joins_objects_and_keeps_the_last_of_a_name() {
-    let mut manifests = Manifests::default();
-    for text in [config_map("a", "first"), config_map("b", "other"), config_map("a", "last")] {
-        manifests.read(text.as_bytes()).unwrap();
-    }
-    manifests.read(resource("t", "configMapRef: {name: a}").as_bytes()).unwrap();
-    let found = manifests.schemas().into_iter();
-    let found = found.map(|found| {
-        format!("{}: {}", found.owner, found.content.unwrap().files.text("game.proto").unwrap())
-    });
-    assert_eq!(String::from_iter(found), "Tcaplus t: last\nConfigMap b: other\n");
 }

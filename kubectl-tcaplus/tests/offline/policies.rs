@@ -40,11 +40,11 @@ fn keep_passes_a_revert_and_the_release_after_it() {
         .expect(0, "[field-removed]")
         .lacks("warning")
         .lacks("needs approval");
-    plan(&new("", KEEP), &new("", &approving), "").expect(2, "may remove what was kept earlier");
+    plan(&new("", KEEP), &new("", &approving), "").expect(2, "names no plan");
 }
 
 #[test]
-fn resources_that_share_files_each_have_their_own_policy() {
+fn resources_that_share_files_each_have_tadopter_own_policy() {
     let both = |fields| files(fields) + &realm("a", KEEP) + &realm("b", "");
     plan(&both(GOLD), &both(""), "").expect(3, "prod/a: safe").expect(3, "prod/b: needs approval");
 }
@@ -85,24 +85,25 @@ fn an_approval_that_the_old_version_has_too_may_be_spent() {
 #[test]
 fn adopt_from_answers_a_prune_only_for_that_resource_in_that_group() {
     let old = files(GOLD) + &realm("a", &target(1, RECYCLE));
-    let heir = |group, from: &str| realm("b", &target(group, &format!("{RECYCLE}, adoptFrom: {from}")));
-    plan(&old, &(files(GOLD) + &heir(1, "prod/a")), " --strict").expect(0, "[tables-adopted]");
-    plan(&old, &(files(GOLD) + &heir(1, "prod/a")).replace("namespace: prod", "namespace: live"), "")
+    let adopter = |group, from: &str| realm("b", &target(group, &format!("{RECYCLE}, adoptFrom: {from}")));
+    plan(&old, &(files(GOLD) + &adopter(1, "prod/a")), " --strict").expect(0, "[tables-adopted]");
+    plan(&old, &(files(GOLD) + &adopter(1, "prod/a")).replace("namespace: prod", "namespace: live"), "")
         .expect(0, "adopted");
-    for (group, from) in [(2, "prod/a"), (1, "dev/a"), (1, "prod/c")] {
-        plan(&old, &(files(GOLD) + &heir(group, from)), "")
-            .expect(0, "stay live and billed")
-            .expect(0, "cannot know which tables");
+    for (group, from, code) in [(2, "prod/a", 0), (1, "dev/a", 1), (1, "prod/c", 1)] {
+        plan(&old, &(files(GOLD) + &adopter(group, from)), "")
+            .expect(code, "stay live and billed")
+            .expect(code, "cannot know which tables");
     }
-    plan(&old.replace(", namespace: prod", ""), &(files(GOLD) + &heir(1, "prod/a")), "").expect(2, "give -n");
+    plan(&old.replace(", namespace: prod", ""), &(files(GOLD) + &adopter(1, "prod/a")), "")
+        .expect(2, "give -n");
 
-    plan(&old, &(files(RETYPED) + &heir(1, "prod/a")), "").expect(1, "field-retyped");
-    plan(&old, &(config_map("c", &table("guild", "")) + &heir(1, "prod/a")), "")
+    plan(&old, &(files(RETYPED) + &adopter(1, "prod/a")), "").expect(1, "field-retyped");
+    plan(&old, &(config_map("c", &table("guild", "")) + &adopter(1, "prod/a")), "")
         .expect(0, "guild is added")
         .lacks("removed");
-    let both = old.clone() + &heir(1, "prod/a");
+    let both = old.clone() + &adopter(1, "prod/a");
     plan(&old, &both, "").expect(0, "delete that one");
-    plan(&both, &(files(GOLD) + &heir(1, "prod/a")), " --strict").expect(0, "no changes");
+    plan(&both, &(files(GOLD) + &adopter(1, "prod/a")), " --strict").expect(0, "no changes");
 }
 
 #[test]
@@ -111,7 +112,7 @@ fn a_resource_that_has_tables_of_its_own_is_judged_on_those_that_it_adopts_too()
         config_map("d", tables) + &realm("b", &target(1, more)).replace("name: c", "name: d")
     };
     let old = files(GOLD) + &realm("a", &target(1, RECYCLE)) + &other(&table("guild", ""), "");
-    plan(&old, &other(&table("guild", ""), "adoptFrom: prod/a"), "").expect(0, "adopted").lacks("removed");
+    plan(&old, &other(&table("guild", ""), "adoptFrom: prod/a"), "").expect(0, "stay live").lacks("removed");
     let merged = table("guild", "") + player(GOLD).splitn(3, '\n').last().unwrap();
     plan(&old, &other(&merged, "adoptFrom: prod/a"), "").expect(0, "adopted");
     plan(&old, &other(&merged.replace(GOLD, RETYPED), "adoptFrom: prod/a"), "").expect(1, "field-retyped");
@@ -162,7 +163,7 @@ fn a_malformed_selector_or_soak_is_named() {
         (expression("key: wave, operator: Exists, values: [a]"), 1, "take none"),
     ] {
         let manifests = files(GOLD) + &realm("a", &format!("rollout: {{{rollout}}}"));
-        Project::new().pipe(manifests, "check - --strict").expect(code, message);
+        Project::new().pipe(manifests, "check -").expect(code, message);
     }
 }
 

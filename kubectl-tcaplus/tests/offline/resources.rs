@@ -41,10 +41,10 @@ fn a_prune_recycles_tables_only_if_that_was_approved_beforehand() {
     plan(&realm("a", &recycling), "# none", "").expect(2, "its tables are not known");
     let moved =
         |namespace| old(&recycling).replace("metadata: {", &format!("metadata: {{namespace: {namespace}, "));
-    plan(&moved("x"), &moved("y"), "").expect(0, "stay live");
+    plan(&moved("x"), &moved("y"), "").expect(1, "TableConflict");
     plan(&old(&recycling), &moved("y"), "").expect(2, "give -n");
     plan(&old(&recycling), &moved("y"), " -n y").expect(0, "no changes");
-    plan(&old(&recycling), &moved("y"), " -n x").expect(0, "stay live");
+    plan(&old(&recycling), &moved("y"), " -n x").expect(1, "TableConflict");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn the_table_group_cannot_change_and_a_resize_is_listed() {
     plan(&old, &old.replace("80", "80, tables: {player: {volumeGb: 5}}"), "")
         .expect(0, "resized: volumeGb to 5");
     plan(&old, &old.replace("80", "80, tables: {playr: {volumeGb: 5}}"), "")
-        .expect(0, "names playr, which is no table");
+        .expect(0, "no table of these files: playr");
     plan(&old, &with(&target(1, "")), "").expect(0, "no changes");
 }
 
@@ -91,7 +91,7 @@ fn two_resources_cannot_have_one_table_in_one_group() {
 #[test]
 fn a_table_is_compared_with_its_group_whichever_resource_has_it() {
     let old = files(GOLD) + &realm("a", &target(1, ""));
-    plan(&old, &(files(RETYPED) + &realm("b", &target(1, ""))), "").expect(1, "field-retyped");
+    plan(&old, &(files(RETYPED) + &realm("b", &target(1, ""))), "").expect(1, "TableConflict");
     plan(&old, &(files(RETYPED) + &realm("b", &target(2, ""))), "").expect(0, "table player is added");
 }
 
@@ -153,7 +153,7 @@ fn files_that_are_set_against_manifests_drop_no_resource() {
     let realms = files(GOLD) + &realm("a", &target(1, RECYCLE)) + &realm("b", &target(2, RECYCLE));
     let other = config_map("d", &table("guild", "")) + &resource("g", "configMapRef: {name: d}");
     project.write("old.yaml", realms + &other).write("t/a.proto", player(GOLD));
-    project.run("plan --from old.yaml t").expect(0, "Tcaplus g: not compared").lacks("Tcaplus b");
+    project.run("plan --from old.yaml t").expect(0, "t: no changes").lacks("Tcaplus");
     project
         .write("t/a.proto", table("renamed", GOLD))
         .run("plan --from old.yaml t")
@@ -181,7 +181,7 @@ fn a_missing_config_map_is_a_warning_for_check_and_stops_a_plan() {
 }
 
 #[test]
-fn resources_beside_a_folder_are_judged_and_approve_its_plan_together() {
+fn resources_beside_a_folder_are_each_judged_on_its_files() {
     let project = Project::new();
     let realms = |a: &str, b: &str| realm("a", &(target(1, "") + a)) + &realm("b", &(target(2, "") + b));
     project.write("t/game.proto", player(GOLD)).write("t/all.yaml", realms("", "")).commit();

@@ -7,6 +7,7 @@ use std::{
 };
 
 use serde_json::Value;
+use tcaplus_testkit::Program;
 use tempfile::TempDir;
 
 /// A file with the table `player`, which has the key field `id` and more `fields` on line 6.
@@ -76,7 +77,8 @@ impl Project {
         let mut command = Command::new(program);
         command.args(args.split(' ')).current_dir(self.path()).stdin(Stdio::null()).env_clear();
         let plugins = Path::new(PLUGIN).parent().unwrap().display();
-        command.env("PATH", format!("{plugins}:{}", std::env::var("PATH").unwrap())).env("HOME", self.path());
+        let path = format!("{plugins}:{}/.git/bin:{}", self.path().display(), std::env::var("PATH").unwrap());
+        command.env("PATH", path).env("HOME", self.path());
         for role in ["AUTHOR", "COMMITTER"] {
             command
                 .env(format!("GIT_{role}_NAME"), "test")
@@ -84,6 +86,13 @@ impl Project {
         }
         command.env("GIT_CEILING_DIRECTORIES", self.path().parent().unwrap());
         command
+    }
+
+    /// Puts the test kit's copy of a program on the `PATH`.
+    pub fn with(self, program: Program) -> Self {
+        let path = program.path().unwrap();
+        self.sh(&format!("mkdir -p .git/bin; ln -s '{}' .git/bin", path.display()));
+        self
     }
 
     pub fn run(&self, args: &str) -> Run {
@@ -104,6 +113,16 @@ impl Project {
     /// Commits everything, in a repository that is made on first use.
     pub fn commit(&self) -> &Self {
         self.sh("git init -q -b main; git add -A; git commit -q -m change")
+    }
+
+    /// The first id that a command prints.
+    #[track_caller]
+    pub fn id(&self, args: &str) -> String {
+        let run = self.run(args);
+        run.stdout
+            .find("plan-")
+            .map(|start| run.stdout[start..][..21].to_owned())
+            .unwrap_or_else(|| panic!("{run:#?}"))
     }
 
     pub fn pipe(&self, input: impl AsRef<[u8]>, args: &str) -> Run {

@@ -88,7 +88,12 @@ fn each_version_has_its_own_import_roots() {
             .run(&format!("plan --from {from} new/t -I new/lib"))
             .expect(1, "[field-retyped] new/lib/item.proto:2");
     }
-    project.sh("mv new/lib new/moved").run("plan --from main new/t -I new/moved").expect(1, "field-retyped");
+    let moved = "plan --from main new/t -I new/moved";
+    project
+        .sh("git mv new/lib new/moved")
+        .run(moved)
+        .gives_up(&["new/moved/item.proto is imported but not in main"]);
+    project.write("new/moved/item.proto", item(GOLD) + "\n").run(moved).expect(0, "no changes");
     project
         .sh("cp -r new/t new/u")
         .run("plan --from new/u new/t -I new/moved")

@@ -47,24 +47,13 @@ fn changed_types_do_not_pass_without_the_tables_that_use_them() {
 }
 
 #[test]
-fn a_kustomization_that_renames_patches_or_drops_something_must_be_rendered() {
+fn a_kustomization_that_is_not_rendered_must_not_change() {
     let project = Project::new();
-    let old = "namespace: eu\nresources: [a.yaml]\nconfigMapGenerator: [{name: c, files: [game.proto]}]\n";
     project.write("k/game.proto", player(GOLD)).write("k/a.yaml", resource("a", "configMapRef: {name: c}"));
-    project.write("k/kustomization.yaml", old).commit().sh("cp -r k old");
-    let patch = |kind| format!("{old}patches: [{{target: {{kind: {kind}}}, path: patch.yaml}}]");
-    for (new, code, text) in [
-        (old.replace("eu", "us"), 2, "changes a namespace"),
-        (format!("{old}namePrefix: x-"), 2, "a name"),
-        (patch("Tcaplus"), 2, "a patch"),
-        (old.replace("a.yaml", ""), 2, "no longer lists a.yaml"),
-        (old.replace("game.proto", ""), 2, "no longer lists game.proto"),
-        (old.replace("a.yaml", "./a.yaml, b.yaml") + "images: [{name: game, newTag: v2}]", 0, "no changes"),
-        (patch("Deployment"), 0, "no changes"),
-    ] {
-        project.write("k/kustomization.yaml", new);
-        for args in ["main k", "old k", "main k/*"] {
-            project.try_sh(&format!("kubectl-tcaplus plan --from {args}")).expect(code, text);
-        }
+    project.write("k/Kustomization", "resources: [a.yaml]").write("other/kustomization.yaml", "").commit();
+    project.run("plan --from main -R .").expect(0, "no changes");
+    for (file, text) in [("k/Kustomization", "namePrefix: x-"), ("k/patch.yaml", "- {op: remove}")] {
+        project.sh("git reset -q --hard").write(file, text);
+        project.run("plan --from main -R .").gives_up(&[file, "give -k"]);
     }
 }

@@ -21,10 +21,11 @@ type Entrant = (&'static str, Vec<String>);
 
 pub fn run() -> Result<()> {
     type Part = fn(&Path) -> Result<Vec<Entrant>>;
-    let parts: [(&str, Part); 4] = [
+    let parts: [(&str, Part); 5] = [
         ("check on 200 tables", one_file),
         ("check -R on 5,000 files that hold 200 tables", tree),
         ("plan on resources that share 250 tables", resources),
+        ("plan on a history of 20 realms and 24 tables, by its commits", history),
         ("check on small JSON objects", small_objects),
     ];
     for (title, prepare) in parts {
@@ -131,6 +132,33 @@ fn resources(dir: &Path) -> Result<Vec<Entrant>> {
     }
     let plan = |count| ours(&format!("plan --from old-{count}.yaml new-{count}.yaml"));
     Ok(vec![("25000", plan("25000")), ("2500", plan("2500"))])
+}
+
+/// Each commit adds a field to one table, or rolls it back, which `Keep` leaves undone.
+fn history(dir: &Path) -> Result<Vec<Entrant>> {
+    let realm = |n| {
+        format!(
+            "---\napiVersion: example.blazehu.com/v1\nkind: Tcaplus\nmetadata:\n  name: realm-{n}\nspec:\n  configMapRef:\n    \
+             name: tables\n  removalPolicy: Keep\n  target:\n    region: ap-shanghai\n    clusterId: \"1\"\n    tableGroupId: \"{n}\"\n"
+        )
+    };
+    let file = |path: String, text: String| format!("M 644 inline {path}\ndata {}\n{text}\n", text.len());
+    let table = |n: usize, fields| {
+        let table = proto::table(&format!("table_{n}"), &proto::fields(fields));
+        file(format!("proto/{n}.proto"), format!("{}{table}", proto::HEADER))
+    };
+    let head = "commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n";
+    let mut entrants = Vec::new();
+    for (name, commits) in [("2000", 2000), ("20000", 20_000)] {
+        let mut stream = head.to_owned() + &file("deploy/realms.yaml".into(), (0..20).map(realm).collect());
+        stream.extend((0..24).map(|n| table(n, 20)));
+        stream.extend((0..commits).map(|n| head.to_owned() + &table(n % 24, 21 + n / 24 % 10)));
+        fs::write(dir.join("stream"), stream)?;
+        let import = r#"git init -q -b main "$0" && cd "$0" && git fast-import --quiet < ../stream && git checkout -q main"#;
+        stdout_of(Command::new("sh").args(["-c", import, name]).current_dir(dir))?;
+        entrants.push((name, ours(&format!("plan --from main {name}/proto {name}/deploy"))));
+    }
+    Ok(entrants)
 }
 
 /// One schema among ConfigMaps that have none, in a List as `kubectl get -o json` prints it.

@@ -124,6 +124,32 @@ impl Record {
         Self { in_force, ..Self::default() }
     }
 
+    /// The same once it has adopted these tables, with all that `other` remembers of them and has spent.
+    #[must_use]
+    pub fn adopting(&self, other: &Self, tables: &[&str]) -> Self {
+        let taken =
+            |own, theirs| Schema::gather(parts(own).chain(tables.iter().map(|table| (theirs, *table))));
+        let (in_force, former) = (taken(&self.in_force, &other.in_force), taken(&self.former, &other.former));
+        let mut facts = self.facts.clone();
+        facts.approvals.spent.extend(other.facts.approvals.spent.iter().cloned());
+        Self { in_force, former, facts, ..Self::default() }
+    }
+
+    /// The same without some tables, live or not.
+    #[must_use]
+    pub fn without(&self, is_gone: impl Fn(&str) -> bool) -> Self {
+        let [in_force, former] = [&self.in_force, &self.former]
+            .map(|all| Schema::gather(parts(all).filter(|(_, it)| !is_gone(it))));
+        Self { in_force, former, facts: self.facts.clone(), ..Self::default() }
+    }
+
+    /// The same once an approved deletion has moved every table to the recycle bin.
+    #[must_use]
+    pub fn recycled(&self) -> Self {
+        let former = Schema::gather(parts(&self.in_force).chain(parts(&self.former)));
+        Self { former, facts: self.facts.clone(), ..Self::default() }
+    }
+
     /// The live tables.
     pub fn in_force(&self) -> &Schema {
         &self.in_force

@@ -126,7 +126,7 @@ impl Peers {
     }
 
     fn turn(&self, follower: &Follower, earlier: &BTreeMap<&str, &Peer>, now: Timestamp) -> Turn {
-        if let Some(wait) = self.check_selector(follower, earlier) {
+        if let Some(wait) = self.check_selector(&follower.name, &follower.rollout.after, earlier) {
             return Turn::Wait(wait);
         }
         let others = earlier.iter().filter(|(name, _)| **name != follower.name);
@@ -137,13 +137,25 @@ impl Peers {
         }
     }
 
+    /// The resources that can make no change, whatever the others do: their selector matches nothing, or leads back.
+    pub fn stuck(&self) -> Vec<(&str, Wait)> {
+        let mut waves = HashMap::new();
+        let stuck = self.by_name.iter().filter_map(|(name, peer)| {
+            let after = peer.after.as_ref()?;
+            let earlier = waves.entry(after).or_insert_with(|| self.earlier(after));
+            Some((name.as_str(), self.check_selector(name, after, earlier)?))
+        });
+        stuck.collect()
+    }
+
     fn check_selector(
         &self,
-        Follower { name, rollout, .. }: &Follower,
+        name: &String,
+        after: &LabelSelector,
         earlier: &BTreeMap<&str, &Peer>,
     ) -> Option<Wait> {
-        let selector = || format!("spec.rollout.after ({})", message::fit(&rollout.after.to_string(), 256));
-        if self.matching(&rollout.after).iter().all(|other| other == name) {
+        let selector = || format!("spec.rollout.after ({})", message::fit(&after.to_string(), 256));
+        if self.matching(after).iter().all(|other| other == name) {
             let advice = "Label the resources that go first, or remove spec.rollout.";
             let message = format!("No other resource in this namespace matches {}. {advice}", selector());
             return Some(Wait { cause: WaitCause::Blocked, message });

@@ -13,7 +13,7 @@ use kubectl_tcaplus::manifest::MAX_BYTES;
 
 use super::{
     entry::{Entry, Kind, Store},
-    git::ignored_in,
+    git::{Repository, ignored_in},
 };
 use crate::finding::STDIN;
 
@@ -33,6 +33,14 @@ impl Store for Disk {
             Err(error) => return Err(with_remedy(error)),
         };
         Ok(Some(Rc::new(DiskEntry { path: path.to_owned(), kind })))
+    }
+
+    fn on_disk(&self, path: &Path) -> Result<PathBuf> {
+        Ok(path.into())
+    }
+
+    fn top(&self, path: &Path) -> PathBuf {
+        Repository::around(path).map_or_else(|_| path.into(), |repository| repository.path(Path::new("")))
     }
 }
 

@@ -12,11 +12,18 @@ use tcaplus_schema::Files;
 
 use crate::finding::shown;
 
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub trait Store {
     /// What a path leads to, through any links; `None` if there is nothing.
     fn entry(&self, path: &Path) -> Result<Option<Rc<dyn Entry>>>;
+
+    /// Where another program finds a folder, amid the rest of its tree.
+    fn on_disk(&self, path: &Path) -> Result<PathBuf>;
+
+    /// The top of the repository that holds a folder, or else that folder.
+    fn top(&self, path: &Path) -> PathBuf;
 
     fn open(&self, path: &Path) -> Result<Option<File>> {
         let entry = self.entry(path).with_context(|| format!("cannot read {}", shown(path)))?;
@@ -76,6 +83,8 @@ pub fn is_proto(path: &Path) -> bool {
 }
 
 pub fn is_manifest(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+    path.ends_with("Kustomization")
+        || path.extension().is_some_and(|found| {
+            ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known))
+        })
 }

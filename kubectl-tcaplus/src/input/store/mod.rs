@@ -8,6 +8,6 @@ mod walk;
 
 pub use self::{
     disk::Disk,
-    entry::{File, Kind, Store, is_manifest, is_proto},
-    walk::{Listed, Obstacle, top_level, walk},
+    entry::{File, KUSTOMIZATIONS, Kind, Store, is_manifest, is_proto},
+    walk::{Listed, Obstacle, walk},
 };

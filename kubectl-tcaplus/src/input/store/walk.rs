@@ -53,7 +53,7 @@ pub fn walk(folder: &File) -> Result<Listing> {
 }
 
 /// What a folder holds, sorted by name.
-pub fn top_level(folder: &File) -> Result<Vec<File>> {
+fn top_level(folder: &File) -> Result<Vec<File>> {
     let mut children =
         folder.entry.children().with_context(|| format!("cannot list {}", shown(&folder.path)))?;
     children.retain(|(name, _)| !is_litter(name.as_ref()));

@@ -1,4 +1,4 @@
-//! How the files on disk stand to Git: what has changed, and what is not there to be read.
+//! How the files on disk stand to Git: what is not there to be read, or not staged.
 
 use std::{
     collections::BTreeSet,
@@ -19,30 +19,6 @@ use crate::{finding::shown, input::store::litter::is_litter};
 pub struct Checkout<'r>(pub &'r Revision);
 
 impl Checkout<'_> {
-    /// The places that the revision has, and that may be different or gone on disk. Git's own guess at
-    /// renames is not asked: it misses a move that is not staged, or that comes with a large edit.
-    pub fn changed(&self) -> Result<Vec<PathBuf>> {
-        self.changed_in(Path::new(""))
-    }
-
-    fn changed_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let Some(commit) = self.0.commit_in(folder)? else { return Ok(Vec::new()) };
-        let flags = ["diff-index", "-z", "--no-renames", "--ignore-submodules=none", "--diff-filter=a"];
-        let listing = stdout(commit.repository.git(flags).args([&commit.tree, "--"]))?;
-        let mut changed = Vec::new();
-        // Each is ":OLD_MODE NEW_MODE ...", and then its path.
-        for [modes, path] in Vec::from_iter(listing.split(|&byte| byte == 0)).as_chunks().0 {
-            let place = folder.join(path_of(path));
-            if modes.get(1..7).map(Mode::of) == Some(Mode::Submodule) {
-                // If it cannot be opened, reading it says so. Otherwise it is none of our business.
-                changed.extend(self.changed_in(&place).unwrap_or_default());
-            }
-            changed.push(place);
-        }
-        changed.retain(|place| !is_litter(place));
-        Ok(changed)
-    }
-
     /// Fails if the disk lacks a place that matters, though nobody has deleted it.
     pub fn ensure_complete(&self, matters: impl Fn(&Path, bool) -> bool) -> Result<()> {
         let repository = self.0.repository();

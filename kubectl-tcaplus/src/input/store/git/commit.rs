@@ -1,18 +1,22 @@
 //! The objects of one commit in one repository, through two `git` processes that stay open.
 
 use std::{
-    cell::RefCell,
-    collections::BTreeMap,
+    cell::{Cell, RefCell},
+    collections::{BTreeMap, HashMap},
     ffi::{OsStr, OsString},
     io::{BufRead, BufReader, Read, Write},
     path::Path,
     process::{Child, ChildStdin, ChildStdout, Command, Stdio},
+    rc::Rc,
 };
 
 use anyhow::{Context, Result, ensure};
 use kubectl_tcaplus::manifest::{self, MAX_BYTES};
 
 use super::repository::{Repository, path_of, stdout};
+
+/// Most of one commit is also in the next. What was read is kept until it comes to this much.
+const MOST_KEPT_BYTES: usize = 32 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -44,6 +48,9 @@ pub struct Commit {
     pub tree: String,
     objects: RefCell<Conversation>,
     filters: RefCell<Conversation>,
+    lists: RefCell<HashMap<String, Rc<BTreeMap<OsString, Object>>>>,
+    files: RefCell<HashMap<String, Vec<u8>>>,
+    kept_bytes: Cell<usize>,
 }
 
 impl Commit {
@@ -51,25 +58,54 @@ impl Commit {
         let objects = Conversation::start(&mut repository.git(["cat-file", "--batch"]))?;
         let mut check_attr = repository.git(["check-attr", "--stdin", "-z", "filter"]);
         let filters = Conversation::start(check_attr.env("GIT_ATTR_SOURCE", &tree))?;
-        Ok(Self { repository, tree, objects: objects.into(), filters: filters.into() })
+        let (lists, files, kept_bytes) = Default::default();
+        Ok(Self {
+            repository,
+            tree,
+            objects: objects.into(),
+            filters: filters.into(),
+            lists,
+            files,
+            kept_bytes,
+        })
     }
 
     /// Each entry is `MODE NAME`, a NUL, and the id in binary.
-    pub fn list(&self, tree: &str) -> Result<BTreeMap<OsString, Object>> {
+    pub fn list(&self, tree: &str) -> Result<Rc<BTreeMap<OsString, Object>>> {
+        if let Some(entries) = self.lists.borrow().get(tree) {
+            return Ok(Rc::clone(entries));
+        }
         let (mut entries, bytes) = (BTreeMap::new(), self.object(tree)?);
         let mut rest = &bytes[..];
         while !rest.is_empty() {
             let (mode, name, id);
-            (mode, name, id, rest) = tree_entry(rest, tree.len() / 2).context("git gave a malformed tree")?;
+            (mode, name, id, rest) =
+                tree_entry(rest, self.tree.len() / 2).context("git gave a malformed tree")?;
             let id = id.iter().map(|byte| format!("{byte:02x}")).collect();
             entries.insert(path_of(name).into(), Object { mode: Mode::of(mode), id });
         }
-        Ok(entries)
+        self.keep(bytes.len() * 4);
+        Ok(Rc::clone(self.lists.borrow_mut().entry(tree.into()).or_insert(entries.into())))
+    }
+
+    pub fn file(&self, id: &str, place: &Path) -> Result<Vec<u8>> {
+        if let Some(bytes) = self.files.borrow().get(id) {
+            return Ok(bytes.clone());
+        }
+        let bytes = self.filtered(id, place)?;
+        self.keep(bytes.len());
+        Ok(self.files.borrow_mut().entry(id.into()).or_insert(bytes).clone())
+    }
+
+    fn keep(&self, bytes: usize) {
+        if self.kept_bytes.replace(self.kept_bytes.get() + bytes) > MOST_KEPT_BYTES {
+            _ = (self.lists.take(), self.files.take(), self.kept_bytes.take());
+        }
     }
 
     /// What Git LFS or another filter makes of it. Line ends and encodings are left as git keeps them,
     /// since they do not change a schema.
-    pub fn file(&self, id: &str, place: &Path) -> Result<Vec<u8>> {
+    fn filtered(&self, id: &str, place: &Path) -> Result<Vec<u8>> {
         // Git's paths have `/` on Windows too.
         let place = &Vec::from_iter(place).join(OsStr::new("/"));
         if !self.has_filter(place).context("git cannot read the attributes")? {

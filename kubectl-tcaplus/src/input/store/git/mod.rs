@@ -3,8 +3,15 @@
 mod checkout;
 mod commit;
 mod ignored;
+mod log;
 mod names;
 mod repository;
 mod revision;
 
-pub use self::{checkout::Checkout, ignored::ignored_in, repository::Repository, revision::Revision};
+pub use self::{
+    checkout::Checkout,
+    ignored::ignored_in,
+    log::Difference,
+    repository::Repository,
+    revision::{Move, Revision},
+};

@@ -79,7 +79,7 @@ impl Repository {
         }
     }
 
-    fn is_shallow(&self) -> bool {
+    pub fn is_shallow(&self) -> bool {
         self.ask(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
     }
 }

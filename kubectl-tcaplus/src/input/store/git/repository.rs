@@ -54,6 +54,10 @@ impl Repository {
         Ok(Self { top, git_dir, top_for_git, git_dir_for_git })
     }
 
+    pub fn is_bare(&self) -> bool {
+        self.top == self.git_dir
+    }
+
     pub fn is_submodule(&self) -> bool {
         let superproject =
             stdout(git_in(&self.top_for_git).args(["rev-parse", "--show-superproject-working-tree"]));

@@ -1,7 +1,7 @@
 //! A revision as a store: its links lead where they led then, and its submodules are at their commits.
 
 use std::{
-    cell::RefCell,
+    cell::{OnceCell, RefCell},
     collections::{BTreeMap, HashMap},
     ffi::OsString,
     path::{Path, PathBuf},
@@ -9,10 +9,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 
 use super::{
     commit::{Commit, Mode, Object},
-    repository::{Repository, path_of},
+    repository::{Repository, path_of, stdout},
 };
 use crate::{
     finding::shown,
@@ -25,27 +26,87 @@ const MAX_LINKS: usize = 40;
 #[derive(Clone)]
 pub struct Revision {
     root: Rc<Commit>,
+    tree: Rc<str>,
+    moves: Rc<[Move]>,
+    /// For renderers. The revisions of one history take turns in it, so only what differs is written.
+    checkout: Rc<OnceCell<TempDir>>,
     /// By their real places.
     folders: Rc<RefCell<HashMap<PathBuf, Rc<Folder>>>>,
 }
 
+/// A file or folder that a revision has in another place. It is read by the name that it has now.
+#[derive(Clone)]
+pub struct Move {
+    pub now: PathBuf,
+    pub then: PathBuf,
+}
+
 struct Folder {
     commit: Rc<Commit>,
-    entries: BTreeMap<OsString, Object>,
+    entries: Rc<BTreeMap<OsString, Object>>,
 }
 
 impl Revision {
     pub fn open(repository: Repository, tree: String) -> Result<Self> {
-        Ok(Self { root: Rc::new(Commit::open(repository, tree)?), folders: Rc::default() })
+        let (moves, checkout, folders) = Default::default();
+        Ok(Self {
+            tree: tree.as_str().into(),
+            root: Rc::new(Commit::open(repository, tree)?),
+            moves,
+            checkout,
+            folders,
+        })
+    }
+
+    /// Another tree of the same repository, which is read with the same processes and attributes.
+    pub fn with(&self, tree: String, moves: &[Move]) -> Self {
+        Self { tree: tree.into(), moves: moves.into(), folders: Rc::default(), ..self.clone() }
+    }
+
+    pub fn moves(&self) -> &[Move] {
+        &self.moves
+    }
+
+    /// Where it has what is now in that place.
+    pub fn then(&self, place: &Path) -> PathBuf {
+        let moved = |it: &Move| Some(it.then.iter().chain(place.strip_prefix(&it.now).ok()?).collect());
+        self.moves.iter().find_map(moved).unwrap_or_else(|| place.into())
+    }
+
+    pub fn has(&self, place: &Path) -> bool {
+        !matches!(self.entry(&self.repository().path(place)), Ok(None))
     }
 
     pub fn repository(&self) -> &Repository {
         &self.root.repository
     }
 
-    /// The commit that holds a folder's entries. For a submodule that is its own.
-    pub(super) fn commit_in(&self, place: &Path) -> Result<Option<Rc<Commit>>> {
-        Ok(self.folder(place)?.map(|folder| Rc::clone(&folder.commit)))
+    /// Writes a tree into a folder, and each submodule that can be read into its own.
+    fn write(&self, place: &Path, scratch: &Path) -> Result<()> {
+        let Some(folder) = self.folder(place)? else { return Ok(()) };
+        let (commit, top) = (&folder.commit, scratch.join("tree").join(place));
+        let tree = if place == "" { &*self.tree } else { &commit.tree };
+        std::fs::create_dir_all(&top)?;
+        let index =
+            scratch.join(format!("index-{}", tcaplus_planner::hex_digest(&place.to_string_lossy(), 16)));
+        let git = |line: &str| {
+            let settings = "-c core.sparseCheckout=false -c core.splitIndex=false -c core.fsmonitor=false -c core.autocrlf=false";
+            let mut git = commit.repository.git(settings.split(' ').chain(line.split(' ')));
+            stdout(git.env("GIT_INDEX_FILE", &index).env("GIT_WORK_TREE", &top).current_dir(&top))
+        };
+        git(&format!("read-tree --reset -u --no-recurse-submodules {tree}"))?;
+        if folder.entries.contains_key(std::ffi::OsStr::new(".gitmodules")) {
+            for entry in
+                git("ls-files -z --stage")?.split(|&byte| byte == 0).filter(|it| it.starts_with(b"160000"))
+            {
+                // If the renderer needs one that is not checked out, it says so.
+                _ = self.write(
+                    &place.join(path_of(entry.splitn(2, |&byte| byte == b'\t').last().unwrap_or_default())),
+                    scratch,
+                );
+            }
+        }
+        Ok(())
     }
 
     fn resolve(&self, place: &Path) -> Result<Option<Rc<dyn Entry>>> {
@@ -77,7 +138,7 @@ impl Revision {
     /// `place` leads through no link.
     fn at(&self, place: &Path) -> Result<Option<GitEntry>> {
         let (commit, object) = match place.parent().zip(place.file_name()) {
-            None => (Rc::clone(&self.root), Object { mode: Mode::Folder, id: self.root.tree.clone() }),
+            None => (Rc::clone(&self.root), Object { mode: Mode::Folder, id: self.tree.to_string() }),
             Some((parent, name)) => {
                 let Some(folder) = self.folder(parent)? else { return Ok(None) };
                 let Some(object) = folder.entries.get(name) else { return Ok(None) };
@@ -127,12 +188,25 @@ impl Revision {
 impl Store for Revision {
     fn entry(&self, path: &Path) -> Result<Option<Rc<dyn Entry>>> {
         let Some(place) = self.repository().place(path) else { return Ok(None) };
-        if let Some(entry) = self.resolve(&place)? {
+        if let Some(entry) = self.resolve(&self.then(&place))? {
             return Ok(Some(entry));
         }
         // A new link to an old folder, or a name typed in another letter case.
         let real = path.canonicalize().ok().and_then(|real| self.repository().place(&real));
         real.filter(|real| *real != place).map_or(Ok(None), |real| self.resolve(&real))
+    }
+
+    fn on_disk(&self, path: &Path) -> Result<PathBuf> {
+        if self.checkout.get().is_none() {
+            _ = self.checkout.set(TempDir::new().context("cannot make a temporary folder")?);
+        }
+        let scratch = self.checkout.get().expect("it was just set").path();
+        self.write(Path::new(""), scratch).context("cannot check the revision out")?;
+        Ok(scratch.join("tree").join(self.then(&self.repository().place(path).unwrap_or_default())))
+    }
+
+    fn top(&self, _: &Path) -> PathBuf {
+        self.repository().path(Path::new(""))
     }
 }
 

@@ -4,6 +4,7 @@ mod agreement;
 mod approve;
 mod export;
 mod fleet;
+mod past;
 mod release;
 mod tasks;
 mod wait;

@@ -1,0 +1,136 @@
+//! What `plan --from` knows from the commits before the old version.
+
+use crate::support::{GOLD, Project, RETYPED, config_map, player, resource, table, target};
+
+const PLAN: &str = "plan --from HEAD proto deploy";
+const KEEP: &str = "removalPolicy: Keep";
+const RECYCLE: &str = "deletionPolicy: Recycle";
+
+fn write<'p>(project: &'p Project, fields: &str, spec: &str) -> &'p Project {
+    project
+        .write("proto/game.proto", player(fields))
+        .write("deploy/a.yaml", resource("a", &format!("configMapRef: {{name: c}}, {spec}")))
+}
+
+/// `gold` has been taken out of the files, and is kept. Also returns the id that removes it.
+fn keeping() -> (Project, String) {
+    let project = Project::new();
+    write(&project, GOLD, KEEP).commit();
+    let id = write(&project, "", KEEP).id(PLAN);
+    project.commit();
+    (project, id)
+}
+
+#[test]
+fn an_approval_in_a_later_change_shows_what_it_drops_and_is_then_spent() {
+    let (project, id) = keeping();
+    let approving = format!("{KEEP}, approvedPlan: {id}");
+    write(&project, "", &approving)
+        .run(&format!("{PLAN} --strict"))
+        .expect(0, "approved        field player.gold (2) is removed");
+    write(project.commit(), GOLD, &approving).run(PLAN).expect(0, "is added");
+    write(project.commit(), "", &approving).run(PLAN).expect(0, "is kept").lacks(&id);
+}
+
+#[test]
+fn a_number_that_an_earlier_commit_freed_is_guarded_also_without_a_resource_and_across_a_move() {
+    let project = Project::new();
+    project.write("t/game.proto", player(GOLD)).commit().write("t/game.proto", player("")).commit();
+    project.sh("git mv t u").commit().sh("git mv u v");
+    for (fields, code, rule) in [
+        ("string name = 2;", 1, "field-number-reused"),
+        ("int64 gems = 2;", 3, "number-repurposed"),
+        (GOLD, 0, "field-added"),
+    ] {
+        project.write("v/game.proto", player(fields)).run("plan --from HEAD v").expect(code, rule);
+    }
+}
+
+#[test]
+fn only_first_parents_count() {
+    let project = Project::new();
+    write(&project, "", "").commit().sh("git checkout -q -b topic");
+    write(write(&project, GOLD, "").commit(), "bool on = 3;", "").commit();
+    project.sh("git checkout -q main; git merge -q --no-ff --no-edit topic");
+    write(&project, "string gold = 2; bool on = 3;", "").run(PLAN).expect(0, "1 safe change");
+    write(&project, "", "").run(PLAN).expect(3, "player.on (3) is removed");
+}
+
+#[test]
+fn a_shallow_clone_says_how_far_it_saw_and_does_not_pass_an_approval_that_it_cannot_explain() {
+    let ((origin, id), clone) = (keeping(), Project::new());
+    clone.sh(&format!("git clone -q --depth=1 'file://{}' .", origin.path().display()));
+    write(&clone, "", &format!("{KEEP}, approvedPlan: {id}"))
+        .run(PLAN)
+        .expect(2, "names no plan")
+        .expect(2, "read back to commit");
+    clone.sh("git fetch -q --unshallow").run(PLAN).expect(0, "field-removed").lacks("read back");
+}
+
+#[test]
+fn a_commit_that_was_held_or_invalid_never_reached_the_tables() {
+    let project = Project::new();
+    write(write(&project, GOLD, "").commit(), RETYPED, "").commit();
+    write(&project, "broken", "").commit().write("deploy/a.yaml", "a: b: c").commit();
+    write(&project, "", "").commit();
+    write(&project, GOLD, "").run(PLAN).expect(0, "no changes").expect(0, "1 commit up to");
+    write(&project, "bool on = 3;", "").run(PLAN).expect(3, "--since");
+    project.run(&format!("{PLAN} --since HEAD")).expect(0, "1 safe change");
+}
+
+#[test]
+fn a_dropped_resource_has_the_table_that_it_kept() {
+    let project = Project::new();
+    let write = |proto: &str| {
+        let spec = format!("configMapRef: {{name: c}}, {KEEP}, {}", target(1, RECYCLE));
+        project.write("deploy/a.yaml", config_map("c", proto) + &resource("a", &spec))
+    };
+    let (plan, nothing) = ("plan --from HEAD deploy", "syntax = \"proto3\";");
+    write(&player(GOLD)).commit();
+    write(nothing).commit().write("deploy/a.yaml", "# none");
+    project.run(plan).expect(0, "stay live and billed: player");
+}
+
+#[test]
+fn a_pin_that_moves_and_a_resume_show_what_they_let_through() {
+    let project = Project::new();
+    let pin =
+        |fields| format!("checksum: '{}'", write(&project, fields, "").run("digest proto").stdout.trim());
+    let (first, second) = (pin(GOLD), pin("int64 gold = 2; bool on = 3;"));
+    write(write(&project, GOLD, &first).commit(), "int64 gold = 2; bool on = 3;", &first).commit();
+    write(&project, "int64 gold = 2; bool on = 3;", &second).run(PLAN).expect(0, "player.on (3) is added");
+    project.run("plan --from HEAD proto deploy --since HEAD").expect(2, "is not in force");
+
+    let all = "int64 gold = 2; bool on = 3; bool off = 4;";
+    write(project.commit(), all, "suspend: true")
+        .run(PLAN)
+        .expect(0, "[suspended]")
+        .expect(0, "changes wait");
+    write(project.commit(), all, "").run(PLAN).expect(0, "[resumed]").expect(0, "player.off (4) is added");
+}
+
+#[test]
+fn a_table_stays_in_its_group_when_its_resource_lets_go_of_it() {
+    let project = Project::new();
+    let realm = |name: &str, proto: &str, more: &str| {
+        let objects = config_map(name, proto)
+            + &resource(name, &format!("configMapRef: {{name: {name}}}, {}", target(1, more)));
+        project.write(&format!("deploy/{name}.yaml"), objects)
+    };
+    let plan = "plan --from HEAD deploy -n prod";
+    realm("a", &player(GOLD), "")
+        .commit()
+        .sh("rm deploy/a.yaml")
+        .write("deploy/none.yaml", "# none")
+        .commit();
+    realm("a", &player(RETYPED), "").run(plan).expect(1, "field-retyped");
+    project.sh("rm deploy/a.yaml");
+    realm("b", &player(GOLD), "").run(plan).expect(1, "TableConflict");
+    realm("b", &player(RETYPED), "adoptFrom: prod/a").run(plan).expect(1, "field-retyped");
+    realm("b", &player(GOLD), "adoptFrom: prod/a").run(plan).expect(0, "tables-adopted");
+
+    project.commit();
+    realm("b", &table("guild", ""), "");
+    realm("c", &player(GOLD), "").run(plan).expect(1, "Tcaplus prod/b has player");
+    realm("c", &player(GOLD), "adoptFrom: prod/b").run(plan).expect(0, "tables-adopted").lacks("removed");
+}

@@ -1,0 +1,109 @@
+//! `-k` and `--render`, with the real kubectl and helm, on the samples.
+
+use tcaplus_testkit::Program;
+
+use crate::{jobs::checkout, support::Project};
+
+const PLAN: &str = "plan --from HEAD -k fleet";
+
+fn sample(name: &str, program: Program) -> Project {
+    let project = Project::new().with(program);
+    project.sh(&format!("cp -r '{}/samples/{name}' .", checkout().display())).commit();
+    project
+}
+
+#[test]
+fn a_field_is_taken_out_then_approved_and_a_realm_is_retired() {
+    let project = sample("fleet", Program::Kubectl);
+    project.sh("echo '    deletionPolicy: Recycle' >> fleet/realm/tcaplus.yaml").commit();
+    project.sh("sed -i '/string name/d' fleet/champion.proto");
+    project
+        .run(PLAN)
+        .expect(0, "is kept, although the files lack `string name = 2;` in message Champion [kept] fleet/champion.proto:5");
+    let id = project.id(PLAN);
+
+    project.commit().sh(&format!("echo '  approvedPlan: {id}' >> fleet/realm/tcaplus.yaml"));
+    let comment = project.run(&format!("{PLAN} --strict -o markdown")).expect(0, "").stdout;
+    let lead = "### TcaplusDB tables: approved\n\n**This change approves a loss of data:**\n\n- `field Champion.name (2) is \
+                removed` in `realm-canary`, `realm-eu-1`, `realm-eu-2`, `realm-us-1`, `realm-us-2`\n";
+    assert!(comment.starts_with(lead), "{comment}");
+
+    project.commit().sh("rm -r fleet/realms/us-2; sed -i /us-2/d fleet/kustomization.yaml");
+    project
+        .run("plan --from HEAD fleet")
+        .expect(0, "stay live and billed: Champion")
+        .expect(0, "realm-us-2 at HEAD: deleted");
+}
+
+#[test]
+fn whatever_renames_a_resource_shows() {
+    let project = sample("fleet", Program::Kubectl);
+    let rename = "- {op: replace, path: /metadata/name, value: other}";
+    for edit in [
+        format!("echo '{rename}' > p.yaml; echo '  - {{target: {{kind: Tcaplus}}, path: p.yaml}}' >> kustomization.yaml"),
+        format!("echo \"  - {{target: {{name: realm}}, patch: '{rename}'}}\" >> kustomization.yaml"),
+        "mkdir c; echo '{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, namePrefix: x-}' > c/Kustomization
+         sed -i 's|^components:|&\\n  - c|' kustomization.yaml"
+            .into(),
+    ] {
+        project.sh(&format!("git reset -q --hard; cd fleet/realms/us-2; {edit}"));
+        project.run(PLAN).expect(1, "Tcaplus realm-us-2 has Champion in this table group");
+    }
+}
+
+#[test]
+fn findings_point_into_the_repository_and_one_cause_is_one_finding() {
+    let project = sample("fleet", Program::Kubectl);
+    let edit = |script: &str| project.sh(&format!("git reset -q --hard; git clean -qfd; cd fleet; {script}"));
+    edit("sed -i 's/string name/Item name/' champion.proto")
+        .run("check fleet")
+        .expect(1, "fleet/champion.proto:8:3");
+    let run = edit("sed -i 's/name: tencent-cloud/name: Tencent_Keys/' realm/tcaplus.yaml").run(PLAN);
+    assert_eq!(run.expect(1, "fleet/realm/tcaplus.yaml:15: ").stdout.matches("error").count(), 1);
+    edit("cp -r realms/us-2 realms/us-3; sed -i s/-us-2/-us-3/ realms/us-3/*; sed -i 's|.*realms/us-2|&\\n  - realms/us-3|' kustomization.yaml")
+        .run(PLAN)
+        .expect(1, "both declare table Champion in table group 1015")
+        .expect(1, "kustomization.yaml:11");
+    edit("sed -i 's/{wave: early}/{wave: erly}/' waves/rest/*")
+        .run(PLAN)
+        .expect(1, "No other resource in this namespace matches");
+    edit("sed -i 's/{wave: canary}/{wave: rest}/' waves/early/*")
+        .run(PLAN)
+        .expect(1, "resources that wait for it");
+    edit("sed -i -E 's#waves/(early|rest)#waves/canary#' realms/*/*")
+        .run(&format!("{PLAN} --strict"))
+        .expect(1, "there is no canary")
+        .expect(1, "[rollout-changed]");
+}
+
+#[test]
+fn a_renderer_that_is_missing_or_fails_gives_no_verdict() {
+    let project = sample("kustomize", Program::Kubectl);
+    project.run("plan --from HEAD -k kustomize --strict").expect(0, "no changes");
+    project.run("check -k .").gives_up(&["has no kustomization"]);
+    project
+        .run_with("check kustomize", |command| command.env("PATH", "/nowhere"))
+        .gives_up(&["kubectl is not on the PATH"]);
+    project
+        .sh("rm kustomize/progress.proto")
+        .run("plan --from HEAD kustomize")
+        .gives_up(&["cannot render", "progress.proto"]);
+    project
+        .try_sh("kubectl-tcaplus plan --from HEAD --render 'echo no chart >&2; exit 7'")
+        .gives_up(&["7", "no chart"]);
+    project.run("plan --from HEAD --render true").gives_up(&["printed nothing"]);
+}
+
+#[test]
+fn a_command_renders_every_version_in_its_own_tree() {
+    let project = sample("chart", Program::Helm);
+    let plan = || {
+        project.try_sh("cd chart; kubectl-tcaplus plan --from HEAD --render 'helm template game . --set removalPolicy=Keep'")
+    };
+    project.sh("sed -i 's/^}/  bool extra = 99;\\n}/' chart/proto/fighter.proto");
+    plan().expect(0, "extra (99) is added [field-added] proto/fighter.proto:");
+    project.commit().sh("sed -i /extra/d chart/proto/fighter.proto").commit();
+    project.sh("sed -i 's/^}/  string extra = 99;\\n}/' chart/proto/fighter.proto");
+    plan().expect(1, "field-retyped");
+    project.sh("git diff --quiet --cached; test $(git status --porcelain | wc -l) = 1");
+}
