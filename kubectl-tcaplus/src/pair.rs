@@ -88,7 +88,7 @@ impl<'a> Pairs<'a> {
         let open = Vec::from_iter((0..new.len()).filter(|&index| self.befores[index] == Before::Nothing));
         let is_once = link(0) == Before::Same(0);
         let mut by_key: HashMap<K, (Vec<usize>, usize)> = HashMap::new();
-        for index in (0..old.len()).filter(|&index| !open.is_empty() && !(is_once && self.is_taken[index])) {
+        for index in (0..old.len()).filter(|&index| !(open.is_empty() || is_once && self.is_taken[index])) {
             keys(&old[index]).into_iter().for_each(|key| by_key.entry(key).or_default().0.push(index));
         }
         for key in open.iter().flat_map(|&index| keys(&new[index])) {

@@ -27,6 +27,8 @@ use crate::{
     finding::{STDIN, shown},
 };
 
+type Version = (Vec<Input>, Remainder);
+
 /// `REVISION:PATH` in two. A colon in braces, as in `main@{10:00}`, and a leading `:/` belong to the revision.
 pub fn split(from: &str) -> Option<(&str, &str)> {
     let mut depth = 0;
@@ -38,7 +40,7 @@ pub fn split(from: &str) -> Option<(&str, &str)> {
 }
 
 /// One file or folder. With no revision, as it is staged.
-pub fn at_path(name: &str, path: &str, options: Options<'_>) -> Result<(Vec<Input>, Remainder)> {
+pub fn at_path(name: &str, path: &str, options: Options<'_>) -> Result<Version> {
     let unknown = || format!("{name}:{path} is neither a path nor a git revision");
     let repository = Repository::current().with_context(unknown)?;
     let (tree, path) = match name {
@@ -65,7 +67,7 @@ pub fn of_paths(
     paths: &[PathBuf],
     new: &[Input],
     options: Options<'_>,
-) -> Result<((Vec<Input>, Remainder), Option<Past>)> {
+) -> Result<(Version, Option<Past>)> {
     ensure!(
         paths.iter().all(|path| path != STDIN),
         "{name} is not a path; to compare standard input with git, give REVISION:PATH"
@@ -129,7 +131,7 @@ fn open(repository: Repository, tree: String, paths: &[PathBuf]) -> Result<(Revi
     Ok((revision.with(tree, &moves::find(&revision, &places, &changes, is_there)), changes))
 }
 
-fn finish(reading: Reading<'_>, name: &str) -> Result<(Vec<Input>, Remainder)> {
+fn finish(reading: Reading<'_>, name: &str) -> Result<Version> {
     let (mut inputs, remainder) = reading.finish().with_context(|| format!("in {name}"))?;
     if let Some(path) = &remainder.blind_spot {
         bail!(

@@ -102,7 +102,7 @@ impl Departed {
 
     /// A table that is new to the paths must not pass as new if it may have come from one of the others.
     pub fn ensure_none_came_in(&self, old: &[Input], new: &[Input]) -> Result<()> {
-        if self.others.is_empty() {
+        if self.others.is_empty() || new.is_empty() {
             return Ok(());
         }
         let [old, new] = [old, new].map(|inputs| {

@@ -8,13 +8,15 @@ use tcaplus_schema::path_of;
 use super::store::{File, is_proto};
 use crate::finding::Line;
 
+/// By word, each line of a manifest that has it.
+type Index = HashMap<String, Vec<(Line, Rc<str>)>>;
+
 pub struct Origins {
     rendered: Vec<String>,
     /// The repository's, the nearest first.
     files: Vec<File>,
     fallback: Rc<Path>,
-    /// By word, each line of a manifest that has it.
-    words: OnceCell<HashMap<String, Vec<(Line, Rc<str>)>>>,
+    words: OnceCell<Index>,
 }
 
 impl Origins {
@@ -44,7 +46,7 @@ impl Origins {
         found.map_or_else(|| Line { path: Rc::clone(&self.fallback), number: 1 }, |(line, _)| line.clone())
     }
 
-    fn index(&self) -> HashMap<String, Vec<(Line, Rc<str>)>> {
+    fn index(&self) -> Index {
         let mut index: HashMap<_, Vec<_>> = HashMap::new();
         for file in self
             .files

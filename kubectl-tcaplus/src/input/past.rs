@@ -32,12 +32,12 @@ pub struct Past {
     newest: Revision,
     paths: Vec<PathBuf>,
     /// The oldest first.
-    versions: Vec<Version>,
+    versions: Vec<PastVersion>,
     /// It goes back to when the paths held nothing.
     pub is_whole: bool,
 }
 
-struct Version {
+struct PastVersion {
     commit: String,
     tree: String,
     moves: Vec<Move>,
@@ -82,7 +82,7 @@ impl Past {
                 renders += usize::from(
                     renderer.is_some_and(|renderer| renderer.command.is_some() || edits.is_none()),
                 );
-                versions.push(Version {
+                versions.push(PastVersion {
                     commit: entry.commit.clone(),
                     tree: entry.tree.clone(),
                     moves: moves.clone(),
@@ -128,7 +128,7 @@ impl Past {
                 oldest.commit
             ));
         } else if let Some(commit) = since {
-            versions.push(Version { tree: repository.tree_of(&commit)?, commit, moves, edits: None });
+            versions.push(PastVersion { tree: repository.tree_of(&commit)?, commit, moves, edits: None });
             is_whole = false;
         }
         versions.reverse();

@@ -81,14 +81,17 @@ fn a_commit_that_was_held_or_invalid_never_reached_the_tables() {
 #[test]
 fn a_dropped_resource_has_the_table_that_it_kept() {
     let project = Project::new();
-    let write = |proto: &str| {
-        let spec = format!("configMapRef: {{name: c}}, {KEEP}, {}", target(1, RECYCLE));
+    let write = |proto: &str, approval: &str| {
+        let spec = format!("configMapRef: {{name: c}}, {KEEP}, {}, {approval}", target(1, RECYCLE));
         project.write("deploy/a.yaml", config_map("c", proto) + &resource("a", &spec))
     };
     let (plan, nothing) = ("plan --from HEAD deploy", "syntax = \"proto3\";");
-    write(&player(GOLD)).commit();
-    write(nothing).commit().write("deploy/a.yaml", "# none");
+    write(&player(GOLD), "").commit();
+    write(nothing, "").commit().write("deploy/a.yaml", "# none");
     project.run(plan).expect(0, "stay live and billed: player");
+    write(nothing, &format!("approvedPlan: {}", project.id(plan)))
+        .run(plan)
+        .expect(0, "approved        table player is removed");
 }
 
 #[test]
