@@ -107,12 +107,7 @@ pub fn of_paths(
     else {
         return Ok((old, None));
     };
-    let read = old
-        .1
-        .read
-        .iter()
-        .filter_map(|file| Some(file.entry.real_path().ok()?.strip_prefix(&repository.top).ok()?.into()));
-    let past = Past::find(revision, &commit, since, paths, read.collect(), options)
+    let past = Past::find(revision, &commit, since, paths, &old.1, options)
         .context("cannot read the history; run git fetch --refetch, or begin later with --since")?;
     Ok((old, Some(past)))
 }

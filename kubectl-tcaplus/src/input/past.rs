@@ -12,7 +12,8 @@ use tcaplus_schema::may_declare_table;
 use super::{
     manifests::with_stand_in,
     moves,
-    reader::{Options, Reading},
+    reader::{Options, Reading, Remainder},
+    render::reach,
     roots::Roots,
     schema::Input,
     store::{
@@ -25,7 +26,7 @@ use crate::console::{self, count};
 
 /// A render takes about a tenth of a second.
 const MOST_RENDERS: usize = 200;
-/// What a renderer may read, wherever it lies.
+/// What `--render` may read, wherever it lies.
 const RENDERED_FROM: [&str; 5] = ["*.proto", "*.yaml", "*.yml", "*.tpl", "*Kustomization"];
 
 pub struct Past {
@@ -46,21 +47,29 @@ struct PastVersion {
 }
 
 impl Past {
-    /// `read` are the files of the newest version, which links may have led to. `since` is where to begin.
+    /// `remainder` is that of the newest version. `since` is where to begin.
     pub fn find(
         newest: Revision,
         commit: &str,
         since: Option<&str>,
         paths: Vec<PathBuf>,
-        read: Vec<PathBuf>,
+        remainder: &Remainder,
         options: Options<'_>,
     ) -> Result<Self> {
         let repository = newest.repository().clone();
         let named = Vec::from_iter(
             paths.iter().chain(options.import_paths).filter_map(|path| repository.place(path)),
         );
-        let renderer = options.renderer.filter(|renderer| renderer.has_run.get());
-        let patterns = renderer.map_or(&[][..], |_| &RENDERED_FROM);
+        let has_command = options.renderer.is_some_and(|renderer| renderer.command.is_some());
+        let patterns = if has_command { &RENDERED_FROM[..] } else { &[] };
+        // Links and kustomizations lead to files outside the paths.
+        let mut read = Vec::from_iter(remainder.read.iter().filter_map(|file| file.entry.real_path().ok()));
+        for folder in remainder.rendered.iter().filter(|folder| paths.contains(folder)) {
+            read.extend(reach(&newest, folder)?);
+        }
+        let read = Vec::from_iter(
+            read.iter().filter_map(|real| Some(real.strip_prefix(&repository.top).ok()?.to_owned())),
+        );
         let since = since.map(|since| repository.id_of(since)).transpose()?;
         let (mut versions, mut next, mut renders, mut is_whole) =
             (Vec::new(), Some(commit.to_owned()), 0, true);
@@ -79,9 +88,7 @@ impl Past {
                     .iter()
                     .map(|it| is_edit(it).then(|| it.place.clone()))
                     .collect::<Option<_>>();
-                renders += usize::from(
-                    renderer.is_some_and(|renderer| renderer.command.is_some() || edits.is_none()),
-                );
+                renders += usize::from(has_command || !remainder.rendered.is_empty() && edits.is_none());
                 versions.push(PastVersion {
                     commit: entry.commit.clone(),
                     tree: entry.tree.clone(),

@@ -15,7 +15,7 @@ use super::{
     manifests::Objects,
     origins::Origins,
     schema::{Homes, Input, Origin, Sources},
-    store::{File, KUSTOMIZATIONS, Store, walk},
+    store::{File, KUSTOMIZATIONS, Listed, Store, walk},
 };
 use crate::finding::{Place, shown};
 
@@ -25,7 +25,6 @@ const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] 
 pub struct Renderer {
     /// `--render`.
     pub command: Option<String>,
-    pub has_run: Cell<bool>,
     /// The next version differs from the last only in the content of `.proto` files, which kustomize just copies.
     pub may_reuse: Cell<bool>,
     /// By folder, the last objects, if it is certain from which file each key came.
@@ -97,7 +96,6 @@ impl Renderer {
         output: &[u8],
         namespace: Option<&str>,
     ) -> Result<(Vec<Input>, bool)> {
-        self.has_run.set(true);
         let mut objects = Objects::new(namespace);
         objects.read(&label, output).context("in the rendered text")?;
         let top = store.top(folder);
@@ -143,6 +141,31 @@ impl Renderer {
 
 pub fn kustomization(store: &dyn Store, folder: &Path) -> Option<Rc<Path>> {
     KUSTOMIZATIONS.iter().find_map(|name| Some(store.open(&folder.join(name)).ok()??.path))
+}
+
+/// Real paths that hold all that a folder's kustomization can take in, and maybe more: the folder, and wherever a
+/// link or a `../` in it leads. It only picks the commits that are worth rendering.
+pub fn reach(store: &dyn Store, folder: &Path) -> Result<Vec<PathBuf>> {
+    let (mut reached, mut open) = (Vec::<PathBuf>::new(), vec![folder.to_owned()]);
+    while let Some(path) = open.pop() {
+        let Some(file) = store.open(&path).ok().flatten() else { continue };
+        let real = file.entry.real_path()?;
+        if reached.iter().any(|known| real.starts_with(known)) {
+            continue;
+        }
+        reached.push(real);
+        for Listed { file, .. } in walk(&file).unwrap_or_default().files {
+            if KUSTOMIZATIONS.iter().any(|name| file.path.ends_with(name)) {
+                let text = String::from_utf8_lossy(&file.read()?).into_owned();
+                let words = text.split(|c: char| c.is_whitespace() || "[]{},='\"".contains(c));
+                open.extend(
+                    words.filter(|word| word.contains("..")).map(|word| file.path.with_file_name(word)),
+                );
+            }
+            open.push(file.path.to_path_buf());
+        }
+    }
+    Ok(reached)
 }
 
 fn read_again(store: &dyn Store, mut input: Input) -> Result<Input> {

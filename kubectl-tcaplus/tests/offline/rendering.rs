@@ -107,3 +107,12 @@ fn a_command_renders_every_version_in_its_own_tree() {
     plan().expect(1, "field-retyped");
     project.sh("git diff --quiet --cached; test $(git status --porcelain | wc -l) = 1");
 }
+
+#[test]
+fn the_history_of_a_base_outside_the_folder_counts() {
+    let project = sample("kustomize", Program::Kubectl);
+    project.write("overlays/prod/kustomization.yaml", "resources: [../../kustomize]").commit();
+    project.sh("sed -i 's/^}/  bool extra = 99;\\n}/' kustomize/progress.proto").commit();
+    project.sh("git revert --no-edit HEAD; sed -i 's/^}/  string extra = 99;\\n}/' kustomize/progress.proto");
+    project.run("plan --from HEAD overlays/prod").expect(1, "[field-retyped] kustomize/progress.proto:");
+}
