@@ -15,7 +15,7 @@ use crate::{
     status::{history, tables::Others},
     tables::{
         calls::{self, Batch},
-        managed::{ManagedTable, Next},
+        managed::{Edit, ManagedTable, Next},
         observed::Observed,
         removal,
         survey::{Survey, going_with_resource},
@@ -83,7 +83,10 @@ impl Review {
         let Self { desired, before, survey, ruling, .. } = self;
         let ruling = ruling.as_ref().filter(|it| it.clearance != Clearance::Held || desired.files.is_none());
         let going = match ruling {
-            Some(ruling) if desired.files.is_none() => going_with_resource(desired, before, ruling),
+            Some(ruling) if desired.files.is_none() => {
+                let entry = |name: &str| Some(&survey.tables.iter().find(|table| table.name == name)?.entry);
+                going_with_resource(desired, before, ruling, entry)
+            }
             Some(ruling) => {
                 ruling.tables(|change| matches!(change.rule, Rule::TableRemoved | Rule::TableRebuilt))
             }
@@ -135,7 +138,13 @@ impl Review {
 
     /// Rule 4. Later waves go by what the files and the tables have, and since when.
     fn note_changes(&mut self, now: Timestamp) {
-        let Self { desired, before, record, ruling, changes, .. } = self;
+        let Self { desired, before, record, ruling, changes, survey, .. } = self;
+        for table in survey.tables.iter_mut().filter(|_| ruling.is_some()) {
+            let Some(known) = &mut table.entry.instance else { continue };
+            if std::mem::replace(&mut known.is_drifted, table.edit == Edit::Drifted) && !known.is_drifted {
+                record.facts.timeline.stamp([&Change::table_added(&table.name)], now);
+            }
+        }
         let came_or_went = record.tables_since(before);
         record.facts.timeline.stamp(changes.iter().chain(came_or_went.changes()), now);
         if let Some((ruling, files)) = ruling.as_ref().zip(desired.schema()) {

@@ -21,6 +21,7 @@ use crate::{
     tables::{
         calls::{self, Batch, Call, Reply},
         managed::{ManagedTable, Next},
+        survey::going_with_resource,
     },
 };
 
@@ -134,6 +135,16 @@ impl Decision {
         self.record.has_leftovers() && self.is_at_rest()
     }
 
+    /// An upload has failed, and may have stored its files all the same.
+    pub fn upload_failed(&mut self) {
+        self.record.facts.has_leftovers = true;
+    }
+
+    /// The copy that the record names is not the newest, so another is due.
+    pub fn forget_copy(&mut self) {
+        self.record.forget_copy();
+    }
+
     /// No unused file is left.
     pub fn pruned(&mut self) {
         self.record.facts.has_leftovers = false;
@@ -203,8 +214,8 @@ impl Decision {
 
 /// Whether a deleted resource has anything to do in the service before it goes (rule 3).
 pub fn deletion_has_work(desired: &Desired, record: &Record) -> bool {
-    let going =
-        crate::tables::survey::going_with_resource(desired, record, &desired.guard.judge_deletion(record));
+    let ruling = desired.guard.judge_deletion(record);
+    let going = going_with_resource(desired, record, &ruling, |name| record.facts.tables.get(name));
     let is_deleting = record.requests().any(|(_, request)| request.write.action() == Action::Recycle);
     desired.target.deletion_policy.recycles() && (is_deleting || !going.is_empty())
 }

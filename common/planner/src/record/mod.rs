@@ -70,6 +70,18 @@ pub(crate) struct Facts {
     pub has_leftovers: bool,
 }
 
+impl Facts {
+    /// The tables that may not be as the schema in force has them.
+    pub fn unsettled(&self) -> BTreeSet<String> {
+        let is_unsettled = |entry: &Entry| {
+            let action = entry.request.as_ref().map(|request| request.write.action());
+            !matches!(action, None | Some(Action::Mark | Action::Resize))
+                || entry.instance.as_ref().is_some_and(|known| known.is_drifted)
+        };
+        self.tables.iter().filter(|(_, entry)| is_unsettled(entry)).map(|(name, _)| name.clone()).collect()
+    }
+}
+
 /// The newest copy in the service.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CopyRef {
@@ -190,9 +202,9 @@ impl Record {
         self.facts.copy.as_ref().map(|copy| &copy.file)
     }
 
-    /// That file is gone.
+    /// That file is gone, so another is due.
     pub fn forget_copy(&mut self) {
-        self.facts.copy = None;
+        self.facts.copy.iter_mut().for_each(|copy| copy.essence.clear());
     }
 
     /// How many tables to expect.
@@ -255,7 +267,12 @@ impl Record {
     /// it is, so the copy that went ahead of that alter stays good.
     pub(crate) fn essence(&self) -> String {
         let tables = self.facts.tables.iter().filter_map(|(name, entry)| {
-            let instance = entry.instance.clone().map(|it| Instance { version: None, created: false, ..it });
+            let instance = entry.instance.clone().map(|it| Instance {
+                version: None,
+                created: false,
+                is_drifted: false,
+                ..it
+            });
             let action = entry.request.as_ref().map(|it| it.write.action()).filter(|it| *it != Action::Alter);
             (instance.is_some() || action.is_some()).then_some((name, instance, action))
         });
