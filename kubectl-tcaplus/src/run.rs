@@ -84,6 +84,7 @@ fn options<'a>(tree: &'a Tree, connection: &'a Connection) -> Options<'a> {
         namespace: connection.overrides.namespace.as_deref(),
         tables_only: false,
         renderer: None,
+        parsed: None,
     }
 }
 

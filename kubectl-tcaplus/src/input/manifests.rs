@@ -1,6 +1,7 @@
 //! The schemas in manifests: each resource joined with its ConfigMap, and each other ConfigMap.
 
 use std::{
+    cell::RefCell,
     collections::{HashMap, HashSet},
     path::Path,
     rc::Rc,
@@ -16,6 +17,9 @@ use super::{
     schema::{Homes, Input, Origin, Sources, size_warning},
 };
 use crate::finding::{Line, shown};
+
+/// By its path, a manifest's last content and its objects. Most commits of a history leave the manifests alone.
+pub type Parsed = RefCell<HashMap<Rc<Path>, (Vec<u8>, Vec<Input>)>>;
 
 /// Objects in the order in which they were read. None is dropped for having another's name.
 pub struct Objects<'a> {
@@ -44,6 +48,18 @@ impl<'a> Objects<'a> {
         let (.., is_lossy) = encoding_rs::UTF_8.decode(bytes);
         manifest::visit(bytes, |object| self.add(path, object, is_lossy))
             .with_context(|| format!("cannot read {} as a manifest", shown(path)))
+    }
+
+    /// As [`Self::read`], but it parses no content twice in a row.
+    pub fn read_again(&mut self, path: &Rc<Path>, bytes: &[u8], parsed: &Parsed) -> Result<()> {
+        if let Some((_, inputs)) = parsed.borrow().get(path).filter(|(last, _)| last == bytes) {
+            self.inputs.extend_from_slice(inputs);
+            return Ok(());
+        }
+        let start = self.inputs.len();
+        self.read(path, bytes)?;
+        parsed.borrow_mut().insert(Rc::clone(path), (bytes.into(), self.inputs[start..].into()));
+        Ok(())
     }
 
     fn add(&mut self, path: &Rc<Path>, Object { found, node, spans, .. }: Object<'_>, is_lossy: bool) {

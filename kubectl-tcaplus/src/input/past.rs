@@ -10,7 +10,7 @@ use anyhow::Result;
 use tcaplus_schema::may_declare_table;
 
 use super::{
-    manifests::with_stand_in,
+    manifests::{Parsed, with_stand_in},
     moves,
     reader::{Options, Reading, Remainder},
     render::reach,
@@ -145,6 +145,8 @@ impl Past {
     /// Hands over each version that differs in something that may matter, the oldest first.
     pub fn replay(&self, options: Options<'_>, mut each: impl FnMut(Vec<Input>)) {
         let (mut in_use, mut unreadable) = (None::<HashSet<OsString>>, Vec::new());
+        let parsed = Parsed::default();
+        let options = Options { parsed: Some(&parsed), ..options };
         for version in &self.versions {
             let revision = self.newest.with(version.tree.clone(), &version.moves);
             let matters = |place: &PathBuf, in_use: &HashSet<OsString>| {

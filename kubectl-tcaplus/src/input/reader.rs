@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use tcaplus_schema::Printable;
 
 use super::{
-    manifests::Objects,
+    manifests::{Objects, Parsed},
     render::Renderer,
     roots::Roots,
     schema::{Input, Origin, Sources},
@@ -32,6 +32,8 @@ pub struct Options<'a> {
     pub tables_only: bool,
     /// Without one, a folder with a kustomization is a folder like any other.
     pub renderer: Option<&'a Renderer>,
+    /// For the versions of a history.
+    pub parsed: Option<&'a Parsed>,
 }
 
 /// What the paths hold.
@@ -109,7 +111,10 @@ impl<'a> Reading<'a> {
         let mut seen = HashSet::new();
         for file in manifests.into_iter().filter(|file| seen.insert(Rc::clone(&file.path))) {
             let bytes = file.read()?;
-            reading.objects.read(&file.path, &bytes)?;
+            match options.parsed {
+                Some(parsed) => reading.objects.read_again(&file.path, &bytes, parsed)?,
+                None => reading.objects.read(&file.path, &bytes)?,
+            }
             let is_empty = bytes.trim_ascii().is_empty();
             reading.remainder.has_empty_stream |= is_empty && file.entry.kind() == Kind::Stream;
             reading.remainder.has_empty_file |= is_empty;

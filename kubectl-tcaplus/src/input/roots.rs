@@ -46,6 +46,9 @@ impl<'s> Roots<'s> {
 
     /// The file in the first root that has it, as in `protoc`, and its path below that root.
     pub fn find(&self, import: &str) -> Result<Option<(File, PathBuf)>> {
+        if self.list.is_empty() {
+            return Ok(None);
+        }
         let parts = Vec::from_iter(import.split(['/', '\\']).filter(|part| *part != "."));
         if parts.iter().any(|part| matches!(*part, "" | "..") || part.contains(['\0', ':'])) {
             return Ok(None);

@@ -59,7 +59,8 @@ fn findings_point_into_the_repository_and_one_cause_is_one_finding() {
         .run("check fleet")
         .expect(1, "fleet/champion.proto:8:3");
     let run = edit("sed -i 's/name: tencent-cloud/name: Tencent_Keys/' realm/tcaplus.yaml").run(PLAN);
-    assert_eq!(run.expect(1, "fleet/realm/tcaplus.yaml:15: ").stdout.matches("error").count(), 1);
+    let found = project.try_sh("grep -Hn Tencent_Keys fleet/realm/tcaplus.yaml").stdout;
+    assert_eq!(run.expect(1, found.split(' ').next().unwrap()).stdout.matches("error").count(), 1);
     edit("cp -r realms/us-2 realms/us-3; sed -i s/-us-2/-us-3/ realms/us-3/*; sed -i 's|.*realms/us-2|&\\n  - realms/us-3|' kustomization.yaml")
         .run(PLAN)
         .expect(1, "both declare table Champion in table group 1015")
