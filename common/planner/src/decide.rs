@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use jiff::Timestamp;
 use tcaplus_api::Action;
-use tcaplus_schema::{Change, Rule, Verdict};
+use tcaplus_schema::{Change, Rule, Schema, Verdict, compare};
 
 use crate::{
     decision::Decision,
@@ -62,9 +62,15 @@ impl Review {
 
     /// What to ask the earlier waves about, if anything.
     pub fn proposal(&self) -> Option<Proposal> {
-        let half_rebuilt = self.survey.tables.iter().filter(|table| table.is_half_rebuilt());
-        let half_rebuilt: BTreeSet<&str> = half_rebuilt.map(|table| table.name.as_str()).collect();
-        Proposal::new(&self.desired, self.ruling.as_ref()?, |table| half_rebuilt.contains(table))
+        let files = self.desired.schema()?;
+        let returns_as_it_was = |table: &ManagedTable| {
+            let only = |part| Schema::gather([part]);
+            table.presence() == Some(Presence::Lost)
+                && compare(&only(self.record.part(&table.name)), &only((files, &table.name))).changes().is_empty()
+        };
+        let due = self.survey.tables.iter().filter(|it| it.is_half_rebuilt() || returns_as_it_was(it));
+        let due: BTreeSet<&str> = due.map(|table| table.name.as_str()).collect();
+        Proposal::new(&self.desired, self.ruling.as_ref()?, |table| due.contains(table))
     }
 
     /// Takes each table one step towards the files.
@@ -173,7 +179,7 @@ impl Review {
         tables.retain(|table| is_worth_recording(table, &observed));
         let recorded: BTreeSet<&str> = tables.iter().map(|table| table.name.as_str()).collect();
         record.former =
-            tcaplus_schema::Schema::gather(parts(&record.former).filter(|(_, it)| recorded.contains(it)));
+            Schema::gather(parts(&record.former).filter(|(_, it)| recorded.contains(it)));
         record.facts.revision.clone_from(&desired.revision);
         let serial = (record.serial() + 1).max(now.as_millisecond());
         if !batches.is_empty() {

@@ -29,7 +29,7 @@ pub(super) enum Part {
 
 impl Proposal {
     /// `None` if no change has to wait. A repair brings back what the realm had, and does not.
-    pub(crate) fn new(desired: &Desired, ruling: &Ruling, is_begun: impl Fn(&str) -> bool) -> Option<Self> {
+    pub(crate) fn new(desired: &Desired, ruling: &Ruling, is_due: impl Fn(&str) -> bool) -> Option<Self> {
         let files = desired
             .files
             .as_ref()
@@ -37,7 +37,7 @@ impl Proposal {
         let digest = &desired.digest;
         let is_repair =
             |it: &Change| matches!(it.rule, Rule::TableLost | Rule::TableDrifted | Rule::RecordLost);
-        let changes = ruling.plan.changes().iter().filter(|it| !is_repair(it) && !is_begun(&it.table));
+        let changes = ruling.plan.changes().iter().filter(|it| !is_repair(it) && !is_due(&it.table));
         let bound = ruling.bound_to_losses();
         let (additions, losses): (Vec<_>, Vec<_>) = changes
             .cloned()

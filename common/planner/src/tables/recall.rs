@@ -140,7 +140,11 @@ fn inherit(
             let known = next.instance(name);
             let is_of_use = match (found.get(name), &entry.instance) {
                 // There is nothing to take, so this need not wait until the other has gone.
-                (None, _) => is_named(other) && desired.declares(name) && known.is_none(),
+                (None, _) => {
+                    is_named(other)
+                        && desired.declares(name)
+                        && (known.is_none() || has_lost(other.record, next, name))
+                }
                 (Some(found), Some(theirs)) if theirs.id == found.table.id => {
                     let is_known = known.is_some_and(|known| known.id == theirs.id);
                     let is_ours = is_known
@@ -174,7 +178,8 @@ fn inherit(
         for (name, is_last) in tables {
             let is_same =
                 before.instance(name).map(|it| &it.id) == other.record.instance(name).map(|it| &it.id);
-            if is_last && (!is_same || age(other.record, name) > age(&before, name)) {
+            let is_lost = !found.contains_key(name) && has_lost(other.record, &before, name);
+            if is_last && (!is_same || is_lost || age(other.record, name) > age(&before, name)) {
                 let is_hidden = found.get(name).is_some_and(|it| it.is_binned && it.table.memo.is_empty());
                 next.facts.tables.insert(
                     name.into(),
@@ -193,6 +198,17 @@ fn inherit(
             [true, false].map(|live| Schema::gather(parts(&all).filter(|(_, name)| is_live(name) == live)));
         [next.in_force, next.former] = split;
     }
+}
+
+/// Of a table that is nowhere: whether this resource had given it up, and the other had not.
+fn has_lost(theirs: &Record, ours: &Record, table: &str) -> bool {
+    let is_idle = ours.changing().all(|changing| changing != table);
+    theirs.instance(table).zip(ours.instance(table)).is_some_and(|(theirs, ours)| {
+        matches!(theirs.presence, Presence::Live | Presence::Lost)
+            && matches!(ours.presence, Presence::Recycled | Presence::Released)
+            && ours.replacement.is_none()
+            && is_idle
+    })
 }
 
 /// Orders what two records say of one table.

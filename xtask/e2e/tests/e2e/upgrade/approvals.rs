@@ -1,4 +1,4 @@
-//! An approval that a release has used stays spent, and one that it has not stays good.
+//! An approval that a release has used stays spent, and so does one that it may have used.
 
 use super::*;
 
@@ -68,7 +68,7 @@ fn a_spent_approval_does_not_remove_what_a_rollback_has_kept() {
 }
 
 #[test]
-fn an_approval_that_was_set_in_advance_releases_its_loss() {
+fn an_id_that_stands_in_a_ready_resource_approves_no_later_rollback() {
     for (scene, spec, well) in both_ways("approved-in-advance", [Owned, External]) {
         scene
             .stored(|old| {
@@ -80,7 +80,10 @@ fn an_approval_that_was_set_in_advance_releases_its_loss() {
             })
             .then(|new| {
                 new.assert_at_rest(well);
-                assert_eq!(new.lab.submit("t", &version(1), well).plan, None);
+                let held = new.lab.submit("t", &version(1), ApprovalRequired);
+                new.assert_fields("player", &["id", "f2", "f3"]);
+                new.approve(&held);
+                assert_eq!(new.lab.await_reason("t", well).plan, None);
                 new.assert_fields("player", &["id", "f2"]);
             });
     }

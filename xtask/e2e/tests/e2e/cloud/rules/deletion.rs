@@ -131,6 +131,18 @@ fn ephemeral_leaves_what_it_found_after_a_restore_or_took_from_another_resource(
 }
 
 #[test]
+fn ephemeral_leaves_the_tables_that_a_second_cluster_has_continued() {
+    let first = Rig::with(&gold(), spec(ephemeral()));
+    let second = Lab::named(Bed::start(&["tencent-cloud"]), &first.lab.namespace);
+    second.add_credentials();
+    let _operator = second.start(External, &format!("--tencent-endpoint {}", first.cloud.endpoint()));
+    second.add(External, "t", &gold(), spec(json!({})));
+    second.await_verdict("t", &gold(), Applied);
+    first.prune("t");
+    first.assert_tables(&["hero"], &[]);
+}
+
+#[test]
 fn a_table_that_is_still_being_created_goes_under_ephemeral_and_is_named_under_recycle() {
     for is_ephemeral in [true, false] {
         let rig = Rig::new(External, "");

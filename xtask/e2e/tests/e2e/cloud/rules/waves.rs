@@ -165,3 +165,52 @@ fn a_rebuild_for_a_smaller_size_waits_for_the_canary() {
     rig.await_saying("late", "the files of canary");
     assert_eq!(rig.count("DeleteTables"), 0);
 }
+
+#[test]
+fn a_rollback_that_the_canary_has_yet_to_see_stops_the_next_wave() {
+    let mut rig = Rig::new(External, "");
+    rig.open_waves(&gold(), &[&["canary"], &["late"]]);
+    rig.lab.submit("canary", &gold_and_guild(), Applied);
+    rig.operator.stop();
+    rig.lab.edit("canary", &gold());
+    rig.lab.edit("late", &gold_and_guild());
+    let shard = format!("--tencent-endpoint {} --selector wave=1", rig.cloud.endpoint());
+    rig.operator = rig.lab.start(External, &shard);
+    rig.await_saying("late", "Waiting for canary to see an edit");
+    assert_eq!(rig.hero("late"), "gold");
+
+    rig.lab.edit("canary", &gold_and_guild());
+    rig.lab.await_reason("late", Applied);
+    assert_eq!(rig.hero("late"), "gold guild");
+}
+
+#[test]
+fn a_table_that_a_renamed_canary_left_live_is_not_removed_from_the_next_wave() {
+    let rig = Rig::new(External, "");
+    rig.open_waves(&hero_and_mail(), &[&["canary"], &["late"]]);
+    rig.lab.submit("canary", &gold(), Applied);
+    let mut renamed = realm("canary", "Keep");
+    renamed["target"]["adoptFrom"] = rig.qualified("canary").into();
+    renamed["configMapRef"] = json!({ "name": "canary" });
+    rig.lab.create(Tcaplus, "first", json!({ "metadata": { "labels": { "wave": "0" } }, "spec": renamed }));
+    rig.prune("canary");
+    rig.lab.await_reason("first", Applied);
+
+    rig.lab.patch_spec("late", json!({ "target": recycle() }));
+    let id = plan_id(&rig.lab.submit("late", &gold(), Applied));
+    rig.set_approval("late", &id);
+    rig.await_saying("late", "the tables of first");
+    assert_eq!(rig.count("DeleteTables"), 0);
+}
+
+#[test]
+fn an_erased_table_is_repaired_while_the_canary_is_suspended() {
+    let rig = Rig::new(External, "");
+    rig.open_waves(&gold(), &[&["canary"], &["late"]]);
+    rig.lab.patch_spec("canary", json!({ "suspend": true }));
+    rig.cloud.erase_table("late", "hero");
+    rig.set_soak("late", "1s");
+    rig.set_approval("late", &plan_id(&rig.lab.await_reason("late", Drifted)));
+    rig.lab.await_reason("late", Applied);
+    assert_eq!(rig.hero("late"), "gold");
+}
