@@ -66,7 +66,9 @@ impl Review {
         let returns_as_it_was = |table: &ManagedTable| {
             let only = |part| Schema::gather([part]);
             table.presence() == Some(Presence::Lost)
-                && compare(&only(self.record.part(&table.name)), &only((files, &table.name))).changes().is_empty()
+                && compare(&only(self.record.part(&table.name)), &only((files, &table.name)))
+                    .changes()
+                    .is_empty()
         };
         let due = self.survey.tables.iter().filter(|it| it.is_half_rebuilt() || returns_as_it_was(it));
         let due: BTreeSet<&str> = due.map(|table| table.name.as_str()).collect();
@@ -178,8 +180,7 @@ impl Review {
 
         tables.retain(|table| is_worth_recording(table, &observed));
         let recorded: BTreeSet<&str> = tables.iter().map(|table| table.name.as_str()).collect();
-        record.former =
-            Schema::gather(parts(&record.former).filter(|(_, it)| recorded.contains(it)));
+        record.former = Schema::gather(parts(&record.former).filter(|(_, it)| recorded.contains(it)));
         record.facts.revision.clone_from(&desired.revision);
         let serial = (record.serial() + 1).max(now.as_millisecond());
         if !batches.is_empty() {

@@ -267,7 +267,8 @@ impl Record {
     /// it is, so the copy that went ahead of that alter stays good.
     pub(crate) fn essence(&self) -> String {
         let tables = self.facts.tables.iter().filter_map(|(name, entry)| {
-            let instance = entry.instance.clone().map(|it| Instance { version: None, is_drifted: false, ..it });
+            let instance =
+                entry.instance.clone().map(|it| Instance { version: None, is_drifted: false, ..it });
             let action = entry.request.as_ref().map(|it| it.write.action()).filter(|it| *it != Action::Alter);
             (instance.is_some() || action.is_some()).then_some((name, instance, action))
         });
