@@ -10,6 +10,8 @@ pub enum Reason {
     NoTables,
     /// Every table is live with this schema.
     Applied,
+    /// With `spec.servers`: the tables have all that the files declare, and an approved removal waits.
+    RemovalPending,
     /// The ConfigMap does not exist.
     ConfigMapNotFound,
     /// The files do not have the pinned digest.
@@ -40,6 +42,12 @@ pub enum Reason {
     WaitingForRollout,
     /// `spec.rollout.after` leads back to the resource.
     RolloutCycle,
+    /// An approved loss that new servers depend on, such as a rebuild, waits for the old ones to go.
+    WaitingForServers,
+    /// Work is pending until `spec.windows` allows it.
+    WaitingForWindow,
+    /// An entry of `spec.windows` cannot be read.
+    InvalidWindow,
 }
 
 impl Reason {
@@ -48,6 +56,7 @@ impl Reason {
         Self::Accepted,
         Self::NoTables,
         Self::Applied,
+        Self::RemovalPending,
         Self::ConfigMapNotFound,
         Self::ChecksumMismatch,
         Self::Applying,
@@ -63,6 +72,9 @@ impl Reason {
         Self::Suspended,
         Self::WaitingForRollout,
         Self::RolloutCycle,
+        Self::WaitingForServers,
+        Self::WaitingForWindow,
+        Self::InvalidWindow,
     ];
 
     /// The reason as it stands in the condition.
@@ -86,6 +98,10 @@ impl Reason {
             Self::Suspended => "Suspended",
             Self::WaitingForRollout => "WaitingForRollout",
             Self::RolloutCycle => "RolloutCycle",
+            Self::RemovalPending => "RemovalPending",
+            Self::WaitingForServers => "WaitingForServers",
+            Self::WaitingForWindow => "WaitingForWindow",
+            Self::InvalidWindow => "InvalidWindow",
         }
     }
 
@@ -96,7 +112,7 @@ impl Reason {
 
     /// Whether `Ready` is true.
     pub fn is_ready(self) -> bool {
-        matches!(self, Self::Accepted | Self::NoTables | Self::Applied)
+        matches!(self, Self::Accepted | Self::NoTables | Self::Applied | Self::RemovalPending)
     }
 
     /// Whether the resource is expected to become ready without help.
@@ -108,6 +124,8 @@ impl Reason {
                 | Self::Applying
                 | Self::CloudUnavailable
                 | Self::WaitingForRollout
+                | Self::WaitingForServers
+                | Self::WaitingForWindow
         )
     }
 

@@ -11,26 +11,26 @@ pub struct Rollout {
     /// wait for, has it in its files and its tables, and is neither stalled nor suspended.
     pub after: LabelSelector,
 
-    /// How long each of them must have had the change, such as 10m or 1h30m.
+    /// How long each of them must have had the change, such as 10m or 1h30m. For one with spec.servers it counts
+    /// only while all those pods are Ready.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(
-        length(min = 2, max = 32),
-        pattern("^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$")
-    )]
+    #[schemars(length(min = 2, max = 32), pattern(DURATION))]
     pub soak: Option<String>,
 }
+
+pub(crate) const DURATION: &str = "^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$";
 
 /// A Kubernetes label selector, with the checks that a CRD has to make for itself.
 #[derive(KubeSchema, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[serde(rename_all = "camelCase")]
 pub struct LabelSelector {
-    /// Labels that a resource must have.
+    /// Labels that an object must have.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 32, "additionalProperties" = { "type": "string", "maxLength": 63, "pattern": VALUE }))]
     #[x_kube(validation = Rule::new(format!("self.all(key, key.matches('{KEY}'))")).message("keys must be label keys"))]
     pub match_labels: BTreeMap<String, String>,
 
-    /// Requirements that a resource must meet.
+    /// Requirements that an object must meet.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 32))]
     pub match_expressions: Vec<LabelRequirement>,
@@ -84,7 +84,7 @@ impl LabelSelector {
     }
 
     /// A test of an object's labels.
-    pub fn matcher(&self) -> impl Fn(&BTreeMap<String, String>) -> bool {
+    pub fn matcher(&self) -> impl Fn(&BTreeMap<String, String>) -> bool + use<> {
         let selector = self.compiled();
         move |labels| kube::core::SelectorExt::matches(&selector, labels)
     }

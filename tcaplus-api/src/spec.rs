@@ -6,7 +6,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Rollout, Target, TcaplusStatus, object_name::object_name};
+use crate::{Rollout, Servers, Target, TcaplusStatus, Window, object_name::object_name};
 
 /// Where the table definitions come from, and where the tables live.
 #[derive(CustomResource, KubeSchema, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
@@ -79,6 +79,16 @@ pub struct TcaplusSpec {
     /// The resources that make each change before this one does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
+
+    /// The game servers. An approved loss waits while one of them was built from other files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub servers: Option<Servers>,
+
+    /// A live table is altered or removed only inside an Allow window, if there is any, and outside every Deny.
+    /// New tables and resizes do not wait.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 32))]
+    pub windows: Vec<Window>,
 
     /// Look and report, but write nothing except status.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -57,13 +57,17 @@ pub struct TcaplusStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retained_omitted: Option<i64>,
 
-    /// While suspended or waiting for a wave: each create, alter, resize, mark and delete that would follow; at most 50.
+    /// While suspended or waiting: each create, alter, resize, mark and delete that would follow; at most 50.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pending: Vec<TableNote>,
 
     /// How much more would follow than pending lists.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending_omitted: Option<i64>,
+
+    /// What the pending changes wait for, unless that is spec.suspend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<Waiting>,
 
     /// The last 10 applied versions, newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -108,6 +112,7 @@ impl Default for TcaplusStatus {
             retained_omitted: None,
             pending: Vec::new(),
             pending_omitted: None,
+            waiting: None,
             history: Vec::new(),
             partly_applied: None,
             record: None,
@@ -167,6 +172,30 @@ pub struct TableNote {
     pub message: String,
 }
 
+/// A wait of changes that are cleared to go ahead.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
+pub struct Waiting {
+    /// Wave, Servers or Window.
+    #[serde(rename = "for")]
+    pub cause: WaitingFor,
+
+    /// When that began.
+    pub since: Time,
+
+    /// When the soak ends or the window opens, if that is what is left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Time>,
+}
+
+/// What changes can wait for.
+#[derive(JsonSchema, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs, reason = "documented variants would turn the CRD's enum into a oneOf")]
+pub enum WaitingFor {
+    Wave,
+    Servers,
+    Window,
+}
+
 /// One version of the files that came into force.
 #[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[serde(rename_all = "camelCase")]
@@ -176,6 +205,10 @@ pub struct AppliedVersion {
 
     /// When every table had followed.
     pub applied_at: Time,
+
+    /// The annotation kubernetes.io/change-cause at that time, of the ConfigMap and of the resource.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change_cause: Option<String>,
 
     /// What changed.
     #[serde(flatten)]

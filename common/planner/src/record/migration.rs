@@ -158,6 +158,7 @@ fn request(operation: &Operation, state: Option<TableState>) -> Result<Request, 
 fn history(status: &TcaplusStatus) -> Vec<AppliedVersion> {
     match (&status.applied_digest, status.ready()) {
         (Some(digest), Some(ready)) if status.history.is_empty() => vec![AppliedVersion {
+            change_cause: None,
             digest: digest.clone(),
             applied_at: ready.last_transition_time.clone(),
             changes: AppliedChanges::default(),

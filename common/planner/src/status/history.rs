@@ -50,6 +50,7 @@ pub(crate) fn complete(status: &mut TcaplusStatus, now: Timestamp) {
     let version = AppliedVersion {
         digest: status.source_digest.clone().unwrap_or_default(),
         applied_at: stored_time(now),
+        change_cause: None,
         changes: status.partly_applied.take().unwrap_or_default(),
     };
     status.history.insert(0, version);

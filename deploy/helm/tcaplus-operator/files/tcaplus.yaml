@@ -145,7 +145,7 @@ spec:
                       neither stalled nor suspended.
                     properties:
                       matchExpressions:
-                        description: Requirements that a resource must meet.
+                        description: Requirements that an object must meet.
                         items:
                           description: A requirement on one label.
                           properties:
@@ -187,7 +187,7 @@ spec:
                           maxLength: 63
                           pattern: ^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$
                           type: string
-                        description: Labels that a resource must have.
+                        description: Labels that an object must have.
                         maxProperties: 32
                         type: object
                         x-kubernetes-validations:
@@ -197,7 +197,9 @@ spec:
                             key.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$'))
                     type: object
                   soak:
-                    description: How long each of them must have had the change, such as 10m or 1h30m.
+                    description: >-
+                      How long each of them must have had the change, such as 10m or 1h30m. For one
+                      with spec.servers it counts only while all those pods are Ready.
                     maxLength: 32
                     minLength: 2
                     nullable: true
@@ -205,6 +207,73 @@ spec:
                     type: string
                 required:
                 - after
+                type: object
+              servers:
+                description: >-
+                  The game servers. An approved loss waits while one of them was built from other
+                  files.
+                nullable: true
+                properties:
+                  selector:
+                    description: >-
+                      Selects pods in this namespace. Each names the digest of the files that it was
+                      built from in the annotation example.blazehu.com/tables. Pods that have ended do
+                      not count.
+                    properties:
+                      matchExpressions:
+                        description: Requirements that an object must meet.
+                        items:
+                          description: A requirement on one label.
+                          properties:
+                            key:
+                              description: The label's key.
+                              maxLength: 317
+                              pattern: >-
+                                ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: For In and NotIn.
+                              items:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$
+                                type: string
+                              maxItems: 1000
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: In and NotIn need values, and Exists and DoesNotExist take none
+                            rule: >-
+                              (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) >
+                              0)
+                        maxItems: 32
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels that an object must have.
+                        maxProperties: 32
+                        type: object
+                        x-kubernetes-validations:
+                        - message: keys must be label keys
+                          rule: >-
+                            self.all(key,
+                            key.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$'))
+                    type: object
+                required:
+                - selector
                 type: object
               suspend:
                 description: Look and report, but write nothing except status.
@@ -351,6 +420,59 @@ spec:
                 - region
                 - tableGroupId
                 type: object
+              windows:
+                description: >-
+                  A live table is altered or removed only inside an Allow window, if there is
+                  any, and outside every Deny. New tables and resizes do not wait.
+                items:
+                  description: A time in which live tables may, or may not, be altered and removed.
+                  properties:
+                    duration:
+                      description: How long it lasts from each start, such as 2h or 1h30m.
+                      maxLength: 32
+                      minLength: 2
+                      nullable: true
+                      pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?([0-9]{1,6}ms)?$
+                      type: string
+                    from:
+                      description: The start of a single window, in RFC 3339, such as "2027-02-05T00:00:00+08:00".
+                      maxLength: 64
+                      nullable: true
+                      type: string
+                    kind:
+                      description: Allow or Deny. Where they overlap, Deny wins.
+                      enum:
+                      - Allow
+                      - Deny
+                      type: string
+                    reason:
+                      description: Why, for whoever finds a change waiting.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    schedule:
+                      description: "When it starts: a cron expression of five fields, such as \"0 4 * * TUE\"."
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    timeZone:
+                      description: The IANA time zone of the schedule, such as Asia/Shanghai. The default is UTC.
+                      maxLength: 64
+                      nullable: true
+                      type: string
+                    until:
+                      description: Its end, likewise.
+                      maxLength: 64
+                      nullable: true
+                      type: string
+                  required:
+                  - kind
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set either schedule, duration and timeZone, or from and until
+                    rule: "has(self.schedule) ? has(self.duration) && !has(self.from) && !has(self.until) : has(self.from) && has(self.until) && !has(self.duration) && !has(self.timeZone)"
+                maxItems: 32
+                type: array
             type: object
             x-kubernetes-validations:
             - message: set exactly one of configMapTemplate and configMapRef
@@ -433,6 +555,12 @@ spec:
                       type: string
                     approvedPlan:
                       description: The approval that released some of them.
+                      nullable: true
+                      type: string
+                    changeCause:
+                      description: >-
+                        The annotation kubernetes.io/change-cause at that time, of the ConfigMap and of
+                        the resource.
                       nullable: true
                       type: string
                     changeCount:
@@ -534,7 +662,7 @@ spec:
                     type: array
                 type: object
               pending:
-                description: "While suspended or waiting for a wave: each create, alter, resize, mark and delete that would follow; at most 50."
+                description: "While suspended or waiting: each create, alter, resize, mark and delete that would follow; at most 50."
                 items:
                   description: What is kept of one table, or what would be done to it.
                   properties:
@@ -721,6 +849,30 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              waiting:
+                description: What the pending changes wait for, unless that is spec.suspend.
+                nullable: true
+                properties:
+                  for:
+                    description: Wave, Servers or Window.
+                    enum:
+                    - Wave
+                    - Servers
+                    - Window
+                    type: string
+                  since:
+                    description: When that began.
+                    format: date-time
+                    type: string
+                  until:
+                    description: When the soak ends or the window opens, if that is what is left.
+                    format: date-time
+                    nullable: true
+                    type: string
+                required:
+                - for
+                - since
+                type: object
             type: object
             x-kubernetes-preserve-unknown-fields: true
         required:
