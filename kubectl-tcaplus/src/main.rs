@@ -25,6 +25,7 @@ mod pack;
 mod pair;
 mod report;
 mod run;
+mod waves;
 
 use std::process::ExitCode;
 

@@ -15,7 +15,7 @@ pub const KEPT: &str = "kept";
 pub struct Report<'a> {
     pub command: Command,
     pub sections: Vec<Section<'a>>,
-    /// For standard error. They decide nothing.
+    /// For standard error, and for a comment, whose readers do not see that. They decide nothing.
     pub notes: Vec<String>,
     /// Warnings fail it.
     pub is_strict: bool,

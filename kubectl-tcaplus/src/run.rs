@@ -104,17 +104,20 @@ fn plan_from(
 ) -> Result<Outcome> {
     let Versions { old, new, past, roots, added } = input::read_both(from, since, paths, options)?;
     let mut compiler = Compiler::default();
-    let mut memory = past.as_ref().filter(|past| past.is_whole).map(|_| Memory::default());
-    let mut deploy = |memory: Option<Memory>, inputs| match memory {
-        Some(memory) => memory.after(compiler.all(inputs)),
-        None => Memory::starting_from(compiler.all(inputs)),
+    let (mut memory, mut notes) = (None::<Memory>, Vec::new());
+    let mut deploy = |inputs, is_whole: bool| {
+        memory = Some(match memory.take().or(is_whole.then(Memory::default)) {
+            Some(memory) => memory.after(compiler.all(inputs)),
+            None => Memory::starting_from(compiler.all(inputs)),
+        });
     };
-    past.iter().for_each(|past| past.replay(options, |inputs| memory = Some(deploy(memory.take(), inputs))));
-    let memory = deploy(memory, old);
-    print(
-        judge::between(&compiler.all(new), &memory, &Old { name: shown(from), roots, lacks: added }),
-        reporting,
-    )
+    match past {
+        Some(past) => notes = past.replay(options, old, deploy),
+        None => deploy(old, false),
+    }
+    let (new, memory) = (compiler.all(new), memory.unwrap_or_default());
+    let report = judge::between(&new, &memory, &Old { name: shown(from), roots, lacks: added });
+    print(Report { notes, ..report }, reporting)
 }
 
 fn print(report: Report<'_>, Reporting { output, strict }: &Reporting) -> Result<Outcome> {

@@ -1,11 +1,16 @@
 //! Where in the repository rendered text comes from. A renderer does not say, so the text is looked for. That decides
-//! only what a finding points to.
+//! what a finding points to, and whether a render can be spared.
 
-use std::{cell::OnceCell, collections::HashMap, path::Path, rc::Rc};
+use std::{
+    cell::OnceCell,
+    collections::{HashMap, HashSet},
+    path::Path,
+    rc::Rc,
+};
 
 use tcaplus_schema::path_of;
 
-use super::store::{File, is_proto};
+use super::store::{File, KUSTOMIZATIONS, is_manifest, is_proto};
 use crate::finding::Line;
 
 /// By word, each line of a manifest that has it.
@@ -17,12 +22,13 @@ pub struct Origins {
     files: Vec<File>,
     fallback: Rc<Path>,
     words: OnceCell<Index>,
+    keys: OnceCell<HashSet<String>>,
 }
 
 impl Origins {
     pub fn new(rendered: &[u8], files: Vec<File>, fallback: Rc<Path>) -> Self {
         let rendered = String::from_utf8_lossy(rendered).lines().map(Into::into).collect();
-        Self { rendered, files, fallback, words: OnceCell::new() }
+        Self { rendered, files, fallback, words: OnceCell::new(), keys: OnceCell::new() }
     }
 
     /// The `.proto` files with this content: those that the key names, or else any.
@@ -32,6 +38,21 @@ impl Origins {
         let is_equal = |file: &&File| is_proto(&file.path) && file.read().is_ok_and(|found| found == bytes);
         let named = Vec::from_iter(self.files.iter().filter(is_named).filter(is_equal));
         if named.is_empty() { self.files.iter().filter(is_equal).collect() } else { named }
+    }
+
+    /// Whether a manifest has a key of this name, as the output of `pack` does. A file with the same content is then
+    /// not surely where it came from.
+    pub fn is_in_a_manifest(&self, key: &str) -> bool {
+        let of = |file: &File| {
+            let bytes = file.read().unwrap_or_default();
+            let text = encoding_rs::UTF_8.decode(&bytes).0;
+            let ends = text.match_indices(".proto").map(|(start, suffix)| start + suffix.len());
+            let ends = ends.filter(|&end| text[end..].trim_start_matches(['"', '\'', ' ']).starts_with(':'));
+            Vec::from_iter(ends.filter_map(|end| Some(words(&text[..end]).next_back()?.to_owned())))
+        };
+        let is_read =
+            |it: &&File| is_manifest(&it.path) || KUSTOMIZATIONS.iter().any(|name| it.path.ends_with(name));
+        self.keys.get_or_init(|| self.files.iter().filter(is_read).flat_map(of).collect()).contains(key)
     }
 
     /// Where the first of these rendered lines that can be found is written.
@@ -64,6 +85,6 @@ impl Origins {
     }
 }
 
-fn words(line: &str) -> impl Iterator<Item = &str> {
+fn words(line: &str) -> impl DoubleEndedIterator<Item = &str> {
     line.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).filter(|word| !matches!(*word, "" | "-"))
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use tcaplus_schema::path_of;
 
 use super::{
     manifests::Objects,
@@ -34,6 +35,11 @@ pub struct Renderer {
 impl Renderer {
     pub fn new(command: Option<String>) -> Self {
         Self { command, ..Self::default() }
+    }
+
+    /// Whether the folder's last render showed which file each key came from.
+    pub fn can_reuse(&self, folder: &Path) -> bool {
+        self.last.borrow().contains_key(folder)
     }
 
     /// The objects of a folder's kustomization, if it has one.
@@ -125,10 +131,12 @@ impl Renderer {
             let homes: &BTreeMap<_, _> = by_digest.entry(sources.digest.clone()).or_insert_with(|| {
                 let homes = sources.files.iter().map(|(key, bytes)| {
                     let homes = origins.homes(key, bytes);
-                    is_certain &= homes.len() == 1;
+                    is_certain = is_certain && homes.len() == 1 && !origins.is_in_a_manifest(key);
                     (
                         key.to_owned(),
-                        homes.first().map_or_else(|| Path::new(key).into(), |file| Rc::clone(&file.path)),
+                        homes
+                            .first()
+                            .map_or_else(|| Path::new(&path_of(key)).into(), |file| Rc::clone(&file.path)),
                     )
                 });
                 homes.collect()
@@ -157,15 +165,21 @@ pub fn reach(store: &dyn Store, folder: &Path) -> Result<Vec<PathBuf>> {
         for Listed { file, .. } in walk(&file).unwrap_or_default().files {
             if KUSTOMIZATIONS.iter().any(|name| file.path.ends_with(name)) {
                 let text = String::from_utf8_lossy(&file.read()?).into_owned();
-                let words = text.split(|c: char| c.is_whitespace() || "[]{},='\"".contains(c));
                 open.extend(
-                    words.filter(|word| word.contains("..")).map(|word| file.path.with_file_name(word)),
+                    words(&text)
+                        .filter(|word| word.contains(".."))
+                        .map(|word| file.path.with_file_name(word)),
                 );
             }
             open.push(file.path.to_path_buf());
         }
     }
     Ok(reached)
+}
+
+/// Whatever may be a path in a command or a kustomization.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || "[]{},=;'\"".contains(c)).filter(|word| !word.is_empty())
 }
 
 fn read_again(store: &dyn Store, mut input: Input) -> Result<Input> {

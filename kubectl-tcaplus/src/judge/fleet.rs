@@ -5,14 +5,13 @@ use std::{
     path::Path,
 };
 
-use kube::api::ObjectMeta;
-use tcaplus_api::{Tcaplus, TcaplusSpec};
-use tcaplus_planner::{Peers, WaitCause};
+use tcaplus_planner::{Wait, WaitCause};
 
 use crate::{
     compile::Checked,
     finding::Finding,
     input::{Declared, adopts_from},
+    waves::stuck,
 };
 
 /// By the index of the schema that it concerns.
@@ -98,11 +97,11 @@ fn shared_config_maps(schemas: &[Checked]) -> Findings {
 /// An earlier wave may be in manifests that were not given. It is surely missing only if this change is the cause.
 fn waves(schemas: &[Checked], old: Option<&[Checked]>) -> Findings {
     let before =
-        HashSet::<_>::from_iter(stuck(old.unwrap_or_default()).into_iter().map(|(.., message)| message));
+        HashSet::<_>::from_iter(stuck(old.unwrap_or_default()).into_iter().map(|(_, wait)| wait.message));
     let has_waves = |schemas| resources(schemas).any(|(_, it)| it.rollout.is_some());
     let is_fleet =
         resources(schemas).nth(1).is_some() || old.is_some_and(|old| resources(old).nth(1).is_some());
-    let mut findings = Vec::from_iter(stuck(schemas).into_iter().map(|(index, cause, message)| {
+    let mut findings = Vec::from_iter(stuck(schemas).into_iter().map(|(index, Wait { cause, message })| {
         let is_certain = cause == WaitCause::Cycle || old.is_some() && is_fleet && !before.contains(&message);
         let finding = if is_certain { Finding::error(message) } else { Finding::warning(message) };
         (index, finding.at(schemas[index].input.place_of("rollout")))
@@ -112,26 +111,6 @@ fn waves(schemas: &[Checked], old: Option<&[Checked]>) -> Findings {
         findings.extend(resources(schemas).map(|(index, _)| (index, Finding::warning(message))));
     }
     findings
-}
-
-fn stuck(schemas: &[Checked]) -> Vec<(usize, WaitCause, String)> {
-    let (mut namespaces, mut indexes) = (HashMap::<_, Peers>::new(), HashMap::new());
-    let has_waves = resources(schemas).any(|(_, it)| it.rollout.is_some());
-    for (index, resource) in resources(schemas).filter(|_| has_waves) {
-        let name = resource.name();
-        let metadata = ObjectMeta {
-            name: Some(name.name.clone()),
-            labels: Some(resource.labels.clone()),
-            ..ObjectMeta::default()
-        };
-        let spec = TcaplusSpec { rollout: resource.rollout.as_deref().cloned(), ..TcaplusSpec::default() };
-        namespaces.entry(&name.namespace).or_default().insert(&Tcaplus { metadata, spec, status: None });
-        indexes.insert((&name.namespace, name.name.as_str()), index);
-    }
-    let stuck = namespaces
-        .iter()
-        .flat_map(|(namespace, peers)| peers.stuck().into_iter().map(move |it| (*namespace, it)));
-    stuck.map(|(namespace, (name, wait))| (indexes[&(namespace, name)], wait.cause, wait.message)).collect()
 }
 
 /// The committed manifests that held a folder's files, and have not followed an edit of them.

@@ -97,10 +97,15 @@ fn resource<'a>(old: &'a Checked, declared: &Declared, record: Option<&Record>) 
                 ..subject_of(old)
             });
         }
-        (DeletionPolicy::Ephemeral, Some((_, tables))) => {
-            format!(
-                "under Ephemeral a prune moves to the recycle bin, unasked, those of its tables that it created: {tables}"
-            )
+        (DeletionPolicy::Ephemeral, Some(((record, _), _))) => {
+            let message = |tables| {
+                format!("a prune moves to the recycle bin those of its tables that it created: {tables}")
+            };
+            let changes = vec![guard::deletion(record, message, old.input.place())];
+            return Some(Subject {
+                changes,
+                ..warned(old, format!("{GONE}; under Ephemeral that needs no approval"))
+            });
         }
         (_, Some(((_, ruling), tables))) => format!(
             "its deletion is not approved, so its tables stay live and billed: {tables}; to move them to the recycle \

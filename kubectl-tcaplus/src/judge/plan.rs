@@ -20,7 +20,7 @@ use crate::{
     console::list,
     finding::{Finding, shown},
     input::{Declared, Origin, adopts_from},
-    memory::{Claim, Known, Memory, Start, Step, wrong_pin},
+    memory::{Known, Memory, Obstacle, Start, Step, deploy, wrong_pin},
     pair::Before,
     report::{Command, Comparison, Report, Subject},
 };
@@ -41,6 +41,15 @@ pub struct Old {
 /// The new schemas, then the old ones that do not compile, then the leftovers.
 pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report<'a> {
     let (Step { starts, left }, olds) = (memory.step(new, &from.roots), &memory.schemas[..]);
+    // One that has changed its group leaves its tables behind, but is not deleted.
+    let paired = HashSet::<_>::from_iter(starts.iter().filter_map(|start| match start.before {
+        Before::Same(old) => Some(old),
+        _ => None,
+    }));
+    let left = Vec::from_iter(left.into_iter().filter(|(old, _)| *old < olds.len() && !paired.contains(old)));
+    let has_waves = new.iter().any(|it| it.input.resource().is_some_and(|it| it.rollout.is_some()));
+    let deployed = if has_waves { deploy(new, &starts) } else { Vec::new() };
+    let mut waits = deployed.iter().map(|it| Some(&new[it.waits_for?].input.title));
     // Plain files that are set against manifests say nothing about the resources in those.
     let is_files_only =
         !from.roots.is_empty() && !new.is_empty() && new.iter().all(|it| it.input.declared().is_none());
@@ -50,6 +59,11 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
     let (no_guard, mut explained, mut broken) = (Guard::default(), HashSet::new(), Vec::new());
 
     for ((new, start), mut subject) in new.iter().zip(&starts).zip(subjects(new, Some(olds))) {
+        subject.findings.extend(waits.next().flatten().map(|other| {
+            Finding::warning(format!(
+                "it waits for {other}, which is stalled, is suspended or lacks one of these changes"
+            ))
+        }));
         let old = start.before.index().map(|old| &olds[old]);
         if let Some(old) = old.filter(|_| new.input.declared().is_none() && new.input.digest().is_none()) {
             leftovers::files(&mut sections, old);
@@ -131,9 +145,9 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
                 }
             }
         }
-        match &start.claim {
-            Some(Claim::Doubt(doubt)) => subject.comparison = Comparison::Impossible(doubt.clone()),
-            Some(Claim::Conflict(conflict)) if !subject.findings.iter().any(Finding::is_error) => {
+        match &start.obstacle {
+            Some(Obstacle::Doubt(doubt)) => subject.comparison = Comparison::Impossible(doubt.clone()),
+            Some(Obstacle::Conflict(conflict)) if !subject.findings.iter().any(Finding::is_error) => {
                 subject.findings.push(Finding::error(conflict).at(new.input.place_of("tableGroupId")));
             }
             _ => {}
@@ -160,11 +174,7 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
         sections.add_alone(section_of(old), Subject { findings, ..subject_of(old) });
     }
     if !is_files_only {
-        leftovers::report(
-            &mut sections,
-            left.iter().filter_map(|(old, known)| Some((olds.get(*old)?, known))),
-            new,
-        );
+        leftovers::report(&mut sections, left.iter().map(|(old, known)| (&olds[*old], known)), new);
     }
     for (checked, finding) in fleet::stale_packs(olds, new) {
         sections.add_alone(Default::default(), Subject { findings: vec![finding], ..subject_of(checked) });
@@ -216,6 +226,21 @@ fn obstacle(
         return Some(format!(
             "the old version is not in force, and nothing shows what is: {fault} {WHO_KNOWS}"
         ));
+    }
+    if let Some((was, is)) = old.input.resource().zip(new.input.resource()).filter(|(_, is)| !is.is_suspended)
+    {
+        let may_rebuild = was.guard.retains
+            && new.input.recycles()
+            && !known.is_whole
+            && is.guard.approved.is_some()
+            && is.guard.approved == was.guard.approved
+            && !is.guard.rebuild.is_empty();
+        let pending = [(known.is_guess, "spec.suspend"), (may_rebuild, "deletionPolicy: Retain")];
+        if let Some((_, cause)) = pending.into_iter().find(|(is_so, _)| *is_so) {
+            return Some(format!(
+                "these versions do not show what {cause} has held back; a longer history may, and {WHO_KNOWS}"
+            ));
+        }
     }
     // Changed files with no table, as `git diff --name-only` may list them. Their types are judged through tables.
     let is_only_types =
@@ -270,6 +295,8 @@ fn warnings(
     ruling: &Ruling,
 ) -> impl Iterator<Item = Finding> {
     let resource = new.input.resource();
+    let is_new = known.record.as_ref().is_some_and(|it| it.in_force().tables().is_empty());
+    let is_adopting = new.input.target().is_some_and(|it| it.adopt) && (earlier.is_none() || is_new);
     let warnings = [
         (!known.is_whole && earlier.is_some_and(|it| it.keeps) && resource.is_some_and(|it| !it.guard.keeps))
             .then_some("removalPolicy is no longer Keep, so what was kept earlier will be held"),
@@ -278,6 +305,9 @@ fn warnings(
         ),
         (resource.is_some_and(|it| it.is_suspended) && !ruling.plan.changes().is_empty())
             .then_some("it is suspended, so its changes wait until spec.suspend is unset"),
+        (is_adopting && resource.is_some_and(|it| !it.is_suspended)).then_some(
+            "cannot know which tables spec.target.adopt finds; the operator compares the files with them, and may refuse",
+        ),
     ];
     warnings.into_iter().flatten().map(Finding::warning)
 }
@@ -292,6 +322,8 @@ fn add_own(subject: &mut Subject<'_>, old: Option<&Checked>, new: &Checked, star
         let had = |table: &str| old.is_some_and(|old| old.declares(table));
         spec::of_target(earlier.target.as_deref(), new, had, subject);
         spec::of_release(earlier, new, subject);
+    } else if old.is_some_and(|old| old.input.resource().is_none()) {
+        spec::of_target(None, new, |_| true, subject);
     } else if start.before == Before::Nothing
         && start.adopted.is_none()
         && new.compiled().is_some()

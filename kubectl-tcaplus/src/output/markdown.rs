@@ -38,6 +38,7 @@ pub fn comment(report: &Report<'_>) -> String {
     if report.fails_for_warnings() {
         _ = writeln!(tail, "- {}", code(STRICT));
     }
+    report.notes.iter().for_each(|note| _ = writeln!(tail, "- Note: {}", code(note)));
     let is_held = |ending: &Ending<'_>| matches!(ending.conclusion, Conclusion::NeedsApproval(Some(approval)) if approval.standing == Standing::Wanted);
     if endings.iter().any(is_held) {
         tail.push_str(

@@ -137,3 +137,127 @@ fn a_table_stays_in_its_group_when_its_resource_lets_go_of_it() {
     realm("c", &player(GOLD), "").run(plan).expect(1, "Tcaplus prod/b has player");
     realm("c", &player(GOLD), "adoptFrom: prod/b").run(plan).expect(0, "tables-adopted").lacks("removed");
 }
+
+fn realm(name: &str, group: u32, spec: &str, more: &str) -> String {
+    resource(name, &format!("configMapRef: {{name: c}}, {}, {spec}", target(group, more)))
+}
+
+fn deploy<'p>(project: &'p Project, fields: &str, realms: &str) -> &'p Project {
+    project.write("proto/game.proto", player(fields)).write("deploy/a.yaml", format!("# realms\n{realms}"))
+}
+
+#[test]
+fn a_group_keeps_its_tables_while_only_the_files_are_in_git() {
+    let project = Project::new();
+    deploy(deploy(&project, GOLD, "").commit(), GOLD, &realm("a", 1, "", ""))
+        .run(PLAN)
+        .expect(0, "[target-added]");
+    deploy(deploy(project.commit(), GOLD, "").commit(), "", "").commit();
+    deploy(&project, "", &realm("a", 1, "", "")).run(PLAN).expect(3, "player.gold (2) is removed");
+    deploy(&project, "", &realm("b", 1, "", "")).run(PLAN).expect(1, "TableConflict");
+    deploy(&project, "", &realm("b", 2, "", "adopt: true"))
+        .run(PLAN)
+        .expect(0, "which tables spec.target.adopt finds");
+}
+
+#[test]
+fn a_group_keeps_its_tables_through_a_commit_that_names_another() {
+    for detour in [realm("a", 2, KEEP, ""), realm("a", 1, KEEP, "deletionPolicy: Typo")] {
+        let (project, home) = (Project::new(), realm("a", 1, KEEP, ""));
+        deploy(deploy(&project, GOLD, &home).commit(), "", &home).commit();
+        deploy(&project, "", &detour).run(PLAN).expect(1, "").lacks("deleted");
+        deploy(deploy(project.commit(), "", &home).commit(), RETYPED, &home)
+            .run(PLAN)
+            .expect(1, "field-retyped");
+    }
+}
+
+#[test]
+fn a_rebuild_that_waited_for_a_person_shows_when_the_operator_gets_to_make_it() {
+    let (project, rebuild) = (Project::new(), "rebuild: [player]");
+    deploy(&project, GOLD, &realm("a", 1, "", "")).commit();
+    let approving = format!(
+        "{rebuild}, approvedPlan: {}",
+        deploy(&project, RETYPED, &realm("a", 1, rebuild, "")).id(PLAN)
+    );
+    deploy(&project, RETYPED, &realm("a", 1, &approving, "")).run(PLAN).expect(3, "needs a manual step");
+    project.commit().run(PLAN).expect(0, "no changes");
+    deploy(&project, GOLD, &realm("a", 1, "", "")).run(PLAN).expect(2, "deleted by hand");
+
+    let (recycling, loss) = (realm("a", 1, &approving, RECYCLE), "approved        table player is rebuilt");
+    deploy(&project, RETYPED, &recycling).run(PLAN).expect(0, loss);
+    project.run(&format!("{PLAN} --since HEAD")).expect(2, "Retain has held back");
+    deploy(deploy(&project, RETYPED, &realm("a", 1, "", "")).commit(), RETYPED, &recycling)
+        .run(PLAN)
+        .expect(0, loss);
+    project.commit().run(PLAN).expect(0, "no changes");
+}
+
+#[test]
+fn a_resume_does_not_pass_unless_the_history_shows_what_is_pending() {
+    let (project, since) = (Project::new(), format!("{PLAN} --since HEAD"));
+    write(write(&project, GOLD, "").commit(), RETYPED, "suspend: true").commit();
+    project.run(&since).expect(0, "no changes");
+    write(&project, RETYPED, "").run(PLAN).expect(1, "field-retyped");
+    project.run(&since).expect(2, "spec.suspend has held back");
+}
+
+/// Realms `a`, `b` and `c`, each after the one before it.
+fn waves(specs: [&str; 3]) -> String {
+    let all = ["a", "b", "c"].into_iter().zip(specs).zip(1..).map(|((name, spec), wave)| {
+        let after = format!("rollout: {{after: {{matchLabels: {{wave: w{}}}}}}}, ", wave - 1);
+        realm(name, wave, &format!("{}{KEEP}, {spec}", if wave == 1 { "" } else { &after }), "").replacen(
+            "metadata: {",
+            &format!("metadata: {{labels: {{wave: w{wave}}}, "),
+            1,
+        )
+    });
+    all.collect()
+}
+
+#[test]
+fn what_an_earlier_wave_held_back_shows_when_it_lets_go() {
+    let project = Project::new();
+    let id = deploy(deploy(&project, GOLD, &waves([""; 3])).commit(), "", &waves([""; 3])).id(PLAN);
+    project.commit().sh("git tag kept");
+    let (approving, on) = (&format!("approvedPlan: {id}"), "bool on = 3;");
+    for (canary, addition_waits) in [(&*format!("{approving}, suspend: true"), true), ("", false)] {
+        project.sh("git reset -q --hard kept");
+        deploy(&project, on, &waves([canary, approving, approving]))
+            .run(PLAN)
+            .expect(0, "it waits for Tcaplus a");
+        let run = deploy(project.commit(), on, &waves([approving; 3].map(String::as_str)))
+            .run(&format!("{PLAN} -o markdown"))
+            .expect(0, "is removed` in `a`, `b`, `c`\n")
+            .lacks("it waits");
+        assert_eq!(run.stdout.contains("player.on (3) is added"), addition_waits, "{run:#?}");
+        project
+            .commit()
+            .run(&format!("{PLAN} --strict"))
+            .expect(0, "Tcaplus a, Tcaplus b, Tcaplus c: no changes");
+    }
+}
+
+#[test]
+fn a_realm_waits_for_a_change_that_the_files_of_its_canary_lack() {
+    let (project, plan) = (Project::new(), "plan --from HEAD deploy");
+    let release = |canary: &str, rest: &str| {
+        let realms = waves([""; 3]).replacen("{name: c}", "{name: first}", 1);
+        project.write(
+            "deploy/a.yaml",
+            config_map("first", &player(canary)) + &config_map("c", &player(rest)) + &realms,
+        )
+    };
+    release("", "").commit();
+    release("", GOLD).run(plan).expect(0, "it waits for Tcaplus a");
+    project.commit();
+    release(GOLD, GOLD).run(plan).expect(0, "Tcaplus b, Tcaplus c: 1 safe change").lacks("it waits");
+}
+
+#[test]
+fn a_comment_leads_with_the_tables_that_a_test_realm_takes_with_it() {
+    let project = Project::new();
+    deploy(deploy(&project, GOLD, &realm("a", 1, "", "deletionPolicy: Ephemeral")).commit(), GOLD, "")
+        .run(&format!("{PLAN} -o markdown"))
+        .expect(0, "a loss of data:**\n\n- `a prune moves to the recycle bin those of its tables that it created: player`");
+}

@@ -2,7 +2,10 @@
 
 use tcaplus_testkit::Program;
 
-use crate::{jobs::checkout, support::Project};
+use crate::{
+    jobs::checkout,
+    support::{GOLD, Project, RETYPED, config_map, player, resource},
+};
 
 const PLAN: &str = "plan --from HEAD -k fleet";
 
@@ -116,4 +119,47 @@ fn the_history_of_a_base_outside_the_folder_counts() {
     project.sh("sed -i 's/^}/  bool extra = 99;\\n}/' kustomize/progress.proto").commit();
     project.sh("git revert --no-edit HEAD; sed -i 's/^}/  string extra = 99;\\n}/' kustomize/progress.proto");
     project.run("plan --from HEAD overlays/prod").expect(1, "[field-retyped] kustomize/progress.proto:");
+}
+
+#[test]
+fn the_history_of_a_base_counts_from_before_it_moved() {
+    let project = sample("kustomize", Program::Kubectl);
+    project.write("overlays/prod/kustomization.yaml", "resources: [../../kustomize]").commit();
+    project.sh("sed -i 's/^}/  bool extra = 99;\\n}/' kustomize/progress.proto").commit();
+    project
+        .sh("git revert --no-edit HEAD; git mv kustomize base; sed -i s/kustomize/base/ overlays/prod/*")
+        .commit();
+    project.sh("sed -i 's/^}/  string extra = 99;\\n}/' base/progress.proto");
+    project.run("plan --from HEAD overlays/prod").expect(1, "[field-retyped] base/progress.proto:");
+}
+
+#[test]
+fn an_edit_of_a_file_is_not_deployed_until_its_packed_copy_follows() {
+    let (project, pack) =
+        (Project::new().with(Program::Kubectl), "kubectl-tcaplus pack proto --name c > c.yaml");
+    project
+        .write("kustomization.yaml", "resources: [a.yaml, c.yaml]")
+        .write("a.yaml", resource("a", "configMapRef: {name: c}, removalPolicy: Keep"));
+    project.write("proto/game.proto", player("")).sh(pack).commit();
+    project.write("proto/game.proto", player(GOLD)).commit().sh(pack);
+    project.run("plan --from HEAD -k .").expect(0, "player.gold (2) is added");
+}
+
+#[test]
+fn a_command_sees_the_past_of_the_files_that_it_names_and_says_where_it_no_longer_fits() {
+    let project = Project::new();
+    let write = |fields| {
+        let spec = "configMapRef: {name: c}, removalPolicy: Keep";
+        project.write("old.txt", config_map("c", &player(fields)) + &resource("a", spec))
+    };
+    let plan = |file: &str| {
+        project.try_sh(&format!("kubectl-tcaplus plan --from HEAD --render 'cat {file}' -o markdown"))
+    };
+    write(GOLD).write("game.proto", "").commit();
+    write("").commit();
+    write(RETYPED);
+    plan("old.txt").expect(1, "field-retyped");
+    project.sh("git mv old.txt new.txt").commit();
+    let comment = plan("new.txt").stdout;
+    assert!(comment.contains("only, since those before it cannot be read or rendered"), "{comment}");
 }

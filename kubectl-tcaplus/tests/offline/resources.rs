@@ -35,7 +35,8 @@ fn a_prune_recycles_tables_only_if_that_was_approved_beforehand() {
             .expect(0, "moves player to the recycle bin")
             .expect(0, "approved");
         plan(&old(&format!("{recycling}, approvedPlan: plan-0")), &new, "").expect(0, "is not approved");
-        plan(&old(&target(1, "deletionPolicy: Ephemeral")), &new, "").expect(0, "unasked");
+        plan(&old(&target(1, "deletionPolicy: Ephemeral")), &new, "")
+            .expect(0, "Ephemeral that needs no approval");
         plan(&old(&target(1, "")), &new, "").expect(0, "only in the old version; under Retain");
     }
     plan(&realm("a", &recycling), "# none", "").expect(2, "its tables are not known");

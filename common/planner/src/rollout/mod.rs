@@ -167,6 +167,11 @@ impl Peers {
         stuck.collect()
     }
 
+    /// The resources that a selector leads to, directly or not.
+    pub fn names_before<'a>(&'a self, after: &'a LabelSelector) -> impl Iterator<Item = &'a str> {
+        self.earlier(after).into_keys()
+    }
+
     fn check_selector(
         &self,
         name: &String,
