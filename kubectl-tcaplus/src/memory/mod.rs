@@ -137,6 +137,12 @@ impl Memory {
                 known = Known { record, is_whole: known.is_whole, ..Known::default() };
             }
             let is_borrowed = is_paired && matches!(before, Before::Files(_));
+            // What a resource kept goes with it, and is no loss of the files that stay.
+            if let Some(old) = own.and_then(|old| self.schemas.get(old)).filter(|old| old.input.resource().is_some())
+                && new.input.resource().is_none()
+            {
+                known.record = Known::starting_from(old).record.or(known.record);
+            }
             let mut start = Start { known, before, is_borrowed, adopted: None, obstacle: None };
             for &(index, name) in in_group(new).iter().filter(|(index, _)| Some(*index) != own) {
                 let Some(taking) = self.taking(new, start.known.record.as_deref(), index, name) else { continue };

@@ -261,3 +261,9 @@ fn a_comment_leads_with_the_tables_that_a_test_realm_takes_with_it() {
         .run(&format!("{PLAN} -o markdown"))
         .expect(0, "a loss of data:**\n\n- `a prune moves to the recycle bin those of its tables that it created: player`");
 }
+
+#[test]
+fn the_last_resource_goes_with_what_it_kept_and_leaves_its_files_unchanged() {
+    let (project, _) = keeping();
+    deploy(&project, "", "").run(PLAN).expect(0, "proto: no changes").expect(0, "deleted");
+}
