@@ -5,7 +5,7 @@ use std::{fs, path::Path, process::Command, time::Instant};
 use anyhow::{Context, Result};
 use serde_json::json;
 use tcaplus_e2e::{binary, proto};
-use tcaplus_testkit::{ScratchDir, stdout_of};
+use tcaplus_testkit::{Program, ScratchDir, stdout_of};
 
 use crate::figures::{Figures, OURS, milliseconds};
 
@@ -134,29 +134,62 @@ fn resources(dir: &Path) -> Result<Vec<Entrant>> {
     Ok(vec![("25000", plan("25000")), ("2500", plan("2500"))])
 }
 
-/// Each commit adds a field to one table, or rolls it back, which `Keep` leaves undone.
+/// Each commit adds a field to one table, or rolls it back, which `Keep` leaves undone. The realms open one by one, in
+/// three waves.
 fn history(dir: &Path) -> Result<Vec<Entrant>> {
-    let realm = |n| {
-        format!(
-            "---\napiVersion: example.blazehu.com/v1\nkind: Tcaplus\nmetadata:\n  name: realm-{n}\nspec:\n  configMapRef:\n    \
-             name: tables\n  removalPolicy: Keep\n  target:\n    region: ap-shanghai\n    clusterId: \"1\"\n    tableGroupId: \"{n}\"\n"
-        )
+    const REALMS: usize = 20;
+    let realm = |n: usize| {
+        let wave = n.min(1) + usize::from(n > 4);
+        let rollout =
+            wave.checked_sub(1).map(|it| json!({ "after": { "matchLabels": { "wave": format!("w{it}") } } }));
+        let target = json!({ "region": "ap-shanghai", "clusterId": "1", "tableGroupId": n.to_string() });
+        let realm = json!({
+            "apiVersion": "example.blazehu.com/v1",
+            "kind": "Tcaplus",
+            "metadata": { "name": format!("realm-{n}"), "labels": { "wave": format!("w{wave}") } },
+            "spec": { "configMapRef": { "name": "tables" }, "removalPolicy": "Keep", "rollout": rollout, "target": target },
+        });
+        realm.to_string()
     };
     let file = |path: String, text: String| format!("M 644 inline {path}\ndata {}\n{text}\n", text.len());
     let table = |n: usize, fields| {
         let table = proto::table(&format!("table_{n}"), &proto::fields(fields));
-        file(format!("proto/{n}.proto"), format!("{}{table}", proto::HEADER))
+        file(format!("tables/proto/{n}.proto"), format!("{}{table}", proto::HEADER))
+    };
+    let opening = |n: usize| {
+        let files = Vec::from_iter((0..24).map(|n| format!("proto/{n}.proto")));
+        let kustomization = json!({
+            "resources": Vec::from_iter((0..=n).map(|n| format!("realms/{n}.json"))),
+            "configMapGenerator": [{ "name": "tables", "files": files, "options": { "disableNameSuffixHash": true } }],
+        });
+        file(format!("tables/realms/{n}.json"), realm(n))
+            + &file("tables/kustomization.yaml".into(), kustomization.to_string())
     };
     let head = "commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n";
+    let kubectl = Program::Kubectl.path()?;
+    let path = format!(
+        "PATH={}:{}",
+        kubectl.parent().context("kubectl has no folder")?.display(),
+        std::env::var("PATH")?
+    );
     let mut entrants = Vec::new();
-    for (name, commits) in [("2000", 2000), ("20000", 20_000)] {
-        let mut stream = head.to_owned() + &file("deploy/realms.yaml".into(), (0..20).map(realm).collect());
+    for (name, rendered, commits) in
+        [("2000", "2000, kustomize", 2000), ("20000", "20000, kustomize", 20_000)]
+    {
+        let mut stream = head.to_owned() + &opening(0);
         stream.extend((0..24).map(|n| table(n, 20)));
-        stream.extend((0..commits).map(|n| head.to_owned() + &table(n % 24, 21 + n / 24 % 10)));
+        for n in 1..commits {
+            stream += &(head.to_owned()
+                + &table(n % 24, 21 + n / 24 % 10)
+                + &file("server/version".into(), n.to_string()));
+            stream.extend((n % (commits / REALMS) == 0).then(|| opening(n / (commits / REALMS))));
+        }
         fs::write(dir.join("stream"), stream)?;
         let import = r#"git init -q -b main "$0" && cd "$0" && git fast-import --quiet < ../stream && git checkout -q main"#;
         stdout_of(Command::new("sh").args(["-c", import, name]).current_dir(dir))?;
-        entrants.push((name, ours(&format!("plan --from main {name}/proto {name}/deploy"))));
+        entrants.push((name, ours(&format!("plan --from main {name}/tables/proto {name}/tables/realms"))));
+        let plan = ours(&format!("plan --from main -k {name}/tables"));
+        entrants.push((rendered, [vec!["env".into(), path.clone()], plan].concat()));
     }
     Ok(entrants)
 }
