@@ -13,6 +13,7 @@ mod cloud;
 mod controller;
 mod metrics;
 mod packed;
+mod pods;
 mod process;
 mod reconcile;
 mod resource;

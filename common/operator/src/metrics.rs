@@ -1,10 +1,13 @@
 //! What `/metrics` reports. Every label has a fixed set of values.
 
 use std::{
+    cell::RefCell,
+    collections::HashMap,
     sync::{Arc, atomic::AtomicU64},
     time::Duration,
 };
 
+use jiff::Timestamp;
 use prometheus_client::{
     metrics::{
         counter::Counter,
@@ -14,9 +17,9 @@ use prometheus_client::{
     },
     registry::{Metric, Registry},
 };
-use tcaplus_api::Reason;
+use tcaplus_api::{Reason, Waiting, WaitingFor};
 use tcaplus_planner::WaitCause;
-use tcaplus_runtime::watch::WatchMetrics;
+use tcaplus_runtime::{key::Key, watch::WatchMetrics};
 use tcaplus_tencent::{ACTIONS, Ending, Usage};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
@@ -39,7 +42,11 @@ pub(crate) struct Metrics {
     queue_depth: Gauge,
     running: Gauge,
     resources: Family<Labels<1>, Gauge>,
+    rollout_waiting: Family<Labels<1>, Gauge>,
     waiting: Family<Labels<1>, Gauge>,
+    longest_wait: Family<Labels<1>, Gauge>,
+    /// The last two are worked out from this at each scrape.
+    waits: RefCell<HashMap<Key, (WaitingFor, Timestamp)>>,
     cloud_calls: Family<Labels<2>, Counter>,
     cloud_waits: Family<Labels<1>, Counter<f64, AtomicU64>>,
     pub watches: WatchMetrics,
@@ -62,7 +69,20 @@ impl Metrics {
             queue_depth: add(r, "queue_depth", "Resources that wait for a reconcile", Gauge::default()),
             running: add(r, "reconciles_running", "Reconciles under way", Gauge::default()),
             resources: add(r, "resources", "Resources served, by Ready reason", Family::default()),
-            waiting: add(r, "rollout_waiting", "Resources that wait for a wave, by cause", Family::default()),
+            waiting: add(r, "waiting", "Resources whose changes wait, by what for", Family::default()),
+            longest_wait: add(
+                r,
+                "waiting_longest_seconds",
+                "How long the first of them has waited",
+                Family::default(),
+            ),
+            waits: RefCell::default(),
+            rollout_waiting: add(
+                r,
+                "rollout_waiting",
+                "Resources that wait for a wave, by cause",
+                Family::default(),
+            ),
             cloud_calls: add(
                 r,
                 "cloud_calls",
@@ -80,7 +100,7 @@ impl Metrics {
             registry,
         };
         metrics.start_series_at_zero();
-        metrics.set_waiting(&[]);
+        metrics.set_rollout_waiting(&[]);
         metrics
     }
 
@@ -110,6 +130,15 @@ impl Metrics {
     }
 
     pub fn render(&self) -> String {
+        let (waits, now) = (self.waits.borrow(), Timestamp::now());
+        for (cause, label) in
+            [(WaitingFor::Wave, "wave"), (WaitingFor::Servers, "servers"), (WaitingFor::Window, "window")]
+        {
+            let times =
+                waits.values().filter(|(own, _)| *own == cause).map(|(_, since)| now.duration_since(*since));
+            self.waiting.get_or_create(&[("for", label)]).set(times.clone().count() as i64);
+            self.longest_wait.get_or_create(&[("for", label)]).set(times.max().unwrap_or_default().as_secs());
+        }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)
             .expect("a String takes any write");
@@ -134,15 +163,22 @@ impl Metrics {
         }
     }
 
-    pub fn set_waiting(&self, causes: &[WaitCause]) {
+    pub fn set_wait(&self, resource: &Key, waiting: Option<&Waiting>) {
+        match waiting {
+            Some(it) => self.waits.borrow_mut().insert(resource.clone(), (it.cause, it.since.0)),
+            None => self.waits.borrow_mut().remove(resource),
+        };
+    }
+
+    pub fn set_rollout_waiting(&self, causes: &[WaitCause]) {
         let labels = causes.iter().map(|cause| match cause {
-            WaitCause::EarlierWave | WaitCause::UnseenEdit => "earlier_wave",
-            WaitCause::Soak(_) => "soak",
+            WaitCause::Soak { .. } => "soak",
             WaitCause::Blocked | WaitCause::Abandoned | WaitCause::Cycle => "blocked",
+            _ => "earlier_wave",
         });
         for cause in ["earlier_wave", "soak", "blocked"] {
             let count = labels.clone().filter(|label| *label == cause).count();
-            self.waiting.get_or_create(&[("cause", cause)]).set(count as i64);
+            self.rollout_waiting.get_or_create(&[("cause", cause)]).set(count as i64);
         }
     }
 

@@ -9,7 +9,7 @@ use kube::{
 };
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
-use tcaplus_api::{RECYCLE_FINALIZER, Reason, Tcaplus, TcaplusSpec, TcaplusStatus};
+use tcaplus_api::{CHANGE_CAUSE_ANNOTATION, RECYCLE_FINALIZER, Reason, Tcaplus, TcaplusSpec, TcaplusStatus};
 use tcaplus_runtime::{
     api_server::{Accept, ApiError, ApiServer, requests, wire::Object},
     key::Key,
@@ -57,6 +57,7 @@ pub(crate) struct Stored {
     /// Deleted with `--cascade=orphan`.
     pub orphaning: bool,
     finalizers: Rc<[String]>,
+    change_cause: Option<Rc<str>>,
     spec: Option<Packed>,
     status: Option<Packed>,
 }
@@ -72,6 +73,7 @@ impl Stored {
             deleting,
             orphaning: deleting && meta.finalizers.iter().any(|finalizer| finalizer == "orphan"),
             finalizers: meta.finalizers.as_slice().into(),
+            change_cause: meta.annotation(CHANGE_CAUSE_ANNOTATION).map(Into::into),
             spec: object.spec.map(|raw| Packed::new(raw.get())),
             status: object.status.map(|raw| Packed::new(raw.get())),
         }
@@ -122,6 +124,10 @@ impl Resource {
             generation: Some(stored.generation),
             deletion_timestamp: stored.deleting.then(|| Time(Default::default())),
             finalizers: Some(finalizers.collect()),
+            annotations: stored
+                .change_cause
+                .as_deref()
+                .map(|it| [(CHANGE_CAUSE_ANNOTATION.into(), it.into())].into()),
             ..ObjectMeta::default()
         };
         let object = Tcaplus { metadata, spec, status: Some(status) };

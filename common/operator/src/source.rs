@@ -17,6 +17,7 @@ use tokio::sync::OnceCell;
 pub struct Source {
     files: Arc<Files>,
     digest: String,
+    change_cause: Option<String>,
     compiled: OnceCell<Result<Arc<Compiled>, String>>,
 }
 
@@ -24,7 +25,7 @@ pub struct Source {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Content {
-    metadata: Version,
+    metadata: Metadata,
     #[serde(default)]
     data: BTreeMap<String, String>,
     #[serde(default)]
@@ -33,15 +34,23 @@ struct Content {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Version {
+struct Metadata {
     resource_version: String,
+    #[serde(default)]
+    annotations: Annotations,
+}
+
+#[derive(Deserialize, Default)]
+struct Annotations {
+    #[serde(rename = "kubernetes.io/change-cause")]
+    change_cause: Option<String>,
 }
 
 impl Source {
     /// The `.proto` files among a ConfigMap's entries.
     pub fn new(entries: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
         let files: Files = entries.into_iter().collect();
-        Self { digest: files.digest(), files: Arc::new(files), compiled: OnceCell::new() }
+        Self { digest: files.digest(), files: Arc::new(files), change_cause: None, compiled: OnceCell::new() }
     }
 
     /// The files of a ConfigMap as the API server has it now, and its resourceVersion. `None` if it does not exist.
@@ -54,7 +63,8 @@ impl Source {
         let Some(content) = api.find::<Content>(request).await? else { return Ok(None) };
         let text = content.data.into_iter().map(|(key, text)| (key, text.into_bytes()));
         let binary = content.binary_data.into_iter().map(|(key, bytes)| (key, bytes.0));
-        Ok(Some((Self::new(text.chain(binary)), content.metadata.resource_version)))
+        let Metadata { resource_version, annotations: Annotations { change_cause } } = content.metadata;
+        Ok(Some((Self { change_cause, ..Self::new(text.chain(binary)) }, resource_version)))
     }
 
     /// `sha256:` and the digest of the files.
@@ -65,6 +75,10 @@ impl Source {
     /// The total size of the files, in bytes.
     pub fn size(&self) -> usize {
         self.files.size()
+    }
+
+    pub(crate) fn change_cause(&self) -> Option<&str> {
+        self.change_cause.as_deref()
     }
 
     pub(crate) fn is_compiled(&self) -> bool {

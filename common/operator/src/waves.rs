@@ -14,7 +14,7 @@ use futures::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use kube::{api::WatchParams, core::request::Error as BuildError};
-use tcaplus_api::{Reason, Tcaplus};
+use tcaplus_api::Tcaplus;
 use tcaplus_planner::{Follower, Peers, Proposal, Turn, WaitCause};
 use tcaplus_runtime::{
     api_server::{ApiError, ApiServer, wire::Object},
@@ -29,6 +29,7 @@ use tokio::{
 
 use crate::{
     metrics::Metrics,
+    pods::PodIndex,
     resource::{Resource, decode_spec, resources},
     source::Source,
 };
@@ -38,6 +39,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(crate) struct Waves {
+    pods: Rc<PodIndex>,
     namespaces: RefCell<HashMap<String, Rc<Namespace>>>,
     unwatched: RefCell<Vec<Rc<Namespace>>>,
     changed: Notify,
@@ -65,6 +67,10 @@ impl Namespace {
 }
 
 impl Waves {
+    pub fn new(pods: Rc<PodIndex>) -> Self {
+        Self { pods, ..Self::default() }
+    }
+
     /// Which of these changes the resource may make. It is woken when that changes.
     pub async fn turn(
         &self,
@@ -81,11 +87,17 @@ impl Waves {
                 .await
                 .map_err(|_| ApiError::TimedOut(PATIENCE))?,
         );
+        let servers = Vec::from_iter(namespace.peers.borrow().earlier_servers(&rollout).into_iter().cloned());
+        self.pods.follow(&namespace.name, servers).await;
+        // Its watch may have broken meanwhile.
+        if !*is_connected.borrow() {
+            return Err(ApiError::TimedOut(PATIENCE));
+        }
 
         let config_map = resource.spec.config_map_name().unwrap_or_default().into();
         let follower =
             Follower { name: key.name().into(), rollout, config_map, proposal: namespace.share(proposal) };
-        let turn = namespace.peers.borrow().turns([&follower], Timestamp::now()).remove(0);
+        let turn = self.turns(&namespace, [&follower], Timestamp::now()).remove(0);
         let sources = match turn {
             Turn::Wait(_) => BTreeMap::new(),
             _ => namespace.peers.borrow().sources(&follower),
@@ -110,9 +122,7 @@ impl Waves {
         if let Some(namespace) = self.namespaces.borrow().get(resource.key.namespace())
             && let Some(entry) = namespace.followers.borrow_mut().get_mut(&resource.key)
         {
-            entry.take_if(|_| {
-                !matches!(resource.reason(), Some(Reason::WaitingForRollout | Reason::RolloutCycle))
-            });
+            entry.take_if(|_| resource.status().waiting.is_none());
             self.changed.notify_one();
         }
     }
@@ -125,6 +135,7 @@ impl Waves {
         }
         if namespace.followers.borrow().is_empty() {
             namespace.closed.set(()).ok();
+            self.pods.unfollow(resource.namespace(), |_| false);
             namespaces.remove(resource.namespace());
         }
     }
@@ -147,13 +158,12 @@ impl Waves {
             }));
             let now = Timestamp::now();
             let causes = self.review(now, &wake);
-            metrics.set_waiting(&causes);
-            let ends = causes.iter().filter_map(|cause| match cause {
-                WaitCause::Soak(end) => Some(now.duration_until(*end).unsigned_abs()),
-                _ => None,
-            });
+            metrics.set_rollout_waiting(&causes);
+            let ends =
+                causes.iter().filter_map(|cause| Some(now.duration_until(cause.until()?).unsigned_abs()));
             tokio::select! {
                 () = self.changed.notified() => {}
+                () = self.pods.readiness_changed.notified() => {}
                 Some(()) = watches.next() => {}
                 () = sleep(ends.min().unwrap_or(Duration::MAX)) => {}
             }
@@ -167,8 +177,8 @@ impl Waves {
             let mut followers = namespace.followers.borrow_mut();
             let waiting =
                 Vec::from_iter(followers.iter_mut().filter_map(|(key, entry)| Some((key, entry.as_mut()?))));
-            let turns =
-                namespace.peers.borrow().turns(waiting.iter().map(|(_, (follower, _))| follower), now);
+            self.pods.unfollow(&namespace.name, |selector| namespace.peers.borrow().has_servers(selector));
+            let turns = self.turns(namespace, waiting.iter().map(|(_, (follower, _))| follower), now);
             for ((key, (_, last)), turn) in waiting.into_iter().zip(turns) {
                 causes.extend(turn.wait().map(|wait| wait.cause));
                 if *last != turn {
@@ -178,6 +188,19 @@ impl Waves {
             }
         }
         causes
+    }
+
+    fn turns<'a>(
+        &self,
+        namespace: &Namespace,
+        followers: impl IntoIterator<Item = &'a Follower>,
+        now: Timestamp,
+    ) -> Vec<Turn> {
+        namespace.peers.borrow().turns(
+            followers,
+            &|selector| self.pods.readiness(&namespace.name, selector),
+            now,
+        )
     }
 
     fn namespace(&self, name: &str) -> Rc<Namespace> {

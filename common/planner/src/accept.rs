@@ -11,10 +11,13 @@ use crate::{
     guard::{Clearance, Guard, Ruling},
     message::count,
     record::{Record, migration, parts},
-    rollout::{Proposal, Turn},
+    rollout::{
+        OldPods, PodsUnknown, Proposal, Turn,
+        pace::{Impact, Pace, remember_readiness},
+    },
     status::{
         advice, history,
-        report::{Report, notes},
+        report::{Report, show_pending},
         tables::describe,
     },
 };
@@ -26,6 +29,7 @@ pub struct Acceptance {
     files: Arc<Compiled>,
     record: Record,
     ruling: Ruling,
+    old_pods: Result<OldPods, PodsUnknown>,
 }
 
 impl Acceptance {
@@ -37,27 +41,52 @@ impl Acceptance {
             ruling = desired.guard.judge(&record, &files);
         }
         ruling.trim(&mut record.facts.approvals);
-        Self { desired, files, record, ruling }
+        Self { desired, files, record, ruling, old_pods: Err(PodsUnknown::Disconnected) }
     }
 
     /// What to ask the earlier waves about, if anything.
     pub fn proposal(&self) -> Option<Proposal> {
-        Proposal::new(&self.desired, &self.ruling, |_| false)
+        Proposal::new(&self.desired, &self.record, &self.ruling, |_| false)
+    }
+
+    /// Whether a table in force is to lose something, which waits for old servers.
+    pub fn has_loss(&self) -> bool {
+        self.impact().loses
+    }
+
+    /// Takes in what is known of `spec.servers`.
+    pub fn see_pods(&mut self, old: Result<OldPods, PodsUnknown>) {
+        self.old_pods = old;
+    }
+
+    fn impact(&self) -> Impact {
+        Impact::of(&self.desired, &self.ruling, |table| self.record.in_force.table(table).is_some())
     }
 
     /// Records what may go ahead.
-    pub fn finish(self, turn: &Turn, mut status: TcaplusStatus, now: Timestamp) -> Report {
-        let Self { desired, files, record: before, ruling } = &self;
-        let is_held = ruling.clearance == Clearance::Held;
+    pub fn finish(self, waves: &Turn, mut status: TcaplusStatus, now: Timestamp) -> Report {
+        let Self { desired, files, record: before, ruling, old_pods } = &self;
+        let pace = Pace::new(desired, (self.impact(), None), waves.clone(), old_pods, now);
+        let (turn, is_held) = (&pace.turn, ruling.clearance == Clearance::Held);
         let is_stopped = is_held || desired.is_suspended || matches!(turn, Turn::Wait(_));
         let bound = ruling.bound_to_losses();
-        let goes =
-            |it: &&Change| *turn == Turn::Go || it.verdict() == Verdict::Safe && !bound.contains(&*it.table);
+        let goes = |change: &&Change| match turn {
+            Turn::Go => true,
+            Turn::Additions(_) => change.verdict() == Verdict::Safe && !bound.contains(&*change.table),
+            _ => change.rule == Rule::TableAdded,
+        };
         let (made, pending): (Vec<_>, Vec<_>) =
             ruling.plan.changes().iter().partition(|it| !is_stopped && goes(it));
 
-        let mut record =
-            if is_stopped { before.clone() } else { applied(before, files, ruling, *turn == Turn::Go) };
+        let mut record = match turn {
+            _ if is_stopped => before.clone(),
+            Turn::NewTables(_) => {
+                let in_force = Schema::gather(parts(&before.in_force).chain(parts(&files.schema)));
+                Record { in_force, ..before.clone() }
+            }
+            _ => applied(before, files, ruling, *turn == Turn::Go),
+        };
+        remember_readiness(&mut record.facts, waves);
         if made.iter().any(|change| change.verdict() == Verdict::Safe) {
             record.facts.approvals.gain(desired.guard.approved.as_deref(), ruling.id.as_deref());
         }
@@ -74,12 +103,16 @@ impl Acceptance {
             let (reason, message) = advice::hold(ruling, desired, &record);
             return Report::new(status, reason, message);
         }
-        if !pending.is_empty() || desired.is_suspended && status.applied_digest != status.source_digest {
-            (status.pending, status.pending_omitted) =
-                notes(pending.iter().map(|it| (&*it.table, it.message.clone())));
+        let notes = Vec::from_iter(pending.iter().map(|it| (it.table.clone(), it.message.clone())));
+        show_pending(&notes, &pace, Some(ruling), &mut status);
+        if !pending.is_empty() && pace.waits_only_to_remove(desired, pending) {
+            history::complete(&mut status, desired, now);
+            return Report::removal_pending(status, turn);
+        }
+        if !notes.is_empty() || desired.is_suspended && status.applied_digest != status.source_digest {
             return Report::paused(status, turn);
         }
-        history::complete(&mut status, now);
+        history::complete(&mut status, desired, now);
         let (reason, headline) = match files.schema.tables().len() {
             0 => (Reason::NoTables, "The files are valid, and no message sets a primary key.".into()),
             tables => (
@@ -87,7 +120,7 @@ impl Acceptance {
                 format!("Accepted {}. Without spec.target no database is called.", count(tables, "table")),
             ),
         };
-        Report::new(status, reason, advice::ready(headline, ruling, desired))
+        Report::new(status, reason, advice::ready(headline, ruling, desired) + &pace.warning())
     }
 
     /// The record once every wave has had its turn and any service has obeyed, for those who know the files that a

@@ -1,4 +1,4 @@
-//! The steps for a resource with a target: review the tables, ask the earlier waves, decide.
+//! The steps for a resource with a target: review the tables, ask whose turn it is, decide.
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -10,8 +10,11 @@ use crate::{
     decision::Decision,
     desired::Desired,
     guard::{Clearance, Ruling},
-    record::{Presence, Record, Write, migration, parts},
-    rollout::{Proposal, Turn},
+    record::{Begun, Presence, Record, Write, migration, parts},
+    rollout::{
+        OldPods, PodsUnknown, Proposal, Turn,
+        pace::{Impact, Pace, remember_readiness},
+    },
     status::{history, tables::Others},
     tables::{
         calls::{self, Batch},
@@ -35,6 +38,7 @@ pub struct Review {
     ruling: Option<Ruling>,
     /// How the tables' schemas have changed since the record saw them.
     changes: Vec<Change>,
+    old_pods: Result<OldPods, PodsUnknown>,
 }
 
 impl Review {
@@ -57,7 +61,16 @@ impl Review {
         }
         ruling.iter().for_each(|ruling| ruling.trim(&mut record.facts.approvals));
         let changes = survey.update(&mut record, desired.schema(), ruling.as_ref());
-        Self { desired, observed, before, record, survey, ruling, changes }
+        Self {
+            desired,
+            observed,
+            before,
+            record,
+            survey,
+            ruling,
+            changes,
+            old_pods: Err(PodsUnknown::Disconnected),
+        }
     }
 
     /// What to ask the earlier waves about, if anything.
@@ -72,34 +85,66 @@ impl Review {
         };
         let due = self.survey.tables.iter().filter(|it| it.is_half_rebuilt() || returns_as_it_was(it));
         let due: BTreeSet<&str> = due.map(|table| table.name.as_str()).collect();
-        Proposal::new(&self.desired, self.ruling.as_ref()?, |table| due.contains(table))
+        Proposal::new(&self.desired, &self.record, self.ruling.as_ref()?, |table| due.contains(table))
+    }
+
+    /// Whether a live table is to lose something, which waits for old servers.
+    pub fn has_loss(&self) -> bool {
+        self.impact().loses
+    }
+
+    /// Takes in what is known of `spec.servers`.
+    pub fn see_pods(&mut self, old: Result<OldPods, PodsUnknown>) {
+        self.old_pods = old;
     }
 
     /// Takes each table one step towards the files.
     ///
     /// The decision's record must be stored, on condition that the resource is unchanged, before its calls are sent.
-    pub fn decide(mut self, turn: Turn, now: Timestamp) -> Decision {
-        let pending = self.choose_writes(&turn);
-        let batches = self.begin_calls(&turn, now);
-        self.spend_approval(&turn, &batches);
+    pub fn decide(mut self, waves: Turn, now: Timestamp) -> Decision {
+        remember_readiness(&mut self.record.facts, &waves);
+        let (impact, begun) = (self.impact(), self.begun());
+        let pace = Pace::new(&self.desired, (impact, begun), waves, &self.old_pods, now);
+        let pending = self.choose_writes(&pace.turn);
+        let batches = self.begin_calls(&pace.turn, now);
+        self.note_work(begun, impact.loses && pace.turn == Turn::Go, &batches);
+        self.spend_approval(&pace.turn, &batches);
         self.note_changes(now);
-        self.into_decision(turn, pending, batches, now)
+        self.into_decision(pace, pending, batches, now)
+    }
+
+    fn impact(&self) -> Impact {
+        let Some(ruling) = &self.ruling else { return Impact::default() };
+        let live = self.survey.tables.iter().filter(|table| table.live().is_some());
+        let live: BTreeSet<&str> = live.map(|table| table.name.as_str()).collect();
+        if self.desired.files.is_some() {
+            return Impact::of(&self.desired, ruling, |table| live.contains(table));
+        }
+        let going = going(&self.desired, &self.before, ruling, &self.survey);
+        Impact { adds: false, loses: !self.desired.is_suspended && !going.is_disjoint(&live) }
+    }
+
+    /// An edit or a failure ends the work, so neither a freeze nor a retry can be taken for part of it.
+    fn begun(&self) -> Option<Begun> {
+        let has_failed = self.survey.tables.iter().any(|table| table.entry.failure.is_some());
+        self.before.facts.begun.filter(|_| self.before.facts.revision == self.desired.revision && !has_failed)
+    }
+
+    /// Work on live tables goes on for as long as one call follows another.
+    fn note_work(&mut self, begun: Option<Begun>, with_losses: bool, batches: &[Batch]) {
+        let mut writes = batches.iter().flat_map(|batch| &batch.calls).map(|call| &call.write);
+        let begins =
+            writes.any(|write| matches!(write, Write::Alter(_) | Write::Recycle | Write::Release(_)));
+        let begins = begins.then_some(if with_losses { Begun::Losses } else { Begun::Additions });
+        let goes_on = self.survey.tables.iter().any(ManagedTable::is_waiting);
+        self.record.facts.begun = begun.max(begins).filter(|_| goes_on && !self.desired.windows.is_empty());
     }
 
     /// Returns what is paused, by table.
     fn choose_writes(&mut self, turn: &Turn) -> Vec<(String, String)> {
         let Self { desired, before, survey, ruling, .. } = self;
         let ruling = ruling.as_ref().filter(|it| it.clearance != Clearance::Held || desired.files.is_none());
-        let going = match ruling {
-            Some(ruling) if desired.files.is_none() => {
-                let entry = |name: &str| Some(&survey.tables.iter().find(|table| table.name == name)?.entry);
-                going_with_resource(desired, before, ruling, entry)
-            }
-            Some(ruling) => {
-                ruling.tables(|change| matches!(change.rule, Rule::TableRemoved | Rule::TableRebuilt))
-            }
-            None => BTreeSet::new(),
-        };
+        let going = ruling.map(|ruling| going(desired, before, ruling, survey)).unwrap_or_default();
         let orders = ruling.map(|ruling| Orders::new(desired, ruling, turn, &going));
         let mut pending = Vec::new();
         for table in &mut survey.tables {
@@ -167,12 +212,12 @@ impl Review {
 
     fn into_decision(
         self,
-        turn: Turn,
+        pace: Pace,
         pending: Vec<(String, String)>,
         batches: Vec<Batch>,
         now: Timestamp,
     ) -> Decision {
-        let Self { desired, observed, before, mut record, survey, ruling, changes } = self;
+        let Self { desired, observed, before, mut record, survey, ruling, changes, .. } = self;
         let mut tables = survey.tables;
         let news = tables.iter_mut().filter_map(|table| table.news.take());
         let applied = news.chain(changes.iter().map(history::entry)).collect();
@@ -196,7 +241,7 @@ impl Review {
             serial,
             tables,
             ruling,
-            turn,
+            pace,
             batches,
             rehearsal,
             pending,
@@ -208,6 +253,20 @@ impl Review {
         }
         .with_entries()
     }
+}
+
+/// The tables that are to be deleted or released.
+fn going<'a>(
+    desired: &Desired,
+    before: &'a Record,
+    ruling: &'a Ruling,
+    survey: &Survey,
+) -> BTreeSet<&'a str> {
+    if desired.files.is_some() {
+        return ruling.tables(|change| matches!(change.rule, Rule::TableRemoved | Rule::TableRebuilt));
+    }
+    let entry = |name: &str| Some(&survey.tables.iter().find(|table| table.name == name)?.entry);
+    going_with_resource(desired, before, ruling, entry)
 }
 
 fn is_back(table: &ManagedTable, before: &Record) -> bool {

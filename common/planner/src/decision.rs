@@ -11,10 +11,10 @@ use crate::{
     guard::{Clearance, Ruling},
     message::count,
     record::{CopyRef, Entry, Record, StoredFile},
-    rollout::Turn,
+    rollout::pace::Pace,
     status::{
         advice, history,
-        report::{Report, Requeue, notes},
+        report::{Report, Requeue, show_pending},
         summary,
         tables::{Others, is_shown, row},
     },
@@ -34,7 +34,7 @@ pub struct Decision {
     pub(crate) serial: i64,
     pub(crate) tables: Vec<ManagedTable>,
     pub(crate) ruling: Option<Ruling>,
-    pub(crate) turn: Turn,
+    pub(crate) pace: Pace,
     pub(crate) batches: Vec<Batch>,
     pub(crate) rehearsal: Option<Batch>,
     /// By table, what would follow if nothing were paused.
@@ -166,8 +166,7 @@ impl Decision {
             advice::show(ruling, &mut status);
         }
         status.deletion_plan = desired.guard.judge_deletion(record).id;
-        (status.pending, status.pending_omitted) =
-            notes(self.pending.iter().map(|(table, it)| (&**table, it.clone())));
+        show_pending(&self.pending, &self.pace, ruling.as_ref(), &mut status);
         history::count(&mut status, self.applied.iter().cloned(), self.approval.as_deref());
         status.record = Some(record.encode());
         status
@@ -193,15 +192,21 @@ impl Decision {
             return report;
         }
         let is_paused = tables.iter().any(|table| table.next == Next::Paused);
-        let Some(ruling) = self.ruling.as_ref().filter(|_| !is_paused) else {
-            return Report::paused(status, &self.turn);
+        let Self { desired, pace, .. } = self;
+        let is_ready =
+            |ruling: &&Ruling| !is_paused || pace.waits_only_to_remove(desired, ruling.plan.changes());
+        let Some(ruling) = self.ruling.as_ref().filter(is_ready) else {
+            return Report::paused(status, &pace.turn);
         };
-        history::complete(&mut status, self.now);
+        history::complete(&mut status, desired, self.now);
+        if is_paused {
+            return Report::removal_pending(status, &pace.turn);
+        }
         let headline = match self.desired.schema().map_or(0, |files| files.tables().len()) {
             0 => "No message sets a primary key, so there is no table.".into(),
             tables => format!("Applied: {} live with this schema.", count(tables, "table")),
         };
-        Report::new(status, Reason::Applied, advice::ready(headline, ruling, &self.desired))
+        Report::new(status, Reason::Applied, advice::ready(headline, ruling, desired) + &pace.warning())
     }
 
     /// A deletion that is not approved holds nothing: the tables just stay.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tcaplus_api::{HeldPlan, Reservation, Target, Tcaplus};
+use tcaplus_api::{CHANGE_CAUSE_ANNOTATION, HeldPlan, Reservation, Target, Tcaplus, Window};
 use tcaplus_schema::{Compiled, Schema};
 
 use crate::{guard::Guard, hash::hex_digest, record::migration};
@@ -18,6 +18,10 @@ pub struct Desired {
     pub(crate) target: Target,
     pub(crate) guard: Guard,
     pub(crate) is_suspended: bool,
+    pub(crate) has_servers: bool,
+    pub(crate) windows: Vec<Window>,
+    /// Those of the ConfigMap and the resource.
+    pub(crate) change_causes: [Option<String>; 2],
     /// Stands for the present spec and files.
     pub(crate) revision: String,
     /// The plan that an earlier release was holding, which keeps its id.
@@ -38,9 +42,27 @@ impl Desired {
             target: spec.target.clone().unwrap_or_default(),
             guard: Guard::of(spec),
             is_suspended: spec.is_suspended(),
+            has_servers: spec.servers.is_some(),
+            windows: spec.windows.clone(),
+            change_causes: [
+                None,
+                metadata.annotations.as_ref().and_then(|all| all.get(CHANGE_CAUSE_ANNOTATION).cloned()),
+            ],
             revision: hex_digest(&format!("{} {digest}", metadata.generation.unwrap_or_default()), 10),
             held_before: migration::held_plan(resource),
         }
+    }
+
+    /// The same, with the change cause of the ConfigMap that the files came from.
+    #[must_use]
+    pub fn caused_by(mut self, cause: Option<&str>) -> Self {
+        self.change_causes[0] = cause.map(Into::into);
+        self
+    }
+
+    /// That of the files. It is empty while the resource is being deleted.
+    pub fn digest(&self) -> &str {
+        &self.digest
     }
 
     /// `NAMESPACE/NAME`.

@@ -1,7 +1,7 @@
 //! Decides what to do next to each table of a resource. It is pure: no client, runtime, files or clock.
 //!
 //! ```text
-//! spec, files ──▶ Desired  ─┐               earlier waves                ┌─▶ the next Record, stored first
+//! spec, files ──▶ Desired  ─┐           waves, pods, windows             ┌─▶ the next Record, stored first
 //! status ───────▶ Record   ─┼─▶ Review ──▶ Proposal ▶ Turn ──▶ Decision ─┼─▶ Calls ──▶ the service
 //! the service ──▶ Observed ─┘                                            └─▶ Report ──▶ status
 //! ```
@@ -37,8 +37,11 @@ pub use decision::{Decision, NewCopy, deletion_has_work};
 pub use desired::Desired;
 pub use guard::{Clearance, Guard, MOST_TABLES, Refusal, Ruling, check_pin, check_table_count};
 pub use hash::hex_digest;
-pub use record::{Capacity, Record, StoredFile, Unreadable, Write};
-pub use rollout::{Follower, Peers, Proposal, Turn, Wait, WaitCause};
+pub use record::{Capacity, Readiness, Record, StoredFile, Unreadable, Write};
+pub use rollout::{
+    Follower, OldPods, Peers, Pod, Pods, PodsUnknown, Proposal, ReadinessOf, Turn, Wait, WaitCause,
+    check_windows,
+};
 pub use status::{
     history::describe_version,
     report::{Report, Requeue, carried_over},

@@ -1,12 +1,14 @@
 //! What a watch reports.
 
-/// One of the two things that an operator watches.
+/// One of the things that an operator watches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Watch {
     /// The custom resources.
     Resources,
     /// The metadata of ConfigMaps.
     ConfigMaps,
+    /// The game servers, where some resource names any.
+    Pods,
 }
 
 impl Watch {
@@ -14,6 +16,7 @@ impl Watch {
         match self {
             Self::Resources => "resources",
             Self::ConfigMaps => "configmaps",
+            Self::Pods => "pods",
         }
     }
 }

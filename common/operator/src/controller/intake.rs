@@ -85,10 +85,10 @@ impl<S: Strategy> Controller<S> {
         self.concerned(&object.metadata.key(), object);
     }
 
-    pub(super) fn on_wave(&self, key: &Key) {
+    pub(super) fn wake(&self, key: &Key, cause: Cause) {
         let Bookkeeping { store, queue, .. } = &mut *self.state.borrow_mut();
         if let Some(entry) = store.get(key) {
-            queue.push(key, Cause::WaveChanged, entry.lane, Instant::now());
+            queue.push(key, cause, entry.lane, Instant::now());
             self.wake.notify_one();
         }
     }
@@ -131,6 +131,7 @@ impl<S: Strategy> Controller<S> {
         let entry = state.store.get(key);
         let (cause, known_version) = match notice.watch {
             Watch::Resources => (Cause::ResourceChanged, notice.replaced.as_deref()),
+            Watch::Pods => (Cause::ServersChanged, None),
             Watch::ConfigMaps => {
                 (Cause::ConfigMapChanged, entry.and_then(|entry| entry.config_map_version.as_deref()))
             }
@@ -162,6 +163,7 @@ impl<S: Strategy> Controller<S> {
         let state = &mut *self.state.borrow_mut();
         let replaced = if S::serves(&spec) {
             state.foreign.remove(key);
+            self.reconciler.pods.on_resource(key, spec.servers.as_ref().map(|servers| &servers.selector));
             // Until the account is known, where it will come from stands for it.
             let presumed = |target: &Target| Account::of((key.namespace(), target.secret_name()));
             let account = |target| self.reconciler.account(key).unwrap_or_else(|| presumed(target));
@@ -180,6 +182,7 @@ impl<S: Strategy> Controller<S> {
     fn drop_resource(&self, state: &mut Bookkeeping, key: &Key) {
         if let Some(entry) = state.store.remove(key) {
             self.metrics.reason_changed(entry.reason, None);
+            self.metrics.set_wait(key, None);
         }
         state.queue.forget(key);
         state.deferred.remove(key);

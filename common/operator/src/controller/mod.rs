@@ -14,6 +14,7 @@ use std::{
 };
 
 use futures::{FutureExt, future::join_all};
+use jiff::Timestamp;
 use tcaplus_api::Reason;
 use tcaplus_planner::Requeue;
 use tcaplus_runtime::{
@@ -33,6 +34,7 @@ use feeds::{ConfigMapFeed, ResourceFeed, Scope};
 
 use crate::{
     metrics::{Metrics, ReconcileResult},
+    pods::PodFeed,
     reconcile::{Outcome, Reconciler},
     resource::{Resource, Undecodable},
     strategy::{Freshness, Strategy},
@@ -159,7 +161,15 @@ impl<S: Strategy> Controller<S> {
         let this = self.clone();
         tasks.spawn_local(vital(async move {
             let follow = async |feed: PeerFeed<'_>| this.follow(feed).await;
-            this.reconciler.waves.run(this.api(), &this.metrics, follow, |key| this.on_wave(key)).await
+            this.reconciler
+                .waves
+                .run(this.api(), &this.metrics, follow, |key| this.wake(key, Cause::WaveChanged))
+                .await
+        }));
+        let this = self.clone();
+        tasks.spawn_local(vital(async move {
+            let follow = async |feed: PodFeed<'_>| this.follow(feed).await;
+            this.reconciler.pods.run(this.api(), follow, |key, cause| this.wake(key, cause)).await
         }));
         let this = self.clone();
         tasks.spawn_local(async move {
@@ -235,6 +245,7 @@ impl<S: Strategy> Controller<S> {
             deferred.retain(|notice| !notice.is_echo_of(&resource.versions));
             let reason = resource.reason();
             self.metrics.reason_changed(std::mem::replace(&mut entry.reason, reason), reason);
+            self.metrics.set_wait(key, resource.status().waiting.as_ref());
             if entry.stored.uid == resource.stored.uid {
                 entry.lane = self.reconciler.account(key).map_or(entry.lane, Lane::Cloud);
                 entry.config_map_version = config_map_version.map(Into::into);
@@ -268,6 +279,9 @@ fn log(
                 Requeue::No => Next::Rest,
                 Requeue::Poll => Next::Poll,
                 Requeue::Backoff => Next::AfterRefusal,
+                Requeue::At(time) => {
+                    Next::After(Timestamp::now().duration_until(time).try_into().unwrap_or_default())
+                }
             };
             (ReconcileResult::Ok, next)
         }

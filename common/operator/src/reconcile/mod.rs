@@ -6,8 +6,8 @@ use std::{collections::HashSet, rc::Rc};
 
 use jiff::Timestamp;
 use kube::{api::ListParams, core::ObjectList};
-use tcaplus_api::{Reason, Tcaplus, TcaplusStatus};
-use tcaplus_planner::{Desired, Proposal, Requeue, Turn, describe_version};
+use tcaplus_api::{LabelSelector, Reason, Tcaplus, TcaplusStatus};
+use tcaplus_planner::{Desired, OldPods, PodsUnknown, Proposal, Requeue, Turn, describe_version};
 use tcaplus_runtime::{
     api_server::{ApiError, ApiServer},
     key::Key,
@@ -17,6 +17,7 @@ use tcaplus_runtime::{
 
 use crate::{
     cloud::{Cloud, TableGroup, secrets},
+    pods::PodIndex,
     resource::{Resource, resources},
     steps::{self, Cluster, Failure, Lookup, Memory},
     strategy::{Freshness, Loaded, Strategy},
@@ -33,6 +34,7 @@ pub(crate) struct Reconciler<S> {
     pub strategy: S,
     pub api: ApiServer,
     pub waves: Waves,
+    pub pods: Rc<PodIndex>,
     cloud: Cloud,
     offload: Offload,
     events: events::Events,
@@ -40,10 +42,12 @@ pub(crate) struct Reconciler<S> {
 
 impl<S: Strategy> Reconciler<S> {
     pub fn new(strategy: S, api: ApiServer, cloud: Cloud) -> Self {
+        let pods = Rc::new(PodIndex::default());
         Self {
             strategy,
             api,
-            waves: Waves::default(),
+            waves: Waves::new(pods.clone()),
+            pods,
             cloud,
             offload: Offload::default(),
             events: events::Events::new(),
@@ -99,6 +103,7 @@ impl<S: Strategy> Reconciler<S> {
     pub fn forget(&self, resource: &Key) {
         self.cloud.sessions.forget(resource);
         self.waves.forget(resource);
+        self.pods.on_resource(resource, None);
     }
 
     /// Returns whether the strategy has put off a repair.
@@ -169,6 +174,14 @@ impl<'a, S: Strategy> Cluster for Kubernetes<'a, '_, S> {
 
     async fn turn(&self, proposal: Proposal) -> Result<Turn, ApiError> {
         self.reconciler.waves.turn(&self.reconciler.api, self.resource, proposal).await
+    }
+
+    async fn old_pods(
+        &self,
+        selector: &LabelSelector,
+        digest: Option<&str>,
+    ) -> Result<Result<OldPods, PodsUnknown>, ApiError> {
+        self.reconciler.pods.old(&self.reconciler.api, (&self.resource.key, selector), digest).await
     }
 
     /// Asks the API server, since it may be the other operator's or another shard's. A list needs no further right.

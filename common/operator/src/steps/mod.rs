@@ -16,7 +16,7 @@ use std::sync::Arc;
 use tcaplus_api::{RECYCLE_FINALIZER, Reason, Tcaplus, TcaplusStatus};
 use tcaplus_planner::{
     Acceptance, Desired, Record, Refusal, Report, Requeue, Turn, Unreadable, carried_over, check_pin,
-    check_table_count, deletion_has_work, left_behind,
+    check_table_count, check_windows, deletion_has_work, left_behind,
 };
 use tcaplus_runtime::api_server::ApiError;
 use tcaplus_schema::Compiled;
@@ -70,7 +70,7 @@ pub async fn reconcile(cluster: &mut impl Cluster, check_drift: bool) -> Result<
                 accept(cluster, (files, &source), record, status.clone()).await?
             }
             Ok(files) => {
-                let desired = Desired::new(cluster.resource(), Some((files, source.digest())));
+                let desired = desired(cluster.resource(), files, &source);
                 tables::sync(cluster, desired, record, status.clone(), (source.size(), check_drift)).await?
             }
         };
@@ -111,9 +111,14 @@ fn is_about(Tcaplus { metadata, status, .. }: &Tcaplus, digest: &str) -> bool {
     status.is_some_and(|status| status.source_digest.as_deref() == Some(digest))
 }
 
-/// Checks the pin, and compiles.
+fn desired(resource: &Tcaplus, files: Arc<Compiled>, source: &Source) -> Desired {
+    Desired::new(resource, Some((files, source.digest()))).caused_by(source.change_cause())
+}
+
+/// Checks the windows and the pin, and compiles.
 async fn admit(cluster: &impl Cluster, source: &Source) -> Result<Arc<Compiled>, Refusal> {
     let spec = &cluster.resource().spec;
+    check_windows(&spec.windows)?;
     check_pin(spec.pin().as_deref(), source.digest())?;
     let files = source.compile(cluster.offload()).await.clone();
     let files = files.map_err(|message| Refusal { reason: Reason::InvalidSchema, message })?;
@@ -129,8 +134,9 @@ async fn accept(
     status: TcaplusStatus,
 ) -> Result<Report, ApiError> {
     let bytes = source.size().max(status.record.as_ref().map_or(0, String::len));
-    let desired = Desired::new(cluster.resource(), Some((files.clone(), source.digest())));
-    let acceptance = cluster.offload().run(bytes, move || Acceptance::new(desired, files, record)).await;
+    let desired = desired(cluster.resource(), files.clone(), source);
+    let mut acceptance = cluster.offload().run(bytes, move || Acceptance::new(desired, files, record)).await;
+    acceptance.see_pods(tables::old_pods(cluster, source.digest(), || acceptance.has_loss()).await?);
     let (turn, now) = (tables::turn(cluster, || acceptance.proposal()).await?, cluster.now());
     Ok(cluster.offload().run(bytes, move || acceptance.finish(&turn, status, now)).await)
 }

@@ -8,10 +8,10 @@
 use std::{collections::BTreeSet, rc::Rc};
 
 use jiff::{SignedDuration, Timestamp};
-use tcaplus_api::{Tcaplus, TcaplusStatus};
+use tcaplus_api::{LabelSelector, Tcaplus, TcaplusStatus};
 use tcaplus_planner::{
-    Application, Batch, Call, Desired, Fault, ListedTable, Observed, Proposal, Record, Reply, StoredFile,
-    Task, Turn,
+    Application, Batch, Call, Desired, Fault, ListedTable, Observed, OldPods, PodsUnknown, Proposal, Record,
+    Reply, StoredFile, Task, Turn,
 };
 use tcaplus_runtime::{api_server::ApiError, offload::Offload};
 use tcaplus_schema::UploadFile;
@@ -45,6 +45,13 @@ pub trait Cluster {
 
     /// Asks the resources that `spec.rollout` selects. It is reconciled again when the answer changes.
     async fn turn(&self, proposal: Proposal) -> Result<Turn, ApiError>;
+    /// Its servers that were not built from the files with this digest. It is reconciled again when the answer changes.
+    /// With no digest it has nothing to lose, and asks only whether pods can be read.
+    async fn old_pods(
+        &self,
+        selector: &LabelSelector,
+        digest: Option<&str>,
+    ) -> Result<Result<OldPods, PodsUnknown>, ApiError>;
     /// Looks for another resource, by `NAMESPACE/NAME`.
     async fn look_up(&self, resource: &str) -> Result<Lookup, ApiError>;
     /// Logs in to its table group.

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use tcaplus_api::{Reason, TcaplusStatus};
-use tcaplus_planner::{Decision, Desired, Observed, Proposal, Record, Reply, Report, Requeue, Review, Turn};
+use tcaplus_planner::{
+    Decision, Desired, Observed, OldPods, PodsUnknown, Proposal, Record, Reply, Report, Requeue, Review, Turn,
+};
 use tcaplus_runtime::api_server::ApiError;
 
 use super::{
@@ -37,6 +39,18 @@ pub(super) async fn turn(
     match cluster.resource().spec.rollout.as_ref().and_then(|_| proposal()) {
         Some(proposal) => cluster.turn(proposal).await,
         None => Ok(Turn::Go),
+    }
+}
+
+/// Asks for its old servers, if it names any.
+pub(super) async fn old_pods(
+    cluster: &impl Cluster,
+    digest: &str,
+    has_loss: impl FnOnce() -> bool,
+) -> Result<Result<OldPods, PodsUnknown>, ApiError> {
+    match &cluster.resource().spec.servers {
+        Some(servers) => cluster.old_pods(&servers.selector, has_loss().then_some(digest)).await,
+        None => Ok(Ok(OldPods::default())),
     }
 }
 
@@ -87,7 +101,9 @@ impl<C: Cluster> Steps<'_, C> {
         let observer = Observer { cluster: &*self.cluster, service, desired: &self.desired, depth };
         let observed = observer.observe(record).await?;
         let (desired, record, seen) = (self.desired.clone(), record.clone(), observed.clone());
-        let review = self.cluster.offload().run(self.bytes, move || Review::new(desired, record, seen)).await;
+        let mut review =
+            self.cluster.offload().run(self.bytes, move || Review::new(desired, record, seen)).await;
+        review.see_pods(old_pods(&*self.cluster, self.desired.digest(), || review.has_loss()).await?);
         let (turn, now) = (turn(&*self.cluster, || review.proposal()).await?, self.cluster.now());
         Ok((self.cluster.offload().run(self.bytes, move || review.decide(turn, now)).await, observed))
     }

@@ -25,6 +25,7 @@ pub(crate) use self::{
 pub use self::{
     entry::{Capacity, Write},
     format::Unreadable,
+    timeline::Readiness,
 };
 use crate::hash::hex_digest;
 
@@ -50,6 +51,9 @@ pub(crate) struct Facts {
     /// The tables in force that the files lack.
     #[serde(skip_serializing_if = "is_default")]
     pub undeclared: BTreeSet<String>,
+    /// While a change waits for its soak: what was last seen of the earlier realms' servers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier_servers: Option<Readiness>,
 
     // The rest is empty without a target.
     #[serde(skip_serializing_if = "is_default")]
@@ -60,6 +64,9 @@ pub(crate) struct Facts {
     /// Stands for the spec and files that the tables' failures are about.
     #[serde(skip_serializing_if = "is_default")]
     pub revision: String,
+    /// With `spec.windows`: the work on live tables that is going on for that revision.
+    #[serde(skip_serializing_if = "is_default")]
+    pub begun: Option<Begun>,
     /// Rises with each copy, and follows the clock so that it also rises from one object to the next.
     #[serde(skip_serializing_if = "is_default")]
     pub serial: i64,
@@ -80,6 +87,14 @@ impl Facts {
         };
         self.tables.iter().filter(|(_, entry)| is_unsettled(entry)).map(|(name, _)| name.clone()).collect()
     }
+}
+
+/// What a window that has closed lets finish.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Begun {
+    Additions,
+    /// And the additions.
+    Losses,
 }
 
 /// The newest copy in the service.

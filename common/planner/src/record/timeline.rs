@@ -27,6 +27,15 @@ enum Fate {
     Returned,
 }
 
+/// Whether all of a realm's servers are Ready.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Readiness {
+    /// They have been since this second.
+    Since(i64),
+    /// One is not.
+    Unready,
+}
+
 impl Timeline {
     pub fn starting(at: Timestamp) -> Self {
         Self { since: at.as_second(), stamps: Vec::new() }

@@ -22,6 +22,7 @@ const MOST_ANSWERS: usize = 256;
 pub(super) struct Peer {
     pub labels: BTreeMap<String, String>,
     pub after: Option<LabelSelector>,
+    pub servers: Option<LabelSelector>,
     pub config_map: String,
     /// Its files can change while its spec does not.
     pub is_external: bool,
@@ -65,8 +66,10 @@ impl Peer {
         let Tcaplus { metadata, spec, status } = resource;
         let status = status.as_ref().filter(|status| Some(status.observed_generation) == metadata.generation);
         let reason = status.and_then(|status| Reason::named(&status.ready()?.reason));
-        let is_on_course =
-            |it: &Reason| it.is_ready() || matches!(it, Reason::Applying | Reason::WaitingForRollout);
+        let is_on_course = |it: &Reason| {
+            use Reason::{Applying, WaitingForRollout, WaitingForServers, WaitingForWindow};
+            it.is_ready() || matches!(it, Applying | WaitingForRollout | WaitingForServers | WaitingForWindow)
+        };
         let stop = match reason.filter(|reason| !is_on_course(reason)) {
             _ if metadata.deletion_timestamp.is_some() => Some("being deleted"),
             _ if spec.is_suspended() => Some(Reason::Suspended.as_str()),
@@ -93,6 +96,7 @@ impl Peer {
         Self {
             labels: metadata.labels.clone().unwrap_or_default(),
             after: spec.rollout.as_ref().map(|rollout| rollout.after.clone()),
+            servers: spec.servers.as_ref().map(|servers| servers.selector.clone()),
             config_map: spec.config_map_name().unwrap_or_default().into(),
             is_external: spec.config_map_ref.is_some(),
             digest: status.and_then(|status| status.source_digest.clone()).unwrap_or_default(),

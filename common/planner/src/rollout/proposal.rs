@@ -8,6 +8,7 @@ use crate::{
     desired::Desired,
     guard::{Clearance, Ruling},
     hash::hex_digest,
+    record::{Readiness, Record},
 };
 
 /// The changes that a resource is cleared to make.
@@ -16,6 +17,8 @@ pub struct Proposal {
     id: String,
     pub(super) digest: String,
     pub(super) files: Arc<Compiled>,
+    /// What the resource has recorded of the earlier realms' servers.
+    pub(super) earlier_servers: Option<Readiness>,
     additions: Vec<Change>,
     losses: Vec<Change>,
 }
@@ -29,7 +32,12 @@ pub(super) enum Part {
 
 impl Proposal {
     /// `None` if no change has to wait. A repair brings back what the realm had, and does not.
-    pub(crate) fn new(desired: &Desired, ruling: &Ruling, is_due: impl Fn(&str) -> bool) -> Option<Self> {
+    pub(crate) fn new(
+        desired: &Desired,
+        record: &Record,
+        ruling: &Ruling,
+        is_due: impl Fn(&str) -> bool,
+    ) -> Option<Self> {
         let files = desired
             .files
             .as_ref()
@@ -44,8 +52,12 @@ impl Proposal {
             .partition(|it| it.verdict() == Verdict::Safe && !bound.contains(it.table.as_str()));
         additions.first().or(losses.first())?;
         let words = [&additions, &losses].map(|part| part.iter().map(|it| it.fingerprint() + &it.message));
-        let id = hex_digest(&(words.map(String::from_iter).join(" ") + digest), 32);
-        Some(Self { id, digest: digest.clone(), files: files.clone(), additions, losses })
+        let earlier_servers = record.facts.earlier_servers;
+        let id = hex_digest(
+            &format!("{} {digest} {earlier_servers:?}", words.map(String::from_iter).join(" ")),
+            32,
+        );
+        Some(Self { id, digest: digest.clone(), files: files.clone(), earlier_servers, additions, losses })
     }
 
     /// Equal for realms that ask the same, so that they can share one.

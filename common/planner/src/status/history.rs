@@ -9,7 +9,7 @@ use tcaplus_api::{AppliedChange, AppliedChanges, AppliedVersion, TcaplusStatus};
 use tcaplus_schema::{Change, Rule, Verdict};
 
 use super::report::stored_time;
-use crate::message;
+use crate::{desired::Desired, message};
 
 const MOST_VERSIONS: usize = 10;
 const MOST_CHANGES: usize = 5;
@@ -42,15 +42,18 @@ pub(crate) fn count(
 }
 
 /// Every table has followed the files last seen. That is a new version if they are new, or any table has changed.
-pub(crate) fn complete(status: &mut TcaplusStatus, now: Timestamp) {
+pub(crate) fn complete(status: &mut TcaplusStatus, desired: &Desired, now: Timestamp) {
     if status.applied_digest == status.source_digest && status.partly_applied.is_none() {
         return;
     }
     status.applied_digest.clone_from(&status.source_digest);
+    let causes = desired.change_causes.iter().flatten().map(|cause| cause.trim()).filter(|it| !it.is_empty());
+    let mut causes = Vec::from_iter(causes);
+    causes.dedup();
     let version = AppliedVersion {
         digest: status.source_digest.clone().unwrap_or_default(),
         applied_at: stored_time(now),
-        change_cause: None,
+        change_cause: (!causes.is_empty()).then(|| message::fit(&causes.join("; "), 256)),
         changes: status.partly_applied.take().unwrap_or_default(),
     };
     status.history.insert(0, version);

@@ -2,13 +2,13 @@
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
-use tcaplus_api::{ABANDONED, Reason, TableNote, Tcaplus, TcaplusStatus};
+use tcaplus_api::{ABANDONED, Reason, TableNote, Tcaplus, TcaplusStatus, Waiting};
 
 use crate::{
-    guard::Guard,
+    guard::{Guard, Ruling},
     message,
     record::{Record, migration},
-    rollout::{Turn, WaitCause},
+    rollout::{Turn, WaitCause, pace::Pace},
 };
 
 const MESSAGE_BYTES: usize = 2048;
@@ -25,7 +25,7 @@ pub struct Report {
     pub message: String,
     /// When to reconcile again.
     pub requeue: Requeue,
-    is_abandoned: bool,
+    wait: Option<WaitCause>,
 }
 
 /// When a resource wants its next reconcile, if no event comes before then.
@@ -37,6 +37,8 @@ pub enum Requeue {
     Poll,
     /// After a growing pause: something was refused, and asking often would not help.
     Backoff,
+    /// When a window opens.
+    At(Timestamp),
 }
 
 /// The status that a reconcile starts from: what is in force, without what the last one had to say.
@@ -65,7 +67,7 @@ pub fn carried_over(resource: &Tcaplus, record: &Record) -> TcaplusStatus {
 impl Report {
     /// A report that asks for no requeue.
     pub fn new(status: TcaplusStatus, reason: Reason, message: impl Into<String>) -> Self {
-        Self { status, reason, message: message.into(), requeue: Requeue::No, is_abandoned: false }
+        Self { status, reason, message: message.into(), requeue: Requeue::No, wait: None }
     }
 
     /// Work is pending. If it is not the `turn` that keeps it from being done, it is `spec.suspend`.
@@ -77,14 +79,22 @@ impl Report {
                 "Changes are pending. Unset spec.suspend to apply them.",
             );
         };
-        let reason =
-            if wait.cause == WaitCause::Cycle { Reason::RolloutCycle } else { Reason::WaitingForRollout };
-        let requeue = if wait.cause == WaitCause::UnseenEdit { Requeue::Poll } else { Requeue::No };
-        Self {
-            is_abandoned: wait.cause == WaitCause::Abandoned,
-            requeue,
-            ..Self::new(status, reason, &wait.message)
-        }
+        let requeue = match wait.cause {
+            WaitCause::UnseenEdit => Requeue::Poll,
+            WaitCause::Window(Some(opening)) => Requeue::At(opening),
+            _ => Requeue::No,
+        };
+        Self { wait: Some(wait.cause), requeue, ..Self::new(status, wait.cause.reason(), &wait.message) }
+    }
+
+    /// The tables have all that the files declare, and only a removal waits for the `turn`.
+    pub(crate) fn removal_pending(status: TcaplusStatus, turn: &Turn) -> Self {
+        let paused = Self::paused(status, turn);
+        let message = format!(
+            "The tables have all that the files declare, and an approved removal is pending. {}",
+            paused.message
+        );
+        Self { reason: Reason::RemovalPending, message, ..paused }
     }
 
     /// The same report with another requeue.
@@ -95,7 +105,7 @@ impl Report {
 
     /// `now` is used only for a condition that flips, so the same report always gives the same status.
     pub fn into_status(self, resource: &Tcaplus, now: Timestamp) -> TcaplusStatus {
-        let Self { mut status, reason, message, is_abandoned, .. } = self;
+        let Self { mut status, reason, message, wait, .. } = self;
         let (message, generation) = (message::fit(&message, MESSAGE_BYTES), resource.metadata.generation);
         let earlier = resource.status.iter().flat_map(|status| &status.conditions);
         let condition = |type_: &str, holds: bool| {
@@ -114,7 +124,7 @@ impl Report {
         let while_true = [
             ("Reconciling", reason.is_reconciling()),
             ("Stalled", reason.is_stalled()),
-            (ABANDONED, is_abandoned),
+            (ABANDONED, wait == Some(WaitCause::Abandoned)),
         ];
         let is_anothers =
             |it: &&Condition| it.type_ != "Ready" && while_true.iter().all(|(type_, _)| it.type_ != *type_);
@@ -122,6 +132,15 @@ impl Report {
             .chain(while_true.iter().filter(|(_, holds)| *holds).map(|(type_, _)| condition(type_, true)))
             .chain(earlier.clone().filter(is_anothers).cloned())
             .collect();
+        status.waiting = wait.map(|wait| {
+            let earlier = resource.status.as_ref().and_then(|status| status.waiting.as_ref());
+            let since = earlier.filter(|it| it.cause == wait.subject()).map(|it| it.since.clone());
+            Waiting {
+                cause: wait.subject(),
+                since: since.unwrap_or(stored_time(now)),
+                until: wait.until().map(stored_time),
+            }
+        });
         status.observed_generation = generation.unwrap_or_default();
         status.table_count = Some(status.tables.len() as i64);
         status
@@ -131,6 +150,20 @@ impl Report {
 /// Kubernetes stores whole seconds, and a finer time would never equal what is read back.
 pub(crate) fn stored_time(time: Timestamp) -> Time {
     Time(Timestamp::from_second(time.as_second()).unwrap_or(time))
+}
+
+/// Fills in `status.pending`. The first loss names the pods that it waits for.
+pub(crate) fn show_pending(
+    pending: &[(String, String)],
+    pace: &Pace,
+    ruling: Option<&Ruling>,
+    status: &mut TcaplusStatus,
+) {
+    let loses = |table: &String| ruling.is_some_and(|ruling| ruling.losses.touches(table));
+    let first = pending.iter().map(|(table, _)| table).find(|table| loses(table));
+    let pods = first.zip(pace.servers.as_ref()).map(|(table, wait)| (table.as_str(), wait.message.clone()));
+    let writes = pending.iter().map(|(table, what)| (table.as_str(), what.clone()));
+    (status.pending, status.pending_omitted) = notes(pods.into_iter().chain(writes));
 }
 
 /// A bounded list of tables and messages, and a count of the rest.

@@ -33,7 +33,7 @@ pub(crate) enum Next {
     Wait(Option<String>),
     /// It has just failed, or it waits for a person.
     Halt,
-    /// What it needs is paused by `spec.suspend` or an earlier wave.
+    /// What it needs is paused by `spec.suspend`, or waits for its turn.
     Paused,
     Due(Write),
 }

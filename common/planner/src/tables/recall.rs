@@ -119,7 +119,8 @@ fn continued(record: &Record, own: &Source<'_>, observed: &Observed) -> Record {
     let mut next = own.record.clone();
     next.facts.copy = Some(CopyRef { file: own.file.clone(), essence: next.essence() });
     next.facts.approvals.spent.extend(record.facts.approvals.spent.iter().cloned());
-    // The files may have come and gone since.
+    // The files may have come and gone since, and so may a window.
+    next.facts.begun = None;
     next.facts.timeline = Timeline::starting(observed.activity.read_at);
     next
 }

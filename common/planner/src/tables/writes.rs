@@ -156,6 +156,7 @@ impl<'a> Orders<'a> {
             (Turn::Additions(_), Write::Create(..) | Write::Recover | Write::Alter(_)) => {
                 self.growing.contains(&*table.name)
             }
+            (Turn::NewTables(_), Write::Create(..) | Write::Recover) => self.growing.contains(&*table.name),
             _ => false,
         }
     }

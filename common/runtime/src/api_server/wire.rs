@@ -3,7 +3,7 @@
 //! Everything else (managedFields, kubectl's last-applied copy of the data) is skipped without allocating.
 //! Spec and status stay raw JSON, so an object that does not fit our types cannot fail a page or a stream.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashMap};
 
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
@@ -70,6 +70,8 @@ pub struct Meta<'a> {
     #[serde(borrow)]
     pub labels: Option<&'a RawValue>,
     #[serde(borrow)]
+    annotations: Option<&'a RawValue>,
+    #[serde(borrow)]
     owner_references: Vec<OwnerReference<'a>>,
 }
 
@@ -88,6 +90,13 @@ struct OwnerReference<'a> {
 impl Meta<'_> {
     pub fn key(&self) -> Key {
         Key::new(&self.namespace, &self.name)
+    }
+
+    /// The value of one annotation. No other value is copied.
+    pub fn annotation(&self, name: &str) -> Option<String> {
+        let text = Some(self.annotations?.get()).filter(|text| text.contains(name))?;
+        let all: HashMap<String, &RawValue> = serde_json::from_str(text).ok()?;
+        serde_json::from_str(all.get(name)?.get()).ok()
     }
 
     /// The name in its controller ownerReference, if that is a `K` of any version.

@@ -22,6 +22,7 @@ pub enum Cause {
     ResourceChanged,
     ConfigMapChanged,
     WaveChanged,
+    ServersChanged,
     Retry,
     Resync,
 }
@@ -32,13 +33,14 @@ impl Cause {
             Self::ResourceChanged => "the resource changed",
             Self::ConfigMapChanged => "its ConfigMap changed",
             Self::WaveChanged => "an earlier wave changed",
+            Self::ServersChanged => "its servers changed",
             Self::Retry => "a retry",
             Self::Resync => "a resync",
         }
     }
 
     fn is_change(self) -> bool {
-        matches!(self, Self::ResourceChanged | Self::ConfigMapChanged | Self::WaveChanged)
+        !matches!(self, Self::Retry | Self::Resync)
     }
 }
 
@@ -69,6 +71,8 @@ pub enum Next {
     AfterError,
     /// Something was refused, and asking often would not help.
     AfterRefusal,
+    /// It has nothing to do for this long.
+    After(Duration),
 }
 
 /// All the requests for one reconcile, merged.
@@ -152,12 +156,13 @@ impl Queue {
 
         let delay = match next {
             Next::Rest => None,
+            Next::After(delay) => Some(delay),
             Next::Poll => Some(POLLING.delay(slot.polls)),
             Next::AfterError => Some(AFTER_ERROR.delay(slot.failures)),
             Next::AfterRefusal => Some(AFTER_REFUSAL.delay(slot.failures)),
         };
         (slot.failures, slot.polls) = match next {
-            Next::Rest => (0, 0),
+            Next::Rest | Next::After(_) => (0, 0),
             Next::Poll => (slot.failures, slot.polls + 1),
             Next::AfterError | Next::AfterRefusal => (slot.failures + 1, 0),
         };

@@ -36,7 +36,7 @@ pub struct WatchMetrics {
     restarts: Family<Labels<2>, Counter>,
     up: Family<Labels<1>, Gauge>,
     /// Per [`Watch`], how many of its feeds (one per namespace) are not connected.
-    feeds_down: [Cell<usize>; 2],
+    feeds_down: [Cell<usize>; 3],
 }
 
 impl WatchMetrics {

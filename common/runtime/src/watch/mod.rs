@@ -63,6 +63,9 @@ pub trait Feed {
 
     /// While it is not, what was delivered may be out of date.
     fn set_connected(&self, _: bool) {}
+
+    /// It is not connected, because RBAC does not allow it.
+    fn set_forbidden(&self) {}
 }
 
 /// How one feed tells all that the cluster's history was rewritten. The others may have no way to see it.
@@ -102,6 +105,9 @@ pub async fn follow<F: Feed>(
                     continue;
                 };
                 set_connected(false);
+                if matches!(&cause, Break::Failed(error) if error.code() == Some(403)) {
+                    feed.set_forbidden();
+                }
                 report(F::WATCH, &cause, metrics);
                 failures += 1;
                 sleep(RETRY.delay(failures - 1)).await;
