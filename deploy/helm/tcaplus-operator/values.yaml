@@ -37,6 +37,10 @@ flowSchema:
   # Moves the Lease's requests to the leader-election priority level. It is cluster-wide.
   enabled: false
 
+servers:
+  # Grants list and watch on pods wherever resources are served. spec.servers needs it.
+  enabled: false
+
 tencent:
   # Grants get on Secrets wherever resources are served. spec.target.credentialsSecretRef needs it.
   readSecrets: false

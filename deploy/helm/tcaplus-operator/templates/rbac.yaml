@@ -55,6 +55,11 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  {{- if ($.Values.servers).enabled }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  {{- end }}
   {{- if $.Values.tencent.readSecrets }}
   - apiGroups: [""]
     resources: [secrets]
