@@ -7,6 +7,7 @@ mod edits;
 mod figures;
 mod fleet;
 mod plugin;
+mod pods;
 mod race;
 mod scale;
 mod start;
@@ -51,7 +52,7 @@ struct Options {
     realms: Vec<usize>,
 
     /// Run only these parts
-    #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "templates", "fleet", "chain", "plugin"])]
+    #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "templates", "fleet", "chain", "pods", "plugin"])]
     only: Vec<Part>,
 
     /// Run only one variant. The fleet runs just one anyway, by default the external
@@ -75,6 +76,7 @@ enum Part {
     Templates,
     Fleet,
     Chain,
+    Pods,
     Plugin,
 }
 
@@ -115,6 +117,9 @@ fn main() -> Result<()> {
     }
     if options.only.contains(&Part::Chain) {
         println!("\n### A chain of realms\n\n{}", chain::run()?);
+    }
+    if options.only.contains(&Part::Pods) {
+        println!("\n### Pods\n\n{}", pods::run()?);
     }
     if options.only.contains(&Part::Plugin) {
         plugin::run()?;

@@ -4,6 +4,7 @@ resources:
   - ../../../deploy/external
 components:
   - ../../../deploy/components/tencent-cloud
+  - ../../../deploy/components/servers
   - ../simulated-cloud
 images:
   - name: localhost/external-operator

@@ -4,6 +4,7 @@ resources:
   - ../../../deploy/owned
 components:
   - ../../../deploy/components/tencent-cloud
+  - ../../../deploy/components/servers
   - ../simulated-cloud
 images:
   - name: localhost/owned-operator

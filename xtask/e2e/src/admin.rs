@@ -19,6 +19,8 @@ pub enum Kind {
     Secret,
     Event,
     Lease,
+    Pod,
+    ServiceAccount,
 }
 
 impl Kind {
@@ -27,6 +29,8 @@ impl Kind {
             Self::Tcaplus => ("apis/example.blazehu.com", "tcaplus"),
             Self::ConfigMap => ("api", "configmaps"),
             Self::Secret => ("api", "secrets"),
+            Self::Pod => ("api", "pods"),
+            Self::ServiceAccount => ("api", "serviceaccounts"),
             Self::Event => ("apis/events.k8s.io", "events"),
             Self::Lease => ("apis/coordination.k8s.io", "leases"),
         };

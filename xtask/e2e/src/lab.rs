@@ -9,8 +9,9 @@ use std::{
     },
 };
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
-use tcaplus_api::{Reason, TcaplusStatus};
+use tcaplus_api::{Reason, TABLES_ANNOTATION, TcaplusStatus};
 use tcaplus_planner::Record;
 use tcaplus_simulator as simulator;
 
@@ -35,6 +36,11 @@ pub fn target(group: &str) -> Value {
         "tableGroupId": group,
         "credentialsSecretRef": { "name": "tencent" },
     })
+}
+
+/// The `spec.servers` that selects the pods of [`Lab::add_server`].
+pub fn servers(realm: &str) -> Value {
+    json!({ "selector": { "matchLabels": { "app": "game", "realm": realm } } })
 }
 
 /// The reason and message of `Ready`; both empty before there is one.
@@ -174,6 +180,31 @@ impl Lab {
             }
             None => self.create(Kind::ConfigMap, name, json!({ "data": files })),
         };
+    }
+
+    /// Creates a pod of this realm that is not Ready yet. No node ever runs it.
+    pub fn add_server(&self, realm: &str, name: &str, built_from: Option<&Files>) {
+        let annotations = built_from.map(|files| json!({ TABLES_ANNOTATION: digest(files) }));
+        let pod = json!({
+            "metadata": { "labels": { "app": "game", "realm": realm }, "annotations": annotations },
+            "spec": { "containers": [{ "name": "game", "image": "game" }] },
+        });
+        // No controller creates the account that a pod needs.
+        if self.try_create(Kind::Pod, name, pod.clone()).is_err() {
+            self.try_create(Kind::ServiceAccount, "default", json!({})).ok();
+            self.create(Kind::Pod, name, pod);
+        }
+    }
+
+    /// As a kubelet would report it.
+    pub fn set_server_ready(&self, name: &str, is_ready: bool) {
+        let (status, now) = (if is_ready { "True" } else { "False" }, Timestamp::now());
+        let conditions = json!([{ "type": "Ready", "status": status, "lastTransitionTime": now }]);
+        self.patch(
+            Kind::Pod,
+            &format!("{name}/status"),
+            json!({ "status": { "phase": "Running", "conditions": conditions } }),
+        );
     }
 
     pub fn add_credentials(&self) {

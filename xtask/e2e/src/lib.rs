@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 pub use admin::{Admin, Kind};
 pub use bed::Bed;
-pub use lab::{Lab, has_leftovers, is_record_copy, ready, target};
+pub use lab::{Lab, has_leftovers, is_record_copy, ready, servers, target};
 pub use operator::Operator;
 pub use variant::Variant;
 pub use wait::{eventually, until};

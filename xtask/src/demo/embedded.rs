@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
+use serde_json::json;
 use tcaplus_testkit::{Cluster, Port, Process, stdout_of};
 
 use super::shell::{self, Shell};
@@ -76,6 +77,12 @@ impl Stage for Embedded {
         let mut curl = curl(&format!("{}{path}", self.simulator_url()));
         shell::announce(&curl);
         stdout_of(&mut curl)
+    }
+
+    fn run_pods(&self, names: &[&str]) -> Result<()> {
+        shell::say("No node runs them here, so say what a kubelet would.");
+        let status = json!({ "status": { "phase": "Running", "conditions": [{ "type": "Ready", "status": "True" }] } });
+        self.shell.patch(&format!("pod {} --subresource=status", names.join(" ")), &status).map(drop)
     }
 
     fn keep(self: Box<Self>) -> Result<()> {

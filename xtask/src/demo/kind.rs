@@ -80,6 +80,12 @@ impl Stage for Kind {
         stdout_of(&mut get)
     }
 
+    fn run_pods(&self, names: &[&str]) -> Result<()> {
+        self.shell
+            .kubectl(&format!("wait --for=condition=Ready --timeout=180s pod {}", names.join(" ")))
+            .map(drop)
+    }
+
     fn keep(self: Box<Self>) -> Result<()> {
         let KindCluster { name, kubeconfig, deletion } = self.cluster;
         deletion.cancel()?;

@@ -62,6 +62,9 @@ trait Stage {
     /// Shows the request for a page of the simulator, and returns the page.
     fn ask_simulator(&self, path: &str) -> Result<String>;
 
+    /// Returns once these pods, which have just been created, are Ready.
+    fn run_pods(&self, names: &[&str]) -> Result<()>;
+
     /// Leaves it running, and says how to use it and how to end it.
     fn keep(self: Box<Self>) -> Result<()>;
 }

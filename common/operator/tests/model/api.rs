@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use tcaplus_api::{
-    ConfigMapRef, LabelSelector, Reason, Rollout, Target, Tcaplus, TcaplusSpec, TcaplusStatus,
+    ConfigMapRef, LabelSelector, Reason, Rollout, Servers, Target, Tcaplus, TcaplusSpec, TcaplusStatus,
 };
 use tcaplus_planner::Peers;
 
-use crate::story::{Alias, Setup};
+use crate::{
+    servers,
+    story::{Alias, Setup, Trait},
+};
 
 /// A realm, and which of its names.
 pub type Key = (usize, Alias);
@@ -33,6 +36,13 @@ impl Manifest {
                 .has_target(realm)
                 .then(|| Target { table_group_id: realm.to_string(), ..Target::default() }),
             rollout,
+            servers: setup.has(Trait::Servers).then(|| Servers {
+                selector: LabelSelector {
+                    match_labels: [("realm".into(), realm.to_string())].into(),
+                    ..LabelSelector::default()
+                },
+            }),
+            windows: if setup.has(Trait::Windows) { servers::windows() } else { Vec::new() },
             ..TcaplusSpec::default()
         };
         Self { alias: Alias::First, spec }

@@ -6,7 +6,9 @@ use tcaplus_api::{DeletionPolicy, Reservation};
 
 use crate::{
     files::{Member, NUMBERS, TABLES},
-    story::{Alias, Console, Edit, Ending, Fault, Io, Mishap, Release, Restore, Setup, Step, Story, Trait},
+    story::{
+        Alias, Console, Edit, Ending, Fault, Io, Mishap, Release, Restore, Server, Setup, Step, Story, Trait,
+    },
 };
 
 pub const LENGTH: usize = 200;
@@ -20,6 +22,8 @@ pub fn story(seed: u64) -> Story {
         (Trait::SharedConfigMap, 2),
         (Trait::ThreeWaves, 2),
         (Trait::Soak, 2),
+        (Trait::Servers, 3),
+        (Trait::Windows, 4),
         (Trait::BinHidesMemos, 3),
         (Trait::BinFreesNames, 2),
         (Trait::MisreportsCu, 4),
@@ -27,10 +31,12 @@ pub fn story(seed: u64) -> Story {
         (Trait::ResizesInTwoTasks, 3),
         (Trait::ListsNewestTaskFirst, 2),
     ];
-    let traits = odds.into_iter().filter(|(_, one_in)| rng.u8(..one_in) == 0).map(|(it, _)| it).collect();
+    let traits: Vec<_> =
+        odds.into_iter().filter(|(_, one_in)| rng.u8(..one_in) == 0).map(|(it, _)| it).collect();
     let without_target = Some(rng.usize(..8)).filter(|realm| *realm < realms);
     let unrest = [3, 8, 20][rng.usize(..3)];
-    let mut author = Author { rng, realms, unrest, steps: Vec::new() };
+    let mut author =
+        Author { rng, realms, has_servers: traits.contains(&Trait::Servers), unrest, steps: Vec::new() };
     author.open();
     while author.steps.len() < LENGTH {
         author.episode();
@@ -42,6 +48,7 @@ pub fn story(seed: u64) -> Story {
 struct Author {
     rng: Rng,
     realms: usize,
+    has_servers: bool,
     /// How many steps in a hundred go wrong.
     unrest: u8,
     steps: Vec<Step>,
@@ -247,7 +254,20 @@ impl Author {
                 self.say([Step::Seconds(700)]);
             }
             self.run(realm);
+            if self.has_servers && self.one_in(2) {
+                self.replace_servers(realm);
+            }
         }
+    }
+
+    fn replace_servers(&mut self, realm: usize) {
+        let other =
+            self.pick([Server::End, Server::End, Server::End, Server::Start, Server::StartWithoutDigest]);
+        self.say([Step::Server(realm, 0, Server::Start), Step::Server(realm, 1, other)]);
+        if !self.one_in(4) {
+            self.say([Step::Server(realm, 0, Server::Ready)]);
+        }
+        self.run(realm);
     }
 
     fn run(&mut self, realm: usize) {
@@ -276,7 +296,13 @@ impl Author {
 
     fn stray(&mut self) {
         let realm = self.rng.usize(..self.realms);
-        let step = match self.rng.u8(..24) {
+        let step = match self.rng.u8(..if self.has_servers { 30 } else { 24 }) {
+            24..=28 => {
+                let all =
+                    [Server::Start, Server::StartWithoutDigest, Server::Ready, Server::Fail, Server::End];
+                Step::Server(realm, self.rng.usize(..2), self.pick(all))
+            }
+            29 => Step::AllowPods(!self.one_in(3)),
             0..=2 => Step::Release(realm, self.release()),
             3..=6 => Step::Edit(realm, self.edit()),
             7 | 8 => Step::Console(realm, self.table(), self.console()),

@@ -11,6 +11,7 @@ mod ports;
 mod process;
 mod remedies;
 mod rules;
+mod servers;
 mod settle;
 mod state;
 mod story;
@@ -44,6 +45,10 @@ fn no_story_breaks_a_rule() {
         (Count::Takeovers, 60),
         (Count::ChangesAfterAWave, 120),
         (Count::ChangesWithoutTarget, 100),
+        (Count::WaitsForServers, 30),
+        (Count::LossesAfterServers, 30),
+        (Count::WaitsForWindow, 30),
+        (Count::SoaksRestarted, 5),
     ] {
         assert!(tally.of(count) >= least, "too few {count:?}: {tally:#?}");
     }

@@ -7,24 +7,25 @@ use std::{
 };
 
 use jiff::{SignedDuration, Timestamp};
-use tcaplus_api::{Action, RECYCLE_FINALIZER, Tcaplus, TcaplusStatus};
+use tcaplus_api::{Action, LabelSelector, RECYCLE_FINALIZER, Tcaplus, TcaplusStatus};
 use tcaplus_operator::{
     ApiError, Loaded,
     steps::{Cluster, Failure, Lookup, Memory, Service, Uploaded},
 };
 use tcaplus_planner::{
-    Application, Batch, Call, Desired, Follower, ListedTable, Observed, Proposal, Record, Reply, StoredFile,
-    Task, Turn,
+    Application, Batch, Call, Desired, Follower, ListedTable, Observed, OldPods, Pods, PodsUnknown, Proposal,
+    Record, Reply, StoredFile, Task, Turn,
 };
 use tcaplus_runtime::offload::Offload;
 use tcaplus_schema::UploadFile;
 use tcaplus_tencent::{Error, FileId};
 
 use crate::{
-    api::{Key, is_deleted, uid},
+    api::{Key, is_deleted, reason, uid},
     files,
     group::{Group, Job, Request, Sender},
     rules::View,
+    servers,
     state::State,
     story::{Fault, Io, Mishap},
     tally::Count,
@@ -44,6 +45,10 @@ impl Wire {
     pub fn new(state: &Rc<RefCell<State>>, key: Key, object: Tcaplus, fault: Option<Fault>) -> Rc<Self> {
         let (name, earlier) = (key.1.name(key.0), state.borrow().earlier(key.0, &object));
         let (files, tables, touches, gone) = Default::default();
+        let was_at_work = object
+            .status
+            .as_ref()
+            .is_some_and(|it| it.waiting.is_none() && !reason(it).is_some_and(|it| it.is_ready()));
         let view = RefCell::new(View {
             name,
             object,
@@ -53,6 +58,9 @@ impl Wire {
             earlier,
             gone,
             has_written: false,
+            saw_new_servers: false,
+            saw_window: false,
+            was_at_work,
             unrecorded: Vec::new(),
         });
         Rc::new(Self {
@@ -173,7 +181,9 @@ impl Cluster for Kubernetes {
     }
 
     fn now(&self) -> Timestamp {
-        self.wire.state.borrow().now
+        let now = self.wire.state.borrow().now;
+        self.wire.view.borrow_mut().saw_window |= servers::is_open(now);
+        now
     }
 
     async fn load(&mut self) -> Result<Loaded, ApiError> {
@@ -227,7 +237,23 @@ impl Cluster for Kubernetes {
         };
         let ask = |state: &mut State, view: &mut View, _| {
             view.earlier = state.earlier(self.wire.key.0, &self.object);
-            state.api.peers.turns([&follower], state.now).remove(0)
+            state
+                .api
+                .peers
+                .turns([&follower], &|selector| state.index(selector).map(Pods::readiness), state.now)
+                .remove(0)
+        };
+        self.wire.call(Io::Read, ask).await.map_err(api_error)
+    }
+
+    async fn old_pods(
+        &self,
+        selector: &LabelSelector,
+        digest: Option<&str>,
+    ) -> Result<Result<OldPods, PodsUnknown>, ApiError> {
+        let ask = |state: &mut State, view: &mut View, _| {
+            view.saw_new_servers = state.may_read_pods && !state.servers[self.wire.key.0].has_old(view.files);
+            state.index(selector).map(|pods| digest.map(|digest| pods.old(digest)).unwrap_or_default())
         };
         self.wire.call(Io::Read, ask).await.map_err(api_error)
     }

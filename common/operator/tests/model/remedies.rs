@@ -1,13 +1,14 @@
 //! What a person does who reads a realm's status.
 
-use tcaplus_api::{Reason, RemovalPolicy, Reservation, TableState, Tcaplus, TcaplusStatus};
+use tcaplus_api::{Reason, RemovalPolicy, Reservation, TableState, Tcaplus, TcaplusStatus, WaitingFor};
 
 use crate::{
     api::{Key, is_deleted, reason},
     files::{TABLES, index},
     group::Table,
+    servers::HOUR,
     state::State,
-    story::{Alias, Console, Edit, Release, Step},
+    story::{Alias, Console, Edit, Release, Server, Step},
 };
 
 pub const NAME_IN_THE_BIN: &str = "may still hold the name";
@@ -18,15 +19,31 @@ pub fn remedy(state: &State, realm: usize) -> Result<Vec<Step>, String> {
     for (key, object) in state.api.all().filter(|(key, _)| key.0 == realm) {
         let status = object.status.as_ref().ok_or("it has no status")?;
         steps = match reason(status).ok_or("it has no reason")? {
+            _ if status.waiting.is_some() && message(status).contains("servers") => {
+                return Ok(new_servers(state, is_deleted(object)));
+            }
+            _ if status.waiting.as_ref().is_some_and(|it| it.cause == WaitingFor::Window) => {
+                vec![Step::Seconds(HOUR - state.now.as_second() % HOUR)]
+            }
             _ if is_deleted(object) => return in_the_console(state, key, status),
+            Reason::WaitingForRollout | Reason::RemovalPending => {
+                in_earlier_waves(state, realm, message(status))?
+            }
             reason if reason.is_ready() => Vec::new(),
-            Reason::WaitingForRollout => in_earlier_waves(state, realm, message(status))?,
             Reason::TableConflict => take_over(state, key, status)?,
             Reason::CloudRejected | Reason::ManualStepRequired => in_the_console(state, key, status)?,
             _ => past_the_guard(realm, status, object.spec.removal_policy == Some(RemovalPolicy::Keep))?,
         };
     }
     Ok(steps)
+}
+
+fn new_servers(state: &State, is_retired: bool) -> Vec<Step> {
+    let first = if is_retired { Server::End } else { Server::Start };
+    let steps = [(0, first), (0, Server::Ready), (1, Server::End)];
+    let all =
+        (0..state.setup.realms).flat_map(|realm| steps.map(|(slot, step)| Step::Server(realm, slot, step)));
+    all.chain([Step::AllowPods(true)]).collect()
 }
 
 fn past_the_guard(realm: usize, status: &TcaplusStatus, keeps: bool) -> Result<Vec<Step>, String> {

@@ -30,6 +30,12 @@ pub struct View {
     /// The resources that it has found gone.
     pub gone: Vec<String>,
     pub has_written: bool,
+    /// When it asked, no pod was built from other files.
+    pub saw_new_servers: bool,
+    /// A window was open at some look at the clock.
+    pub saw_window: bool,
+    /// Its status did not say that it was done, or waiting.
+    pub was_at_work: bool,
     /// The ids of the files that a crash would orphan: copies, and what it has uploaded before it wrote any status.
     pub unrecorded: Vec<i64>,
 }
@@ -413,6 +419,10 @@ impl Judge<'_> {
         self.tally.add(Count::ApprovedLosses);
         if !self.plans.says(&view.object, job.table, changes, name) {
             return Err(format!("{rule}: nobody has approved the loss of {loss:?}"));
+        }
+        if view.object.spec.servers.is_some() && loss != Loss::Records {
+            self.tally.add(Count::LossesAfterServers);
+            require(view.saw_new_servers, "a loss overtakes an old server")?;
         }
         let id = job.sender.approved.clone().unwrap_or_default();
         let is_spent =

@@ -5,6 +5,7 @@ use tcaplus_api::RemovalPolicy;
 use crate::{
     api::uid,
     remedies::{NAME_IN_THE_BIN, remedy},
+    servers::HOUR,
     state::State,
     story::Step,
     tally::Count,
@@ -49,7 +50,9 @@ fn round(world: &mut World) -> Result<bool, String> {
         let files = state.groups.iter().flat_map(|group| &group.files).map(|file| file.stored.id);
         (state.api.writes, state.tally.of(Count::Calls), Vec::from_iter(files))
     };
-    world.play(&Step::Seconds(1000))?;
+    // Each round starts as a window opens.
+    let rest_of_hour = HOUR - world.state.borrow().now.as_second() % HOUR;
+    world.play(&Step::Seconds(rest_of_hour))?;
     let (before, realms) = (writes(&world.state.borrow()), world.state.borrow().setup.realms);
     for realm in 0..realms {
         [Step::Work(realm), Step::ReconcileFormer(realm, None), Step::Resync(realm)]

@@ -1,16 +1,17 @@
 //! All that outlives the operator's process, and the witnesses that watch it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
-use tcaplus_api::{Reason, Tcaplus, TcaplusStatus};
-use tcaplus_planner::{Record, Write};
+use tcaplus_api::{LabelSelector, Reason, Tcaplus, TcaplusStatus, WaitingFor};
+use tcaplus_planner::{Pods, PodsUnknown, Record, Write};
 
 use crate::{
     api::{Api, Key, reason, uid},
     files::{self, Shape, Shapes, TABLES},
     group::{Group, Job, SMALLEST, Sender},
     rules::{Plans, View, Witness},
+    servers::Servers,
     story::{Alias, Setup},
     tally::{Count, Tally},
     waves::{Earlier, Reported},
@@ -26,6 +27,10 @@ pub struct State {
     pub groups: Vec<Group>,
     /// Status writes that have timed out, and may yet be stored.
     pub late_statuses: Vec<(Key, View, TcaplusStatus)>,
+    pub servers: Vec<Servers>,
+    pub may_read_pods: bool,
+    /// Each uid, generation and files for which status was written while a window was open.
+    begun: BTreeSet<String>,
     pub witnesses: Vec<Witness>,
     /// By uid.
     pub reported: BTreeMap<String, Reported>,
@@ -47,6 +52,9 @@ impl State {
             config_maps: vec![vec![[Some(Shape::first()), Some(Shape::first()), None]]; setup.realms],
             groups: (0..setup.realms).map(|realm| Group::new(setup, realm, now)).collect(),
             late_statuses: Vec::new(),
+            servers: vec![Servers::default(); setup.realms],
+            may_read_pods: true,
+            begun: BTreeSet::new(),
             witnesses: (0..setup.realms).map(|_| Witness::default()).collect(),
             reported: BTreeMap::new(),
             plans: Plans::default(),
@@ -58,6 +66,11 @@ impl State {
 
     pub fn files(&self, realm: usize) -> Shapes {
         *self.config_maps[self.setup.config_map(realm)].last().expect("it has a version")
+    }
+
+    pub fn index(&self, selector: &LabelSelector) -> Result<&Pods, PodsUnknown> {
+        let realm: usize = selector.match_labels["realm"].parse().expect("a number");
+        self.may_read_pods.then(|| &self.servers[realm].index).ok_or(PodsUnknown::Forbidden)
     }
 
     pub fn tell(&mut self, line: impl FnOnce() -> String) {
@@ -88,6 +101,11 @@ impl State {
         let verdict =
             self.witnesses[realm].check(&job, view, &self.groups[realm], &self.plans, &mut self.tally);
         self.note(verdict);
+        let is_live_change = matches!(job.write, Write::Alter(_) | Write::Recycle | Write::Release(_));
+        let is_finishing = view.was_at_work && self.begun.contains(&revision(view));
+        if is_live_change && !view.object.spec.windows.is_empty() && !view.saw_window && !is_finishing {
+            self.note(Err(format!("a live table changes outside the windows: {:?}", job.write)));
+        }
         job
     }
 
@@ -111,6 +129,10 @@ impl State {
             self.tell(|| {
                 format!("    {} says {:.160}", view.name, status.ready().map_or("", |it| &it.message))
             });
+        }
+        self.count_wait(&status);
+        if view.saw_window {
+            self.begun.insert(revision(&view));
         }
         view.object = self.api.store(key, Tcaplus { status: Some(status), ..view.object });
 
@@ -136,7 +158,24 @@ impl State {
         if reason == Some(Reason::Applied) && !view.object.spec.is_suspended() {
             self.witnesses[realm].applied(&view, &self.groups[realm]);
         }
+        let lacks = |table| {
+            let (wanted, live) = (view.files.and_then(|files| files[table]), view.live(table));
+            wanted.is_some_and(|wanted| live.is_none_or(|live| wanted.beyond(live.shape).next().is_some()))
+        };
+        if reason == Some(Reason::RemovalPending) && (0..TABLES.len()).any(lacks) {
+            self.note(Err(format!("Ready is untrue: new servers of {} lack something", view.name)));
+        }
         Some(view.object)
+    }
+
+    fn count_wait(&mut self, status: &TcaplusStatus) {
+        let is_unready = status.ready().is_some_and(|ready| ready.message.contains("The soak starts again"));
+        match status.waiting.as_ref().map(|waiting| waiting.cause) {
+            Some(WaitingFor::Servers) => self.tally.add(Count::WaitsForServers),
+            Some(WaitingFor::Window) => self.tally.add(Count::WaitsForWindow),
+            _ if is_unready => self.tally.add(Count::SoaksRestarted),
+            _ => {}
+        }
     }
 
     /// The realms that must have a change before this resource makes it.
@@ -165,6 +204,10 @@ impl State {
             }),
             ages: self.witnesses[realm].ages,
             touches: group.touches,
+            ready_since: match object.spec.servers {
+                Some(_) => self.servers[realm].ready_since().filter(|_| self.may_read_pods),
+                None => Some(Timestamp::UNIX_EPOCH),
+            },
             soak: SignedDuration::from_secs(self.setup.soak_seconds()),
             now: self.now,
             name,
@@ -219,6 +262,10 @@ impl State {
         group.effects.clear();
         (self.groups[realm], self.witnesses[realm]) = (group, Witness::default());
     }
+}
+
+fn revision(view: &View) -> String {
+    format!("{} {:?} {:?}", uid(&view.object), view.object.metadata.generation, view.files)
 }
 
 fn recorded_tables(object: &Tcaplus) -> Shapes {

@@ -26,6 +26,8 @@ pub enum Trait {
     SharedConfigMap,
     ThreeWaves,
     Soak,
+    Servers,
+    Windows,
     BinHidesMemos,
     BinFreesNames,
     MisreportsCu,
@@ -53,6 +55,10 @@ pub enum Step {
     Backup(usize),
     Restore(usize, Restore),
     Console(usize, &'static str, Console),
+    /// The second number is one of its two pods.
+    Server(usize, usize, Server),
+    /// Whether the operator may read pods.
+    AllowPods(bool),
     Reconcile(usize, Option<Fault>),
     /// A reconcile that looks at the tables even if nothing has changed.
     Resync(usize),
@@ -101,6 +107,16 @@ pub enum Edit {
     LeaveWaves,
     /// Changes `spec.checksum`.
     AskAgain,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Server {
+    /// Built from the present files, and not Ready yet.
+    Start,
+    StartWithoutDigest,
+    Ready,
+    Fail,
+    End,
 }
 
 /// The names that a realm's resource goes by.

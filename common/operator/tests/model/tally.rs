@@ -20,6 +20,10 @@ pub enum Count {
     Takeovers,
     ChangesAfterAWave,
     ChangesWithoutTarget,
+    WaitsForServers,
+    LossesAfterServers,
+    WaitsForWindow,
+    SoaksRestarted,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -73,6 +73,8 @@ pub struct Earlier {
     pub owned: Shapes,
     pub ages: Ages,
     pub touches: [u32; TABLES.len()],
+    /// `None` if some server is not Ready, or nobody can tell.
+    pub ready_since: Option<Timestamp>,
     pub soak: SignedDuration,
     pub now: Timestamp,
 }
@@ -83,8 +85,11 @@ impl Earlier {
         let is_fresh = |ages: &Ages| self.now.duration_since(ages.0[table][change.number()]) < self.soak;
         let is_unnoticed = reported.touches.is_none_or(|touches| touches[table] != self.touches[table]);
         let tables = if change.is_loss() { self.owned } else { self.live };
+        let is_soaked = self.soak.is_zero()
+            || self.ready_since.is_some_and(|it| self.now.duration_since(it) >= self.soak);
         let lack = match reported.files {
             _ if self.is_stopped => "is stalled or suspended",
+            _ if !is_soaked => "has not had Ready servers for the soak",
             None => "has not read its files",
             Some(files) if !change.is_in(files[table]) => "lacks it in its files",
             _ if is_fresh(&reported.file_ages) => "has not had it in its files for the soak",

@@ -79,6 +79,12 @@ impl World {
                     state.witnesses[realm].by_hand(index(table), action);
                 }
             }
+            Step::Server(realm, slot, step) => {
+                let state = &mut *state();
+                let files = state.files(realm);
+                state.servers[realm].play(slot, step, files, state.now);
+            }
+            Step::AllowPods(may) => state().may_read_pods = may,
             Step::Reconcile(realm, fault) => {
                 self.process.reconcile(&shared, (realm, self.alias(realm)), false, fault)
             }
@@ -93,7 +99,11 @@ impl World {
             }
             Step::Unsuspend(realm) => self.unsuspend(realm),
             Step::Resume => self.process.resume(Timestamp::MAX),
-            Step::Restart => self.process = Process::default(),
+            Step::Restart => {
+                self.process = Process::default();
+                let State { servers, now, .. } = &mut *state();
+                servers.iter_mut().for_each(|servers| servers.restart(*now));
+            }
             Step::Seconds(seconds) => self.wait(SignedDuration::from_secs(seconds)),
             Step::Work(realm) => {
                 while state().in_group(realm, |it| it.decide_application(true) || it.end_task(Ending::Done)) {

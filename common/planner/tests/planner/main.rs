@@ -2,4 +2,6 @@
 
 mod realm;
 mod record;
+mod servers;
 mod waves;
+mod windows;

@@ -19,7 +19,7 @@ const DEFLATED: &str = include_str!("records/v3-deflated.txt");
 /// One reconcile of a resource with a target, whose tables are as the upload with this id says.
 fn decide(record: &Record, (live, upload): (&str, i64), files: &str, approves: bool) -> Decision {
     let target = json!({ "region": "r", "clusterId": "c", "tableGroupId": "1" });
-    let Realm(mut resource) = Realm::new("t", "0", json!({ "target": target }));
+    let Realm(mut resource, _) = Realm::new("t", "0", json!({ "target": target }));
     let (schema, files) = (Arc::new(compiled(live).schema.clone()), compiled(files));
     resource.spec.approved_plan = Guard::default().judge(record, &files).id.filter(|_| approves);
     let desired = Arc::new(Desired::new(&resource, Some((files, "sha256:0"))));

@@ -50,7 +50,7 @@ fn a_soak_says_when_it_ends_and_ends_then() {
     canary.release(&hero(GUILD), &[], at(1000));
     let turn = follower.release(&hero(GUILD), &[&canary], at(1600));
     let message = "Soaking until 2023-11-14T22:40:01Z: field hero.guild (4) is added.";
-    assert_waits(&turn, WaitCause::Soak(at(1601)), message);
+    assert_waits(&turn, WaitCause::Soak { until: at(1601), ready_since: None }, message);
     assert_eq!(follower.release(&hero(GUILD), &[&canary], at(1601)), Turn::Go);
 }
 

@@ -136,3 +136,19 @@ fn what_the_first_release_stored_still_guards() {
     assert_has!(ready(&held).1, "player", "f2");
     assert!(held.record.is_some() && held.unknown.is_empty(), "{held:?}");
 }
+
+for_both!(history_has_the_change_cause);
+
+fn history_has_the_change_cause(variant: Variant) {
+    let lab = Lab::shared();
+    let _operator = lab.start(variant, "");
+    lab.add(variant, "t", &version(1), json!({}));
+    assert_eq!(lab.await_reason("t", Accepted).history[0].change_cause, None);
+    let cause = |text: &str| json!({ "metadata": { "annotations": { "kubernetes.io/change-cause": text } } });
+    lab.patch(ConfigMap, "t", cause("build 41"));
+    lab.patch(Tcaplus, "t", cause("\"guilds\"\nfor 1.4"));
+    lab.patch_spec("t", json!({ "checksum": "seen" }));
+    lab.await_reason("t", Accepted);
+    let expected = if variant == External { "build 41; " } else { "" }.to_owned() + r#""guilds"\nfor 1.4"#;
+    assert_eq!(lab.submit("t", &version(2), Accepted).history[0].change_cause, Some(expected));
+}

@@ -1,10 +1,11 @@
-//! What the demo shows of one operator: its watch pattern, the guard, tables in the simulator, a tree and a fleet.
+//! What the demo shows of one operator: its watch pattern, the guard, tables in the simulator, a tree, game servers and a fleet.
 
 mod fleet;
 mod guard;
 mod patterns;
 mod plugin;
 mod rollback;
+mod servers;
 pub mod tables;
 mod tree;
 
@@ -73,7 +74,7 @@ fn install(stage: &mut dyn Stage, operator: Operator) -> Result<()> {
     let variant = operator.variant();
     chapter(&format!("{}: install", operator.name()));
     say(&format!(
-        "This overlay is deploy/{variant}, with the right to read Secrets and the simulator's address."
+        "This overlay is deploy/{variant}, with the right to read Secrets and pods, and the simulator's address."
     ));
     stage.shell().kubectl(&format!("apply -k xtask/demo/{variant}"))?;
     stage.shell().kubectl("wait --for=condition=Established crd/tcaplus.example.blazehu.com")?;
@@ -99,6 +100,8 @@ fn walk(stage: &dyn Stage, operator: Operator) -> Result<()> {
     rollback::run(stage, &plugin, &game, resource)?;
     chapter(&format!("{}: a tree of files", operator.name()));
     tree::run(stage, operator, &game)?;
+    chapter(&format!("{}: game servers", operator.name()));
+    servers::run(stage, &plugin, operator)?;
     if operator == Operator::External {
         chapter(&format!("{}: a fleet in waves", operator.name()));
         fleet::run(stage, &plugin)?;

@@ -10,8 +10,8 @@ use crate::demo::resource::Resource;
 use crate::demo::shell::{Shell, print_output, say};
 
 // The simulator's one cluster, and the credentials that it accepts.
-const REGION: &str = "ap-shanghai";
-const CLUSTER_ID: &str = "1234567890";
+pub(super) const REGION: &str = "ap-shanghai";
+pub(super) const CLUSTER_ID: &str = "1234567890";
 const CREDENTIALS: &str = "--from-literal=TENCENTCLOUD_SECRET_ID=simulator-secret-id \
                            --from-literal=TENCENTCLOUD_SECRET_KEY=simulator-secret-key";
 

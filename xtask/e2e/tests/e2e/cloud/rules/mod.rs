@@ -6,7 +6,9 @@ mod deletion;
 mod growth;
 mod record;
 mod requests;
+mod servers;
 mod waves;
+mod windows;
 mod wording;
 
 use tcaplus_api::Reason;

@@ -22,7 +22,7 @@ impl Rig {
         waves.concat().iter().for_each(|name| drop(self.lab.await_verdict(name, files, Applied)));
     }
 
-    fn set_soak(&self, name: &str, soak: &str) {
+    pub(super) fn set_soak(&self, name: &str, soak: &str) {
         self.lab.patch_spec(name, json!({ "rollout": { "soak": soak } }));
     }
 }
