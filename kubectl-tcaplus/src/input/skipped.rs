@@ -6,7 +6,9 @@ use std::{
 };
 
 use anyhow::{Result, bail};
+use kubectl_tcaplus::manifest::Owner;
 use tcaplus_api::Target;
+use tcaplus_planner::Guard;
 use tcaplus_schema::{Files, may_declare_table};
 
 use super::{
@@ -27,7 +29,8 @@ pub enum Match {
     BelowItsFolder,
 }
 
-pub fn ensure_unchanged(old: &Remainder, new: &Remainder, by: Match) -> Result<()> {
+/// `schemas` are what was read of each version.
+pub fn ensure_unchanged(old: &Remainder, new: &Remainder, schemas: [&[Input]; 2], by: Match) -> Result<()> {
     if matches!(by, Match::BelowItsFolder) && !(old.has_folder && new.has_folder) {
         return ensure_no_tables(old).and_then(|()| ensure_no_tables(new));
     }
@@ -45,11 +48,11 @@ pub fn ensure_unchanged(old: &Remainder, new: &Remainder, by: Match) -> Result<(
 
     for (was, is) in versions.into_values() {
         match (was, &is[..]) {
-            (Some(was), []) if differs(Some(&was.file), None)? => return refuse(was),
+            (Some(was), []) if differs(Some(&was.file), None, schemas)? => return refuse(was),
             _ => {}
         }
         for is in is {
-            if !is_hidden(is) && differs(was.map(|was| &was.file), Some(&is.file))? {
+            if !is_hidden(is) && differs(was.map(|was| &was.file), Some(&is.file), schemas)? {
                 return refuse(is);
             }
         }
@@ -142,7 +145,7 @@ fn refuse(listed: &Listed) -> Result<()> {
     )
 }
 
-fn differs(old: Option<&File>, new: Option<&File>) -> Result<bool> {
+fn differs(old: Option<&File>, new: Option<&File>, schemas: [&[Input]; 2]) -> Result<bool> {
     let Some(path) = old.or(new).map(|file| &file.path) else { return Ok(false) };
     let [old, new] = [old, new].map(|file| file.map(File::read).transpose());
     let (old, new) = (old?, new?);
@@ -153,8 +156,11 @@ fn differs(old: Option<&File>, new: Option<&File>) -> Result<bool> {
         return Ok(old.map(text) != new.map(text));
     }
     let [old, new] = [old, new].map(|bytes| Objects::glean(None, path, &bytes.unwrap_or_default()));
+    let [old, new] = [(&old, schemas[0]), (&new, schemas[1])].map(|(objects, schemas)| {
+        Vec::from_iter(objects.iter().map(|object| Essentials::of(object, schemas)))
+    });
     // A new resource that only names a ConfigMap brings no tables of its own.
-    let with_files = new.iter().filter(|input| input.digest().is_some());
+    let with_files = new.iter().filter(|it| it.digest.is_some());
     Ok(!are_among(old.iter(), &new) || !are_among(with_files, &old))
 }
 
@@ -163,13 +169,39 @@ fn text(bytes: Vec<u8>) -> Option<String> {
     Files::from_iter([(".proto".to_owned(), bytes)]).text(".proto").map(Into::into)
 }
 
-fn are_among<'i>(mut objects: impl Iterator<Item = &'i Input>, others: &'i [Input]) -> bool {
+fn are_among<'i>(
+    mut objects: impl Iterator<Item = &'i Essentials<'i>>,
+    others: &'i [Essentials<'i>],
+) -> bool {
     let mut by_owner: HashMap<_, Vec<_>> = HashMap::new();
-    others.iter().for_each(|other| by_owner.entry(owner(other)).or_default().push(essentials(other)));
-    objects.all(|object| by_owner.get(&owner(object)).is_some_and(|all| all.contains(&essentials(object))))
+    others.iter().for_each(|other| by_owner.entry(other.owner).or_default().push(other));
+    objects.all(|object| by_owner.get(&object.owner).is_some_and(|all| all.contains(&object)))
 }
 
-/// All that `plan` would judge. A new pin or approval goes with a change to the files, and is not one.
-fn essentials(input: &Input) -> (Option<&str>, Option<&str>, Option<&Target>) {
-    (input.digest(), input.config_map(), input.target())
+/// All of an object that decides what becomes of its tables.
+#[derive(PartialEq)]
+struct Essentials<'i> {
+    owner: Option<&'i Owner>,
+    digest: Option<&'i str>,
+    config_map: Option<&'i str>,
+    target: Option<&'i Target>,
+    guard: Option<&'i Guard>,
+    is_suspended: bool,
+    /// One that follows the files that were read holds nothing back.
+    other_pin: Option<&'i str>,
+}
+
+impl<'i> Essentials<'i> {
+    fn of(input: &'i Input, schemas: &[Input]) -> Self {
+        let pin = input.resource().and_then(|it| it.pin.as_deref());
+        Self {
+            owner: owner(input),
+            digest: input.digest(),
+            config_map: input.config_map(),
+            target: input.target(),
+            guard: input.resource().map(|it| &it.guard),
+            is_suspended: input.resource().is_some_and(|it| it.is_suspended),
+            other_pin: pin.filter(|pin| schemas.iter().all(|it| it.digest() != Some(pin))),
+        }
+    }
 }

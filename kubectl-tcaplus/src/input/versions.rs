@@ -109,6 +109,7 @@ pub fn read_both(
     skipped::ensure_unchanged(
         &old_rest,
         &rest,
+        [&old, &new],
         if is_elsewhere { Match::BelowItsFolder } else { Match::Path },
     )?;
 

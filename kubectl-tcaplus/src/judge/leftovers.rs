@@ -31,9 +31,13 @@ pub fn report<'a, 'k>(
     let still_declared: HashSet<&str> = distinct.flat_map(Checked::table_names).collect();
     for (old, known) in left {
         if let Some(declared) = old.input.resource() {
-            resource(old, declared, known.record.as_deref())
-                .into_iter()
-                .for_each(|it| sections.add_dropped(it));
+            let Some(mut subject) = resource(old, declared, known.record.as_deref()) else { continue };
+            if declared.is_suspended && !subject.changes.is_empty() {
+                let message =
+                    "it is suspended, so its deletion waits until spec.suspend is unset in the cluster";
+                subject.findings.push(Finding::warning(message));
+            }
+            sections.add_dropped(subject);
         } else if old.input.declared().is_none() {
             files(sections, old);
         } else {

@@ -74,7 +74,10 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
         }
         let guard = new.input.resource().map_or(&no_guard, |resource| &resource.guard);
         let earlier = old.and_then(|old| old.input.resource()).map(|resource| &resource.guard);
-        let adopts = |old: &&Declared| new.input.target().is_some_and(|it| adopts_from(it, old.name()));
+        let adopts = |old: &&Declared| {
+            let is_itself = new.input.resource().is_some_and(|it| it.name() == old.name());
+            !is_itself && new.input.target().is_some_and(|it| adopts_from(it, old.name()))
+        };
         let is_in_group = |old: &&Checked| old.input.group() == new.input.group();
         let named = new.input.target().and_then(|it| it.adopt_from.as_ref());
         let predecessor = named
@@ -135,7 +138,12 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
                 &start.known,
                 ruling,
             ));
-            if let Some(id) = guard.approved.as_ref().filter(|_| !was_approved) {
+            let takes_unknown = new.input.target().is_some_and(|it| it.adopt)
+                || named.is_some() && start.adopted.is_none() && predecessor.is_none();
+            if takes_unknown && guard.approved.is_some() && is_starting(earlier, new, &start.known) {
+                let doubt = "spec.approvedPlan may release a loss in the tables that it adopts; adopt them without it first";
+                subject.comparison = Comparison::Impossible(doubt.into());
+            } else if let Some(id) = guard.approved.as_ref().filter(|_| !was_approved) {
                 let is_deletion =
                     new.input.recycles() && guard::approved_deletion(guard, record, ruling, "", &mut subject);
                 if ruling.is_approved() || is_deletion || record.is_spent(id) {
@@ -288,6 +296,13 @@ fn in_the_bin(record: &Record, ruling: &Ruling) -> Option<String> {
     ))
 }
 
+/// Whether the resource gets its first tables now.
+fn is_starting(earlier: Option<&Guard>, new: &Checked, known: &Known) -> bool {
+    let has_none = known.record.as_ref().is_some_and(|it| it.in_force().tables().is_empty());
+    let is_at_work = new.input.resource().is_some_and(|it| !it.is_suspended) && !new.tables().is_empty();
+    is_at_work && (earlier.is_none() || has_none)
+}
+
 fn warnings(
     earlier: Option<&Guard>,
     new: &Checked,
@@ -295,8 +310,7 @@ fn warnings(
     ruling: &Ruling,
 ) -> impl Iterator<Item = Finding> {
     let resource = new.input.resource();
-    let is_new = known.record.as_ref().is_some_and(|it| it.in_force().tables().is_empty());
-    let is_adopting = new.input.target().is_some_and(|it| it.adopt) && (earlier.is_none() || is_new);
+    let is_adopting = is_starting(earlier, new, known) && new.input.target().is_some_and(|it| it.adopt);
     let warnings = [
         (!known.is_whole && earlier.is_some_and(|it| it.keeps) && resource.is_some_and(|it| !it.guard.keeps))
             .then_some("removalPolicy is no longer Keep, so what was kept earlier will be held"),
@@ -305,7 +319,7 @@ fn warnings(
         ),
         (resource.is_some_and(|it| it.is_suspended) && !ruling.plan.changes().is_empty())
             .then_some("it is suspended, so its changes wait until spec.suspend is unset"),
-        (is_adopting && resource.is_some_and(|it| !it.is_suspended)).then_some(
+        is_adopting.then_some(
             "cannot know which tables spec.target.adopt finds; the operator compares the files with them, and may refuse",
         ),
     ];

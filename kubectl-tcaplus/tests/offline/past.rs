@@ -267,3 +267,27 @@ fn the_last_resource_goes_with_what_it_kept_and_leaves_its_files_unchanged() {
     let (project, _) = keeping();
     deploy(&project, "", "").run(PLAN).expect(0, "proto: no changes").expect(0, "deleted");
 }
+
+#[test]
+fn an_approval_does_not_pass_on_tables_that_only_the_service_knows() {
+    for taking in ["adopt: true", "adoptFrom: other/a"] {
+        let (project, approving) = (Project::new(), "approvedPlan: plan-0123456789abcdef");
+        deploy(&project, GOLD, "").commit();
+        deploy(&project, GOLD, &realm("a", 1, approving, taking))
+            .run(PLAN)
+            .expect(2, "adopt them without it");
+        deploy(&project, GOLD, &realm("a", 1, &format!("{approving}, suspend: true"), taking)).commit();
+        deploy(&project, GOLD, &realm("a", 1, approving, taking))
+            .run(PLAN)
+            .expect(2, "adopt them without it");
+        deploy(&project, GOLD, &realm("a", 1, "", taking)).run(PLAN).expect(0, "table-added");
+    }
+}
+
+#[test]
+fn a_suspended_resource_keeps_its_tables_through_a_prune_for_now() {
+    let project = Project::new();
+    let realm = |spec| realm("a", 1, spec, "deletionPolicy: Ephemeral");
+    deploy(deploy(&project, GOLD, &realm("")).commit(), GOLD, &realm("suspend: true")).commit();
+    deploy(&project, GOLD, "").run(PLAN).expect(0, "its deletion waits");
+}

@@ -194,7 +194,7 @@ fn resources_beside_a_folder_are_each_judged_on_its_files() {
         .write("t/all.yaml", realms(&approval, &approval))
         .run("plan --from main t t/all.yaml")
         .expect(0, "approved");
-    project.run("plan --from main t").expect(3, "");
+    project.run("plan --from main t").gives_up(&["t/all.yaml", "name it too"]);
 
     project.write("t/game.proto", player(GOLD)).write("t/all.yaml", realms("", "").replace("'2'", "'3'"));
     project.run("plan --from main t").gives_up(&["t/all.yaml", "name it too"]);

@@ -57,3 +57,25 @@ fn a_kustomization_that_is_not_rendered_must_not_change() {
         project.run("plan --from main -R .").gives_up(&[file, "give -k"]);
     }
 }
+
+#[test]
+fn a_skipped_resource_must_not_let_anything_through() {
+    let (project, plan) = (Project::new(), "plan --from HEAD t");
+    let write =
+        |spec: &str| project.write("t/a.yaml", resource("a", &format!("configMapRef: {{name: c}}, {spec}")));
+    let pin = |fields| {
+        format!("checksum: '{}'", project.write("t/game.proto", player(fields)).run("digest t").stdout.trim())
+    };
+    let (first, second) = (pin(""), pin(GOLD));
+    for (old, new) in [
+        ("removalPolicy: Keep", "removalPolicy: Keep, approvedPlan: plan-0123456789abcdef"),
+        ("removalPolicy: Keep", ""),
+        ("suspend: true", ""),
+        (&first, &second),
+    ] {
+        write(old).commit().sh("date +%N > t/note");
+        write(new).run(plan).gives_up(&["t/a.yaml changes a resource", "name it too"]);
+    }
+    write(&second).commit();
+    write(&pin("int64 gold = 2; bool on = 3;")).run(plan).expect(0, "1 safe change");
+}
