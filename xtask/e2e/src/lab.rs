@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tcaplus_api::{Reason, TABLES_ANNOTATION, TcaplusStatus};
 use tcaplus_planner::Record;
@@ -180,6 +180,13 @@ impl Lab {
             }
             None => self.create(Kind::ConfigMap, name, json!({ "data": files })),
         };
+    }
+
+    /// Lets an operator see this namespace's pods.
+    pub fn allow_pods(&self, variant: Variant) {
+        let account = format!("{}:{}", variant.namespace(), variant.operator());
+        self.kubectl("create role pods --verb=list,watch --resource=pods");
+        self.kubectl(&format!("create rolebinding pods --role=pods --serviceaccount={account}"));
     }
 
     /// Creates a pod of this realm that is not Ready yet. No node ever runs it.

@@ -86,7 +86,9 @@ impl Reader {
             let config_map = resource["spec"]["configMapRef"]["name"].as_str().unwrap();
             let files = serde_json::from_value(self.lab.get(ConfigMap, config_map)["data"].take()).unwrap();
             self.lab.await_status(resource["metadata"]["name"].as_str().unwrap(), |status| {
-                status.source_digest == Some(digest(&files)) && status.condition("Reconciling").is_none()
+                let is_at_rest = status.condition("Reconciling").is_none()
+                    || [ChecksumMismatch, WaitingForWindow].iter().any(|it| it.as_str() == ready(status).0);
+                status.source_digest == Some(digest(&files)) && is_at_rest
             });
         }
         printed
@@ -125,6 +127,49 @@ fn remove_a_field() {
     assert_has!(reader.follow("## Remove a field"), "approved as plan-", "player.gold (3) is removed");
     assert_eq!(reader.lab.await_reason("game", Applied).retained, []);
     assert_eq!(reader.fields("player"), "id realm");
+}
+
+#[test]
+fn replace_a_field() {
+    let mut reader = Reader::new();
+    reader.lab.allow_pods(External);
+    reader.lab.create(ServiceAccount, "default", json!({}));
+    assert_has!(reader.follow("## Replace a field"), "RemovalPending", "to end: game-1.");
+    reader.lab.await_reason("game", Applied);
+    assert_eq!(reader.fields("player"), "id realm coins");
+}
+
+#[test]
+fn hotfix_one_realm() {
+    let mut reader = Reader::new();
+    reader.follow("## Hotfix one realm");
+    assert_eq!(reader.lab.await_reason("game", Applied).config_map.as_deref(), Some("game-tables"));
+    assert_eq!((reader.fields("player"), reader.count("ModifyTables")), ("id realm gold banned".into(), 1));
+}
+
+#[test]
+fn freeze_for_a_holiday() {
+    let mut reader = Reader::new();
+    reader.page = reader.page.replace("2027-02-05", "2000-02-05").replace("2027-02-15", "2999-02-15");
+    assert_has!(
+        reader.follow("## Freeze for a holiday"),
+        "[windows-changed]",
+        "New Year event",
+        "2999-02-14T16:00:00Z"
+    );
+    assert_eq!(reader.fields("player"), "id realm gold");
+    assert_eq!(reader.cloud.table("1", "player").unwrap().capacity.read_cu, 800);
+}
+
+#[test]
+fn promote_from_staging() {
+    let mut reader = Reader::new();
+    assert_has!(reader.follow("## Promote from staging"), "player.gems");
+    assert_eq!(
+        reader.lab.get(Tcaplus, "game")["spec"]["checksum"],
+        json!(reader.lab.status("staging").applied_digest)
+    );
+    assert_eq!(reader.fields("player"), "id realm gold gems");
 }
 
 #[test]

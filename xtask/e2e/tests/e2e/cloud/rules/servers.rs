@@ -1,6 +1,6 @@
 //! A loss waits for the last old server, and a soak for Ready ones.
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 use super::*;
 
@@ -17,16 +17,10 @@ fn guarded(settings: Value) -> Value {
 }
 
 impl Rig {
-    fn allow_pods(&self) {
-        let account = format!("{}:{}", self.variant.namespace(), self.variant.operator());
-        self.lab.kubectl("create role pods --verb=list,watch --resource=pods");
-        self.lab.kubectl(&format!("create rolebinding pods --role=pods --serviceaccount={account}"));
-    }
-
     /// With a resource `t` that has `gold` and `guild`, and one server for that.
     fn serving(variant: Variant, settings: Value) -> Self {
         let rig = Self::new(variant, "");
-        rig.allow_pods();
+        rig.lab.allow_pods(variant);
         rig.open("t", &gold_and_guild(), guarded(settings));
         rig.lab.add_server("t", "old", Some(&gold_and_guild()));
         rig
@@ -102,7 +96,7 @@ fn without_the_right_to_read_pods_it_says_so_and_loses_nothing() {
     assert_has!(ready(&release(&rig, "t")).1, "may not list and watch pods");
     assert_eq!(rig.hero(GROUP), "gems gold guild");
 
-    rig.allow_pods();
+    rig.lab.allow_pods(External);
     assert!(!ready(&rig.lab.await_reason("t", Applied)).1.contains("pods"));
     assert_eq!(rig.hero(GROUP), "gems gold");
 }
@@ -142,7 +136,7 @@ fn a_rebuild_and_a_retirement_wait_for_the_servers_and_are_not_ready() {
 fn a_soak_runs_only_while_the_canary_has_ready_servers_whichever_shard_serves_it() {
     for is_sharded in [false, true] {
         let mut rig = Rig::new(External, "");
-        rig.allow_pods();
+        rig.lab.allow_pods(External);
         rig.open_waves(&gold(), &[&["canary"], &["late"]]);
         rig.lab.patch_spec("canary", json!({ "servers": servers("canary") }));
         rig.set_soak("late", "2s");

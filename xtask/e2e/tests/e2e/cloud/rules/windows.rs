@@ -1,6 +1,6 @@
 //! A live table changes only while a window is open.
 
-use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Timestamp};
 
 use super::*;
 
