@@ -15,10 +15,10 @@ fn the_sample_goes_ready_with_no_tables(variant: Variant) {
     assert_eq!(status.applied_digest, Some(digest(&files)));
 
     let printed = lab.kubectl("get tcaplus");
-    let words: Vec<&str> = printed.split_whitespace().take(11).collect();
+    let words: Vec<&str> = printed.split_whitespace().take(12).collect();
     assert_eq!(
         words.join(" "),
-        "NAME CONFIGMAP TABLES READY REASON AGE tcaplus-sample tcaplus-configmap-example 0 True NoTables"
+        "NAME CONFIGMAP TABLES READY REASON SUSPENDED AGE tcaplus-sample tcaplus-configmap-example 0 True NoTables"
     );
 }
 

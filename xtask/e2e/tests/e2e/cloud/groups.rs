@@ -111,7 +111,7 @@ fn a_lost_call_or_a_crash_makes_one_group() {
 
 #[test]
 fn a_resource_that_is_deleted_on_its_way_to_a_group_goes_without_one() {
-    let mut rig = Rig::new(External, "--tencent-timeout 3s");
+    let mut rig = Rig::new(External, IMPATIENT);
     let slow = Fate::Delay(std::time::Duration::from_secs(600));
     rig.cloud.intercept(move |call| if call.action == CREATE { slow.clone() } else { Fate::Serve });
     rig.add("t", &version(1), named("realm"));

@@ -56,7 +56,7 @@ fn the_identity_serves_listed_namespaces_with_no_right_to_secrets(variant: Varia
     let operator =
         spawn(&lab, variant, &cloud.endpoint(), &format!("-n {}", stranger.namespace), &[]).ready();
 
-    stranger.add(variant, "t", &version(1), keyless("9"));
+    stranger.add(variant, "t", &version(1), keyless("199"));
     let refused = stranger.await_reason("t", CloudRejected);
     assert_has!(
         ready(&refused).1,
@@ -79,7 +79,7 @@ fn the_identity_serves_listed_namespaces_with_no_right_to_secrets(variant: Varia
     stranger.delete(Tcaplus, "t");
     stranger.await_gone(Tcaplus, "t");
     let calls = cloud.calls();
-    assert!(calls.iter().all(|call| !call.body.to_string().contains("\"9\"")));
+    assert!(calls.iter().all(|call| !call.body.to_string().contains("\"199\"")));
     let exchanges: Vec<_> = calls.iter().filter(|call| call.action == EXCHANGE).collect();
     assert_eq!(Vec::from_iter(exchanges.iter().map(|it| &it.body["RoleSessionName"])), [variant.operator()]);
     assert_eq!(operator.metric(&format!("tcaplus_cloud_calls_total{{action=\"{EXCHANGE}\"")), 1.0);

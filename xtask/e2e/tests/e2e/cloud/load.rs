@@ -58,13 +58,21 @@ fn failing_resources_and_a_slow_service_cause_no_status_churn() {
     rig.lab.await_all_applied(160, &version(1));
 
     rig.cloud.set_latency(Duration::from_millis(1500));
-    let settled = rig.lab.versions();
+    // A retry is recorded before it is sent, like any write.
+    let shown = || {
+        let one = |it: Value| match it["status"]["conditions"].to_string().contains("balance") {
+            true => it["status"]["conditions"].clone(),
+            false => it["metadata"]["resourceVersion"].clone(),
+        };
+        Vec::from_iter(rig.lab.list(Tcaplus).into_iter().map(one))
+    };
+    let settled = shown();
     let retried = || rig.cloud.counts("3", "player").creates.received;
     let before = retried();
     external.await_reconciles(200);
     rig.operator.await_reconciles(100);
     until("a refused table to be tried again", || retried() > before);
-    assert_eq!(rig.lab.versions(), settled);
+    assert_eq!(shown(), settled);
 }
 
 #[test]

@@ -1,6 +1,9 @@
 use super::*;
 
-for_both!(a_second_resource_gets_a_conflict_and_never_writes, a_restore_is_ready_unwritten_and_still_guarded);
+for_both!(
+    a_second_resource_gets_a_conflict_and_never_writes,
+    a_restore_is_ready_with_no_table_changed_and_still_guarded
+);
 
 fn a_second_resource_gets_a_conflict_and_never_writes(variant: Variant) {
     let rig = Rig::applied(variant, "", json!({}));
@@ -48,7 +51,7 @@ fn two_hundred_hand_made_tables_need_adoption_and_can_be_looked_at_first() {
     assert_eq!(Vec::from_iter(altered.iter().flat_map(|call| call.tables())), ["t199"]);
 }
 
-fn a_restore_is_ready_unwritten_and_still_guarded(variant: Variant) {
+fn a_restore_is_ready_with_no_table_changed_and_still_guarded(variant: Variant) {
     let rig = Rig::applied(variant, "", json!({}));
     let backup = [Tcaplus, ConfigMap].map(|kind| {
         let mut object = rig.lab.get(kind, "t");
@@ -60,7 +63,7 @@ fn a_restore_is_ready_unwritten_and_still_guarded(variant: Variant) {
         (kind, object)
     });
     rig.operator.stop();
-    let writes = rig.cloud.writes().len();
+    let changes = rig.changes();
 
     let fresh = Lab::named(Bed::start(&["tencent-cloud"]), &rig.lab.namespace);
     fresh.add_credentials();
@@ -81,5 +84,5 @@ fn a_restore_is_ready_unwritten_and_still_guarded(variant: Variant) {
     // Even if the first files that it sees are the breaking ones.
     fresh.add(variant, "t", &file(table("player", "string f2 = 2;")), spec(json!({})));
     fresh.await_reason("t", IncompatibleChange);
-    assert_eq!(rig.cloud.writes().len(), writes);
+    assert_eq!(rig.changes(), changes);
 }
