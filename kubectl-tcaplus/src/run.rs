@@ -14,7 +14,7 @@ use crate::{
     finding::shown,
     input::{self, Options, Origin, Renderer, Versions},
     judge::{self, Old},
-    memory::Memory,
+    memory::History,
     outcome::Outcome,
     output::{Format, View},
     pack,
@@ -103,19 +103,13 @@ fn plan_from(
     reporting: &Reporting,
 ) -> Result<Outcome> {
     let Versions { old, new, past, roots, added } = input::read_both(from, since, paths, options)?;
-    let mut compiler = Compiler::default();
-    let (mut memory, mut notes) = (None::<Memory>, Vec::new());
-    let mut deploy = |inputs, is_whole: bool| {
-        memory = Some(match memory.take().or(is_whole.then(Memory::default)) {
-            Some(memory) => memory.after(compiler.all(inputs)),
-            None => Memory::starting_from(compiler.all(inputs)),
-        });
-    };
+    let (mut compiler, mut history, mut notes) = (Compiler::default(), History::default(), Vec::new());
+    let mut deploy = |inputs, is_whole| history.push(compiler.all(inputs), is_whole);
     match past {
         Some(past) => notes = past.replay(options, old, deploy),
         None => deploy(old, false),
     }
-    let (new, memory) = (compiler.all(new), memory.unwrap_or_default());
+    let (new, memory) = (compiler.all(new), history.finish());
     let report = judge::between(&new, &memory, &Old { name: shown(from), roots, lacks: added });
     print(Report { notes, ..report }, reporting)
 }

@@ -14,7 +14,7 @@ use crate::{compile::Checked, finding::Finding, waves};
 pub struct Deployed {
     pub known: Known,
     /// It is stalled or suspended, which stops the later waves too.
-    is_stopped: bool,
+    pub(super) is_stopped: bool,
     /// The index of an earlier realm that keeps a change of its own waiting.
     pub waits_for: Option<usize>,
 }

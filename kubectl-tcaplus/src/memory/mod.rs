@@ -1,6 +1,7 @@
 //! The fourth step: the record that each resource has in the cluster, from the versions that it has been through.
 
 mod deploy;
+mod history;
 mod known;
 
 use std::{collections::HashMap, path::PathBuf, rc::Rc};
@@ -11,6 +12,7 @@ use tcaplus_planner::{Clearance, Record};
 
 pub use self::{
     deploy::deploy,
+    history::History,
     known::{Known, Obstacle, Start, wrong_pin},
 };
 use crate::{
@@ -37,7 +39,7 @@ pub struct Step {
 
 impl Memory {
     /// A version whose past is not known, and that is taken to be in force.
-    pub fn starting_from(schemas: Vec<Checked>) -> Self {
+    fn starting_from(schemas: Vec<Checked>) -> Self {
         let mut alike = HashMap::new();
         let known = schemas.iter().map(|checked| {
             let key = (checked.input.digest(), wrong_pin(checked).is_some(), known::is_suspended(checked));
@@ -47,9 +49,19 @@ impl Memory {
     }
 
     /// Deploys the next version.
-    pub fn after(self, schemas: Vec<Checked>) -> Self {
-        let Step { starts, left } = self.step(&schemas, &[]);
-        let mut known = Vec::from_iter(deploy(&schemas, &starts).into_iter().map(|it| it.known));
+    fn after(self, schemas: Vec<Checked>) -> Self {
+        Self { known: self.known_after(&schemas).0, schemas }
+    }
+
+    /// Also returns whether every resource that is not suspended has applied it.
+    fn known_after(&self, schemas: &[Checked]) -> (Vec<Known>, bool) {
+        let Step { starts, left } = self.step(schemas, &[]);
+        let deployed = deploy(schemas, &starts);
+        let is_applied = schemas
+            .iter()
+            .zip(&deployed)
+            .all(|(new, it)| known::is_suspended(new) || !it.is_stopped && it.waits_for.is_none());
+        let mut known = Vec::from_iter(deployed.into_iter().map(|it| it.known));
         for (index, mut gone) in left.into_iter().filter(|(_, gone)| gone.realm.is_some()) {
             let old = self
                 .schemas
@@ -68,7 +80,7 @@ impl Memory {
             }
             known.push(gone);
         }
-        Self { schemas, known }
+        (known, is_applied)
     }
 
     /// A table is known by its group and name, whichever resource has it.

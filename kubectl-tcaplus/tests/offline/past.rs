@@ -291,3 +291,22 @@ fn a_suspended_resource_keeps_its_tables_through_a_prune_for_now() {
     deploy(deploy(&project, GOLD, &realm("")).commit(), GOLD, &realm("suspend: true")).commit();
     deploy(&project, GOLD, "").run(PLAN).expect(0, "its deletion waits");
 }
+
+#[test]
+fn the_additions_before_one_that_is_held_have_reached_the_tables() {
+    let (project, _) = keeping();
+    for fields in ["bool a = 3;", "bool a = 3; bool b = 4;", "bool a = 3; bool b = 4; string gold = 2;"] {
+        write(&project, fields, KEEP).commit();
+    }
+    write(&project, "bool a = 3; string b = 4;", KEEP).run(PLAN).expect(1, "player.b (4) changes from bool");
+}
+
+#[test]
+fn an_approval_that_stands_meets_its_loss_between_two_additions() {
+    let (project, id) = keeping();
+    let (on, approving) = ("bool on = 3;", format!("{KEEP}, approvedPlan: {id}"));
+    write(write(&project, on, KEEP).commit(), "", KEEP).commit();
+    write(write(&project, "", &approving).commit(), on, &approving).commit();
+    write(&project, "bool on = 3; int64 gold = 2;", &approving).commit();
+    write(&project, on, &approving).run(PLAN).expect(0, "is kept").lacks(&id);
+}

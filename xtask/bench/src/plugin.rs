@@ -135,7 +135,7 @@ fn resources(dir: &Path) -> Result<Vec<Entrant>> {
 }
 
 /// Each commit adds a field to one table, or rolls it back, which `Keep` leaves undone. The realms open one by one, in
-/// three waves.
+/// three waves. Each opening also gives up a field for good, so that no two realms remember the same.
 fn history(dir: &Path) -> Result<Vec<Entrant>> {
     const REALMS: usize = 20;
     let realm = |n: usize| {
@@ -162,7 +162,9 @@ fn history(dir: &Path) -> Result<Vec<Entrant>> {
             "resources": Vec::from_iter((0..=n).map(|n| format!("realms/{n}.json"))),
             "configMapGenerator": [{ "name": "tables", "files": files, "options": { "disableNameSuffixHash": true } }],
         });
+        let event = proto::table("event", &format!("int64 season_{n} = {};", n + 100));
         file(format!("tables/realms/{n}.json"), realm(n))
+            + &file("tables/proto/23.proto".into(), format!("{}{event}", proto::HEADER))
             + &file("tables/kustomization.yaml".into(), kustomization.to_string())
     };
     let head = "commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n";
@@ -177,10 +179,10 @@ fn history(dir: &Path) -> Result<Vec<Entrant>> {
         [("2000", "2000, kustomize", 2000), ("20000", "20000, kustomize", 20_000)]
     {
         let mut stream = head.to_owned() + &opening(0);
-        stream.extend((0..24).map(|n| table(n, 20)));
+        stream.extend((0..23).map(|n| table(n, 20)));
         for n in 1..commits {
             stream += &(head.to_owned()
-                + &table(n % 24, 21 + n / 24 % 10)
+                + &table(n % 23, 21 + n / 23 % 10)
                 + &file("server/version".into(), n.to_string()));
             stream.extend((n % (commits / REALMS) == 0).then(|| opening(n / (commits / REALMS))));
         }
