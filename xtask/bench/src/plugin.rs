@@ -10,6 +10,8 @@ use tcaplus_testkit::{Program, ScratchDir, stdout_of};
 use crate::figures::{Figures, OURS, milliseconds};
 
 const RUNS: usize = 21;
+/// For what takes many seconds.
+const FEW_RUNS: usize = 3;
 const OPTIONS: &str = r#"syntax = "proto2";
 package tcaplusservice;
 import "google/protobuf/descriptor.proto";
@@ -21,25 +23,25 @@ type Entrant = (&'static str, Vec<String>);
 
 pub fn run() -> Result<()> {
     type Part = fn(&Path) -> Result<Vec<Entrant>>;
-    let parts: [(&str, Part); 5] = [
-        ("check on 200 tables", one_file),
-        ("check -R on 5,000 files that hold 200 tables", tree),
-        ("plan on resources that share 250 tables", resources),
-        ("plan on a history of 20 realms and 24 tables, by its commits", history),
-        ("check on small JSON objects", small_objects),
+    let parts: [(&str, Part, usize); 5] = [
+        ("check on 200 tables", one_file, RUNS),
+        ("check -R on 5,000 files that hold 200 tables", tree, RUNS),
+        ("plan on resources that share 250 tables", resources, RUNS),
+        ("plan on a history of 20 realms and 24 tables, by its commits", history, FEW_RUNS),
+        ("check on small JSON objects", small_objects, RUNS),
     ];
-    for (title, prepare) in parts {
+    for (title, prepare, runs) in parts {
         let dir = ScratchDir::new()?;
-        println!("\n### {title}\n\n{}", race(dir.path(), &prepare(dir.path())?)?);
+        println!("\n### {title}\n\n{}", race(dir.path(), &prepare(dir.path())?, runs)?);
     }
     Ok(())
 }
 
 /// GNU time gives the peak memory, and bash the CPU time in milliseconds.
-fn race(dir: &Path, entrants: &[Entrant]) -> Result<Figures> {
+fn race(dir: &Path, entrants: &[Entrant], runs: usize) -> Result<Figures> {
     let script = r#"TIMEFORMAT='%3U %3S'; { time command time -f %M "$@" >/dev/null; } 2>&1"#;
     let mut figures = Figures::default();
-    for _ in 0..RUNS {
+    for _ in 0..runs {
         for (name, line) in entrants {
             let started = Instant::now();
             let printed =
