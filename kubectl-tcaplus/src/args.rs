@@ -7,7 +7,7 @@ use tcaplus_tencent::Endpoint;
 
 use crate::{
     connection::Connection,
-    output::{Format, View},
+    output::{FleetView, Format, View},
 };
 
 /// Checks, plans and approves TcaplusDB schema changes.
@@ -78,26 +78,32 @@ pub enum Command {
     },
     /// Print a ConfigMap with the files that declare tables, and what they import
     Pack(Pack),
-    /// Show a resource's tables, its held changes and the next step; or a row for each of many
+    /// Show a resource's tables, its held changes and the next step; or a fleet, wave by wave
     Status {
         #[command(flatten)]
         selection: Selection,
         /// Look in every namespace
         #[arg(short = 'A', long, conflicts_with = "names")]
         all_namespaces: bool,
+        /// List the resources whose tables lack something that a server built from these files needs
+        #[arg(long, value_name = "PATH")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        tree: FilesTree,
         /// How to print the result
         #[arg(short, long, value_enum, default_value_t)]
-        output: View,
+        output: FleetView,
     },
-    /// Wait until resources have applied what their ConfigMaps hold now
+    /// Wait until resources have applied what their ConfigMaps hold now, or until a build may start
     #[command(
-        after_help = "Exit status: 0 applied, 1 stalled, 2 timed out, nothing selected or cannot tell."
+        after_help = "Exit status: 0 applied, 1 stalled or invalid files, 2 timed out, nothing selected or cannot tell."
     )]
     Wait(Wait),
-    /// Show what changed in a resource's tables, when, and under which approval
+    /// Show what changed in the tables, when, why, and under which approval
+    #[command(group = ArgGroup::new("which").args(["names", "selector", "all"]).required(true))]
     History {
-        /// The Tcaplus resource
-        name: String,
+        #[command(flatten)]
+        selection: Selection,
         /// How to print the result
         #[arg(short, long, value_enum, default_value_t)]
         output: View,
@@ -126,6 +132,18 @@ pub struct Tree {
     #[arg(short = 'R', long)]
     pub recursive: bool,
     /// Another root for imports; only the files that are imported join the schema
+    #[arg(short = 'I', long = "import-path", value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub import_paths: Vec<PathBuf>,
+}
+
+/// [`Tree`], where it is about `--files`.
+#[derive(clap::Args)]
+#[group(requires = "files")]
+pub struct FilesTree {
+    /// Read the folder of --files as a tree, and as the root of its imports
+    #[arg(short = 'R', long)]
+    pub recursive: bool,
+    /// Another root for the imports of --files
     #[arg(short = 'I', long = "import-path", value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub import_paths: Vec<PathBuf>,
 }
@@ -197,6 +215,11 @@ pub struct Wait {
     /// Look in every namespace
     #[arg(short = 'A', long, conflicts_with = "names")]
     pub all_namespaces: bool,
+    /// Wait only until the tables have all that a server built from these files needs
+    #[arg(long, value_name = "PATH")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub tree: FilesTree,
     /// How long to wait; 0 looks once
     #[arg(long, default_value = "10m", value_name = "DURATION", value_parser = humantime::parse_duration)]
     pub timeout: Duration,

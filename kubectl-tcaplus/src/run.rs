@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::{
-    args::{Args, Command, Rendering, Reporting, Selection, Tree},
-    cluster::{self, Session},
+    args::{Args, Command, FilesTree, Rendering, Reporting, Selection, Tree},
+    cluster::{self, Build, Session},
     compile::Compiler,
     complete,
     connection::Connection,
@@ -16,9 +16,9 @@ use crate::{
     judge::{self, Old},
     memory::Memory,
     outcome::Outcome,
-    output::{Format, View},
+    output::{FleetView, Format},
     pack,
-    report::{Conclusion, Report},
+    report::{Conclusion, Report, Section},
 };
 
 pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
@@ -53,19 +53,29 @@ pub fn run(Args { command, connection }: Args) -> Result<Outcome> {
         }
         Command::Digest { paths, tree } => digest(&paths, options(&tree, &connection)),
         Command::Pack(args) => pack::pack(&args, options(&args.tree, &connection)),
-        Command::Status { selection: Selection { names, .. }, output: View::Text, .. }
-            if names.len() == 1 =>
+        Command::Status { selection: Selection { names, .. }, files, output: FleetView::Text, .. }
+            if names.len() == 1 && files.is_empty() =>
         {
             cluster::status(&Session::open(&connection)?.get(&names[0])?)
         }
-        Command::Status { selection, all_namespaces, output } => {
-            cluster::fleet(&Session::open(&connection)?.everywhere(all_namespaces), &selection, output)
+        Command::Status { selection, all_namespaces, files, tree, output } => {
+            with_build(&files, &tree, &connection, |build| {
+                cluster::fleet(
+                    &Session::open(&connection)?.everywhere(all_namespaces),
+                    &selection,
+                    build,
+                    output,
+                )
+            })
         }
-        Command::Wait(wait) => {
-            cluster::wait(&Session::open(&connection)?.everywhere(wait.all_namespaces), &wait)
+        Command::Wait(wait) => with_build(&wait.files, &wait.tree, &connection, |build| {
+            cluster::wait(&Session::open(&connection)?.everywhere(wait.all_namespaces), &wait, build)
+        }),
+        Command::History { selection: Selection { names, .. }, output } if names.len() == 1 => {
+            cluster::history(&Session::open(&connection)?.get(&names[0])?, output)
         }
-        Command::History { name, output } => {
-            cluster::history(&Session::open(&connection)?.get(&name)?, output)
+        Command::History { selection, output } => {
+            cluster::releases(&Session::open(&connection)?.select_some(&selection)?, output)
         }
         Command::Approve(approve) => {
             let session = Session::open(&connection)?;
@@ -85,6 +95,38 @@ fn options<'a>(tree: &'a Tree, connection: &'a Connection) -> Options<'a> {
         tables_only: false,
         renderer: None,
         parsed: None,
+    }
+}
+
+/// Runs a command with the schema of `--files`, if that is given. Files with no table would pass anywhere.
+fn with_build(
+    paths: &[PathBuf],
+    FilesTree { recursive, import_paths }: &FilesTree,
+    connection: &Connection,
+    command: impl FnOnce(Option<Build<'_>>) -> Result<Outcome>,
+) -> Result<Outcome> {
+    if paths.is_empty() {
+        return command(None);
+    }
+    let (tree, renderer) =
+        (Tree { recursive: *recursive, import_paths: import_paths.clone() }, Renderer::new(None));
+    let options = Options { renderer: Some(&renderer), ..options(&tree, connection) };
+    let schemas = Compiler::default().all(input::read_whole(paths, options)?);
+    let report = judge::check(&schemas);
+    if report.outcome() != Outcome::Fine {
+        let findings = report.sections.iter().flat_map(Section::all_findings);
+        findings.filter(|(_, finding)| finding.is_error()).for_each(|(_, error)| console::complain(error));
+        return Ok(Outcome::Refused);
+    }
+    let first = &schemas[0];
+    if schemas.iter().any(|other| other.input.digest() != first.input.digest()) {
+        bail!("--files holds several schemas; give the one that the servers were built from");
+    }
+    match first.compiled().zip(first.input.digest()) {
+        Some((files, digest)) if !first.tables().is_empty() => {
+            command(Some(Build { schema: &files.schema, digest }))
+        }
+        _ => Ok(console::refuse(format_args!("found no table in {}", first.input.title))),
     }
 }
 

@@ -26,6 +26,7 @@ mod desired;
 mod guard;
 mod hash;
 pub mod message;
+mod needs;
 mod record;
 mod rollout;
 mod status;
@@ -37,6 +38,7 @@ pub use decision::{Decision, NewCopy, deletion_has_work};
 pub use desired::Desired;
 pub use guard::{Clearance, Guard, MOST_TABLES, Refusal, Ruling, check_pin, check_table_count};
 pub use hash::hex_digest;
+pub use needs::unmet_needs;
 pub use record::{Capacity, Record, StoredFile, Unreadable, Write};
 pub use rollout::{Follower, Peers, Proposal, Turn, Wait, WaitCause};
 pub use status::{

@@ -1,120 +1,167 @@
-//! `status` for many resources: a row for each, and each problem once.
+//! `status` for many resources: a row for each, wave by wave, and each problem once.
 
-use std::fmt::{self, Formatter};
+use std::{
+    collections::HashSet,
+    fmt::{self, Formatter},
+};
 
 use anyhow::Result;
+use jiff::Timestamp;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 use tcaplus_api::{Tcaplus, TcaplusStatus};
 use tcaplus_schema::Printable;
 
 use super::{
+    build::Build,
+    clock, next, page,
     problems::{self, Problem},
     session::Session,
-    state::{self, Approval, Plan},
+    state::{self, Plan},
+    waves,
 };
 use crate::{
     args::Selection,
-    console::{self, count},
+    console::{self, STRONG, count},
     outcome::Outcome,
-    output::{View, print_json, text},
+    output::{FleetView, print_json, text},
 };
 
-pub fn fleet(session: &Session, selection: &Selection, view: View) -> Result<Outcome> {
-    let resources = session.select(selection)?;
-    let unready = resources.iter().filter(|resource| !state::is_ready(resource));
-    let problems = problems::group(unready.map(|resource| (resource, state::condition(resource))));
+const HEADINGS: [&str; 10] =
+    ["NAMESPACE", "NAME", "GROUP", "TABLES", "READY", "REASON", "WANTS", "HAS", "FOR", "NOTES"];
+
+pub fn fleet(
+    session: &Session,
+    selection: &Selection,
+    build: Option<Build<'_>>,
+    view: FleetView,
+) -> Result<Outcome> {
+    let (resources, now) = (session.select(selection)?, Timestamp::now());
+    let fleet = Fleet { resources: &resources, build, with_namespaces: session.is_everywhere, now };
     match view {
-        View::Json => print_json(&json!({
-            "resources": Value::from_iter(resources.iter().map(as_json)),
-            "problems": Value::from_iter(problems.iter().map(problem_as_json)),
-        }))?,
-        View::Text if resources.is_empty() => {
+        FleetView::Json => print_json(&fleet.as_json())?,
+        FleetView::Html => console::print_exactly(page::render(
+            &resources,
+            &session.describe(selection),
+            build,
+            session.is_everywhere,
+            now,
+        )?)?,
+        FleetView::Text if resources.is_empty() => {
             console::note(format_args!("there are no {}", Printable(&session.describe(selection))))
         }
-        View::Text => {
-            console::print(fmt::from_fn(|f| describe(f, &resources, &problems, session.is_everywhere)))?
-        }
+        FleetView::Text => console::print(fmt::from_fn(|f| fleet.describe(f)))?,
     }
     Ok(Outcome::Fine)
 }
 
-fn describe(
-    f: &mut Formatter<'_>,
-    resources: &[Tcaplus],
-    problems: &[Problem<'_>],
+struct Fleet<'a> {
+    resources: &'a [Tcaplus],
+    build: Option<Build<'a>>,
     with_namespaces: bool,
-) -> fmt::Result {
-    let mut rows = vec![
-        ["NAMESPACE", "NAME", "GROUP", "TABLES", "READY", "REASON", "IN FORCE", "NOTES"].map(String::from),
-    ];
-    rows.extend(resources.iter().map(row));
-    if !with_namespaces {
-        rows.iter_mut().for_each(|row| row[0].clear());
+    now: Timestamp,
+}
+
+impl Fleet<'_> {
+    /// With a build, only the resources that lack something for it.
+    fn describe(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let lacks = self.build.map(|build| build.lacks(self.resources));
+        let shown = lacks.as_ref().map_or_else(|| self.resources.iter().collect(), |lacks| lacks.resources());
+        if !shown.is_empty() {
+            self.table(f, &shown)?;
+            writeln!(f)?;
+        }
+        let all = count(self.resources.len(), "resource");
+        match self.build {
+            Some(_) => writeln!(f, "{} of {all} ready for this build", self.resources.len() - shown.len())?,
+            None => writeln!(f, "{} of {all} ready", shown.iter().filter(|it| state::is_ready(it)).count())?,
+        }
+        let own = problems::of(shown.into_iter().filter(|resource| !state::is_at_rest(resource)));
+        let problems = Vec::from_iter(lacks.iter().flat_map(|lacks| lacks.problems()).chain(own));
+        if !problems.is_empty() {
+            write!(f, "\n{}", problems::shown(&problems, self.with_namespaces, self.now))?;
+        }
+        Ok(())
     }
-    text::columns(f, &rows)?;
-    let ready = resources.iter().filter(|resource| state::is_ready(resource)).count();
-    writeln!(f, "\n{ready} of {} ready", count(resources.len(), "resource"))?;
-    if !problems.is_empty() {
-        write!(f, "\n{}", problems::shown(problems, with_namespaces))?;
+
+    /// The waves share their columns.
+    fn table(&self, f: &mut Formatter<'_>, shown: &[&Tcaplus]) -> fmt::Result {
+        let shown: HashSet<_> = shown.iter().copied().map(state::title).collect();
+        let mut waves = waves::in_order(self.resources);
+        waves.iter_mut().for_each(|wave| wave.resources.retain(|it| shown.contains(&state::title(it))));
+        waves.retain(|wave| !wave.resources.is_empty());
+
+        let mut rows = vec![HEADINGS.map(String::from)];
+        rows.extend(waves.iter().flat_map(|wave| &wave.resources).map(|resource| self.row(resource)));
+        if !self.with_namespaces {
+            rows.iter_mut().for_each(|row| row[0].clear());
+        }
+        let table = fmt::from_fn(|f| text::columns(f, &rows)).to_string();
+        let (mut lines, has_waves) = (table.split_inclusive('\n'), waves::has_waves(self.resources));
+        f.write_str(lines.next().unwrap_or_default())?;
+        for wave in &waves {
+            if has_waves {
+                writeln!(f, "{STRONG}{}{STRONG:#}", Printable(&wave.title(self.with_namespaces)))?;
+            }
+            lines.by_ref().take(wave.resources.len()).try_for_each(|line| f.write_str(line))?;
+        }
+        Ok(())
     }
-    Ok(())
-}
 
-fn row(resource: &Tcaplus) -> [String; 8] {
-    let unseen = TcaplusStatus::default();
-    let status = resource.status.as_ref().unwrap_or(&unseen);
-    let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".into());
-    let total = |listed: usize, omitted: Option<i64>| {
-        Some(listed as i64 + omitted.unwrap_or(0)).filter(|all| *all > 0)
-    };
-    let notes = [
-        resource.metadata.deletion_timestamp.as_ref().map(|_| "being deleted".into()),
-        resource.spec.is_suspended().then(|| "suspended".into()),
-        total(status.retained.len(), status.retained_omitted).map(|all| format!("{all} retained")),
-        total(status.pending.len(), status.pending_omitted).map(|all| format!("{all} pending")),
-        status.unmanaged_tables.map(|tables| format!("{tables} unmanaged")),
-        matches!(state::approval(resource), Some((_, Approval::Unused))).then(|| "unused approval".into()),
-        matches!(state::approval(resource), Some((_, Approval::Deletion)))
-            .then(|| "deletion approved".into()),
-    ];
-    [
-        resource.namespace().unwrap_or_default(),
-        resource.name_any(),
-        or_dash(resource.spec.target.as_ref().map(|target| target.table_group_id.clone())),
-        or_dash(status.table_count.map(|tables| tables.to_string())),
-        if state::is_ready(resource) { "True" } else { "False" }.into(),
-        state::condition(resource).0.into(),
-        or_dash(
-            status
-                .applied_digest
-                .as_ref()
-                .map(|digest| format!("{:.12}", digest.trim_start_matches("sha256:"))),
-        ),
-        Vec::from_iter(notes.into_iter().flatten()).join(", "),
-    ]
-}
+    fn row(&self, resource: &Tcaplus) -> [String; 10] {
+        let [wants, has] = state::wants_and_has(resource);
+        let waiting = state::waiting(resource).map(|it| format!("waits for {}", state::awaited(it)));
+        [
+            resource.namespace(),
+            Some(resource.name_any()),
+            resource.spec.target.as_ref().map(|target| target.table_group_id.clone()),
+            resource.status.as_ref().and_then(|status| status.table_count).map(|tables| tables.to_string()),
+            Some(if state::is_ready(resource) { "True" } else { "False" }.into()),
+            Some(state::condition(resource).0.into()),
+            wants,
+            has,
+            state::since(resource).map(|since| clock::age(since, self.now)),
+            Some(Vec::from_iter(state::notes(resource).into_iter().chain(waiting)).join(", ")),
+        ]
+        .map(|cell| cell.unwrap_or_else(|| "-".into()))
+    }
 
-fn as_json(resource: &Tcaplus) -> Value {
-    let ((reason, message), plan) = (state::condition(resource), state::plan(resource));
-    // The record is long, and is for the guard alone.
-    let status = resource.status.clone().map(|status| TcaplusStatus { record: None, ..status });
-    json!({
-        "namespace": resource.namespace(),
-        "name": resource.name_any(),
-        "tableGroupId": resource.spec.target.as_ref().map(|target| &target.table_group_id),
-        "ready": state::is_ready(resource),
-        "stalled": state::stall(resource).is_some(),
-        "reason": reason,
-        "message": message,
-        "id": if let Some(Plan::Held(plan)) = plan { plan.id.as_ref() } else { None },
-        "removalId": if let Some(Plan::Kept(plan)) = plan { plan.id.as_ref() } else { None },
-        "approval": state::approval(resource).map(|(id, state)| json!({ "id": id, "state": state })),
-        "status": status,
-    })
-}
+    fn as_json(&self) -> Value {
+        let problems = problems::of(self.resources.iter().filter(|resource| !state::is_ready(resource)));
+        let problem = |it @ Problem { reason, message, resources }: &Problem<'_>| {
+            let titles = Value::from_iter(resources.iter().copied().map(state::title));
+            json!({ "reason": reason, "message": message, "count": resources.len(), "resources": titles, "next": it.next(self.now) })
+        };
+        let wave = |wave: waves::Wave<'_>| {
+            let titles = Value::from_iter(wave.resources.iter().copied().map(state::title));
+            json!({ "title": wave.title(self.with_namespaces), "resources": titles })
+        };
+        json!({
+            "resources": Value::from_iter(self.resources.iter().map(|resource| self.resource_as_json(resource))),
+            "problems": Value::from_iter(problems.iter().map(problem)),
+            "waves": Value::from_iter(waves::in_order(self.resources).into_iter().map(wave)),
+        })
+    }
 
-fn problem_as_json(Problem { reason, message, resources }: &Problem<'_>) -> Value {
-    let titles = Value::from_iter(resources.iter().copied().map(state::title));
-    json!({ "reason": reason, "message": message, "count": resources.len(), "resources": titles })
+    fn resource_as_json(&self, resource: &Tcaplus) -> Value {
+        let ((reason, message), plan) = (state::condition(resource), state::plan(resource));
+        // The record is long, and is for the guard alone.
+        let status = resource.status.clone().map(|status| TcaplusStatus { record: None, ..status });
+        json!({
+            "namespace": resource.namespace(),
+            "name": resource.name_any(),
+            "tableGroupId": resource.spec.target.as_ref().map(|target| &target.table_group_id),
+            "ready": state::is_ready(resource),
+            "stalled": state::stall(resource).is_some(),
+            "reason": reason,
+            "message": message,
+            "since": state::since(resource),
+            "next": next::step(&[resource], self.now),
+            "lacks": self.build.map(|build| build.unmet_needs(resource)),
+            "id": if let Some(Plan::Held(plan)) = plan { plan.id.as_ref() } else { None },
+            "removalId": if let Some(Plan::Kept(plan)) = plan { plan.id.as_ref() } else { None },
+            "approval": state::approval(resource).map(|(id, state)| json!({ "id": id, "state": state })),
+            "status": status,
+        })
+    }
 }

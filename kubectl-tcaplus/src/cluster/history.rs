@@ -1,4 +1,4 @@
-//! `history`: what changed, when, and under which approval.
+//! `history`: what changed, when, why, and under which approval.
 
 use std::fmt::{self, Formatter};
 
@@ -35,7 +35,7 @@ fn describe(
 ) -> fmt::Result {
     if let Some(partly) = partly {
         write!(f, "{HELD}partly applied{HELD:#}")?;
-        changes(f, partly)?;
+        changes(f, partly, None)?;
     }
     for (index, version) in versions.iter().enumerate() {
         write!(f, "{STRONG}{}{STRONG:#}  {}", version.applied_at.0, Printable(&version.digest))?;
@@ -47,19 +47,23 @@ fn describe(
             write!(f, "  back to the files of {}", earlier.applied_at.0)?;
         }
         // The oldest may stand for what version 0.1 applied, whose changes are not known.
-        if index + 1 == versions.len() && version.changes.change_count == 0 {
+        let cause = version.change_cause.as_deref();
+        if index + 1 == versions.len() && version.changes.change_count == 0 && cause.is_none() {
             return writeln!(f, "\n  no change recorded");
         }
-        changes(f, &version.changes)?;
+        changes(f, &version.changes, cause)?;
     }
     Ok(())
 }
 
 /// Ends the line of the heading.
-fn changes(f: &mut Formatter<'_>, applied: &AppliedChanges) -> fmt::Result {
+fn changes(f: &mut Formatter<'_>, applied: &AppliedChanges, cause: Option<&str>) -> fmt::Result {
     match &applied.approved_plan {
         Some(id) => writeln!(f, "  {HELD}approved{HELD:#} as {}", Printable(id))?,
         None => writeln!(f)?,
+    }
+    if let Some(cause) = cause {
+        writeln!(f, "  Cause: {}", Printable(cause))?;
     }
     for change in &applied.changes {
         writeln!(f, "  {} [{}]", Printable(&change.message), Printable(&change.rule))?;

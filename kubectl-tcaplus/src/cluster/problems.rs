@@ -5,15 +5,19 @@ use std::{
     fmt::{self, Display},
 };
 
+use jiff::Timestamp;
 use kube::ResourceExt;
 use tcaplus_api::Tcaplus;
 use tcaplus_schema::Printable;
 
-use super::state;
+use super::{next, state};
 use crate::{
     console::{STRONG, count, list},
     group::group_by,
 };
+
+/// In place of a reason: the tables lack something of `--files`.
+pub const NOT_LIVE: &str = "NotLive";
 
 /// A resource, with a reason and a message.
 pub type Complaint<'a> = (&'a Tcaplus, (&'a str, &'a str));
@@ -23,6 +27,26 @@ pub struct Problem<'a> {
     /// As the first resource has it.
     pub message: &'a str,
     pub resources: Vec<&'a Tcaplus>,
+}
+
+impl Problem<'_> {
+    /// `None` where that follows from another problem of these resources.
+    pub fn next(&self, now: Timestamp) -> Option<String> {
+        if state::condition(self.resources[0]) == (self.reason, self.message) {
+            return Some(next::step(&self.resources, now));
+        }
+        let has_other_files = self.reason == NOT_LIVE && self.resources.iter().any(|it| state::is_ready(it));
+        has_other_files.then(|| "deploy files that have this, or start another build".into())
+    }
+
+    pub fn names(&self, with_namespaces: bool) -> String {
+        list(self.resources.iter().map(|it| if with_namespaces { state::title(it) } else { it.name_any() }))
+    }
+}
+
+/// Each resource's own reason and message.
+pub fn of<'a>(resources: impl IntoIterator<Item = &'a Tcaplus>) -> Vec<Problem<'a>> {
+    group(resources.into_iter().map(|resource| (resource, state::condition(resource))))
 }
 
 /// Stalls first, since the rest often wait for them; then the most widespread.
@@ -49,18 +73,19 @@ fn impersonal(resource: &Tcaplus, message: &str) -> String {
     own.iter().flatten().fold(message.to_owned(), |message, own| message.replace(own, ""))
 }
 
-pub fn shown(problems: &[Problem<'_>], with_namespaces: bool) -> impl Display {
-    let name =
-        move |resource: &&Tcaplus| if with_namespaces { state::title(resource) } else { resource.name_any() };
+pub fn shown(problems: &[Problem<'_>], with_namespaces: bool, now: Timestamp) -> impl Display {
     fmt::from_fn(move |f| {
-        problems.iter().try_for_each(|Problem { reason, message, resources }| {
-            let (number, names) = (count(resources.len(), "resource"), list(resources.iter().map(name)));
+        problems.iter().try_for_each(|problem @ Problem { reason, message, resources }| {
+            let (number, names) = (count(resources.len(), "resource"), problem.names(with_namespaces));
             writeln!(
                 f,
                 "{STRONG}{}{STRONG:#}, {number}: {names}\n  {}",
                 Printable(reason),
                 Printable(message)
-            )
+            )?;
+            problem
+                .next(now)
+                .map_or(Ok(()), |next| writeln!(f, "  {STRONG}Next:{STRONG:#} {}", Printable(&next)))
         })
     })
 }

@@ -1,10 +1,11 @@
 //! What a resource's spec and status say together.
 
+use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::ResourceExt;
 use serde::Serialize;
-use tcaplus_api::{HeldPlan, Reason, TableState, Tcaplus};
-use tcaplus_planner::Record;
+use tcaplus_api::{HeldPlan, Reason, TableState, Tcaplus, Waiting, WaitingFor};
+use tcaplus_planner::{Guard, Record};
 
 use crate::console::list;
 
@@ -28,6 +29,8 @@ pub enum Approval {
     Unused,
     /// It is `status.deletionPlan`.
     Deletion,
+    /// It releases the present loss, which has not begun.
+    Waiting,
     UnderWay,
     Spent,
 }
@@ -69,6 +72,67 @@ pub fn condition(resource: &Tcaplus) -> (&str, &str) {
     }
 }
 
+/// `status.waiting`, if it is about the latest spec and nothing worse has happened.
+pub fn waiting(resource: &Tcaplus) -> Option<&Waiting> {
+    resource.status.as_ref()?.waiting.as_ref().filter(|_| is_current(resource) && stall(resource).is_none())
+}
+
+/// What follows "waits for".
+pub fn awaited(waiting: &Waiting) -> &'static str {
+    match waiting.cause {
+        WaitingFor::Wave if waiting.until.is_some() => "the soak",
+        WaitingFor::Wave => "an earlier wave",
+        WaitingFor::Servers => "old servers to go",
+        WaitingFor::Window => "a window",
+    }
+}
+
+/// Whether nothing is left to do. A resource can be ready while a removal waits.
+pub fn is_at_rest(resource: &Tcaplus) -> bool {
+    is_ready(resource) && condition(resource).0 != Reason::RemovalPending.as_str()
+}
+
+/// Since when it has been stalled, waiting or at work; or else since when it has had its files.
+pub fn since(resource: &Tcaplus) -> Option<Timestamp> {
+    let status = resource.status.as_ref().filter(|_| is_current(resource))?;
+    let applied = status.history.first().filter(|_| is_ready(resource)).map(|version| &version.applied_at);
+    let condition = stall(resource).or(status.condition("Reconciling")).or(status.ready());
+    let time = waiting(resource).map(|it| &it.since).or(applied);
+    Some(time.or(condition.map(|it| &it.last_transition_time))?.0)
+}
+
+/// The digests of the files that it wants and of those that it has, as short as a commit's.
+pub fn wants_and_has(resource: &Tcaplus) -> [Option<String>; 2] {
+    let Some(status) = &resource.status else { return [None, None] };
+    [&status.source_digest, &status.applied_digest].map(|digest| digest.as_deref().map(short))
+}
+
+pub fn short(digest: &str) -> String {
+    format!("{:.12}", digest.trim_start_matches("sha256:"))
+}
+
+/// What its reason does not say.
+pub fn notes(resource: &Tcaplus) -> Vec<String> {
+    let total = |listed: usize, omitted: Option<i64>, what: &str| {
+        Some(listed as i64 + omitted.unwrap_or(0)).filter(|all| *all > 0).map(|all| format!("{all} {what}"))
+    };
+    let status = resource.status.as_ref();
+    let notes = [
+        resource.metadata.deletion_timestamp.as_ref().map(|_| "being deleted".into()),
+        resource.spec.is_suspended().then(|| "suspended".into()),
+        status.and_then(|it| total(it.retained.len(), it.retained_omitted, "retained")),
+        status.and_then(|it| total(it.pending.len(), it.pending_omitted, "pending")),
+        status.and_then(|it| total(0, it.unmanaged_tables, "unmanaged")),
+        approval(resource).and_then(|(_, standing)| match standing {
+            Approval::Unused => Some("unused approval".into()),
+            Approval::Deletion => Some("deletion approved".into()),
+            Approval::Waiting => Some("loss approved".into()),
+            Approval::Unseen | Approval::UnderWay | Approval::Spent => None,
+        }),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
 pub fn plan(resource: &Tcaplus) -> Option<Plan<'_>> {
     let status = resource.status.as_ref()?;
     let reason = status.ready().and_then(|ready| Reason::named(&ready.reason));
@@ -83,10 +147,21 @@ pub fn approval(resource: &Tcaplus) -> Option<(&str, Approval)> {
         None => Approval::Unseen,
         Some(record) if record.under_way() == Some(id) => Approval::UnderWay,
         Some(record) if record.is_spent(id) => Approval::Spent,
+        Some(record) if Guard::of(&resource.spec).releases_files_of(&record) || repair_waits(resource) => {
+            Approval::Waiting
+        }
         Some(_) if deletion_plan(resource) == Some(id) => Approval::Deletion,
         Some(_) => Approval::Unused,
     };
     Some((id, standing))
+}
+
+/// A table that was changed by hand is held until its repair is approved.
+fn repair_waits(resource: &Tcaplus) -> bool {
+    resource.status.as_ref().is_some_and(|status| {
+        let mut states = status.tables.iter().filter_map(|table| table.state);
+        !status.pending.is_empty() && states.any(|it| matches!(it, TableState::Lost | TableState::Drifted))
+    })
 }
 
 /// `status.deletionPlan`, where an approval of it has any effect.

@@ -3,13 +3,15 @@
 use std::fmt::{self, Formatter};
 
 use anyhow::Result;
+use jiff::Timestamp;
 use kube::ResourceExt;
-use tcaplus_api::{
-    ABANDONED, DeletionPolicy, HeldPlan, Reason, TableNote, TableStatus, Tcaplus, TcaplusStatus,
-};
+use tcaplus_api::{DeletionPolicy, HeldPlan, TableNote, TableStatus, Tcaplus, TcaplusStatus};
 use tcaplus_schema::{Printable, Rule, Verdict};
 
-use super::state::{self, Approval, Plan, is_current};
+use super::{
+    clock, next,
+    state::{self, Approval, Plan, is_current},
+};
 use crate::{
     console::{self, BAD, GOOD, HELD, STRONG},
     outcome::Outcome,
@@ -40,10 +42,17 @@ fn describe(f: &mut Formatter<'_>, resource: &Tcaplus, status: &TcaplusStatus) -
         }
         None => writeln!(f, "{HELD}not seen by an operator yet{HELD:#}")?,
     }
+    let now = Timestamp::now();
+    let waiting = state::waiting(resource).map(|it| format!("for {}", state::awaited(it)));
+    let since = state::since(resource).map(|since| clock::moment(since, now));
+    let cause = status.history.first().and_then(|version| version.change_cause.clone());
     let sources = [
         ("ConfigMap", &status.config_map),
         ("Source", &status.source_digest),
         ("In force", &status.applied_digest),
+        ("Change cause", &cause),
+        ("Waiting", &waiting),
+        ("Since", &since),
         (
             "Suspended",
             &resource.spec.is_suspended().then(|| "no table changes until spec.suspend is unset".into()),
@@ -73,7 +82,7 @@ fn describe(f: &mut Formatter<'_>, resource: &Tcaplus, status: &TcaplusStatus) -
         }
         _ => {}
     }
-    writeln!(f, "\n{STRONG}Next:{STRONG:#} {}", Printable(&next_step(resource, status)))
+    writeln!(f, "\n{STRONG}Next:{STRONG:#} {}", Printable(&next::step(&[resource], now)))
 }
 
 fn approval(resource: &Tcaplus) -> Option<String> {
@@ -82,6 +91,10 @@ fn approval(resource: &Tcaplus) -> Option<String> {
         Approval::Unseen => "set",
         Approval::Unused => "set and unused; it is spent once a table gains something",
         Approval::Deletion => &format!("the deletion plan: {}", state::deletion(resource)),
+        Approval::Waiting => match state::waiting(resource) {
+            Some(waiting) => &format!("approved; the loss waits for {}", state::awaited(waiting)),
+            None => "approved; the loss has not begun",
+        },
         Approval::UnderWay => "being carried out",
         Approval::Spent => "spent; it releases nothing more, and can be cleared",
     };
@@ -136,56 +149,4 @@ pub fn held_changes(f: &mut Formatter<'_>, plan: &HeldPlan) -> fmt::Result {
         Some(omitted @ 1..) => writeln!(f, "  and {omitted} more, which `kubectl tcaplus plan` lists"),
         _ => Ok(()),
     }
-}
-
-fn next_step(resource: &Tcaplus, status: &TcaplusStatus) -> String {
-    let (name, namespace) = (resource.name_any(), resource.namespace().unwrap_or_default());
-    let Some(ready) = state::stall(resource).or(status.ready().filter(|_| is_current(resource))) else {
-        let operator = if resource.spec.config_map_ref.is_some() { "external" } else { "owned" };
-        return format!(
-            "wait for {operator}-operator to see the latest spec; if it does not, check that it is running"
-        );
-    };
-    let reason = Reason::named(&ready.reason);
-    if let Some(Plan::Held(HeldPlan { id: Some(id), .. })) = state::plan(resource) {
-        // What keeps the data comes before what drops it.
-        let keep = match reason {
-            Some(Reason::Drifted) => "bring the files and the tables together, as the message says",
-            _ => "revert the change",
-        };
-        let command = format!("run kubectl tcaplus approve {name} -n {namespace}");
-        return match state::deployer(resource) {
-            None => format!("{keep}, set spec.approvedPlan: {id}, or {command}"),
-            Some(_) => format!("{keep}, or {}", state::approval_in_git(id)),
-        };
-    }
-    let step = match reason {
-        Some(Reason::Accepted | Reason::Applied) if resource.spec.is_suspended() => {
-            "nothing to do; unset spec.suspend before the next release"
-        }
-        Some(Reason::Accepted | Reason::Applied) => "nothing to do",
-        Some(Reason::NoTables) => "declare a table with option (tcaplusservice.tcaplus_primary_key)",
-        Some(Reason::ConfigMapNotFound) => "create the ConfigMap",
-        Some(Reason::ChecksumMismatch) => {
-            "apply the pinned files, or set spec.checksum to the source's digest"
-        }
-        Some(Reason::Applying | Reason::CloudUnavailable) => "wait; the operator goes on by itself",
-        Some(Reason::WaitingForRollout) if status.condition(ABANDONED).is_some() => {
-            "give it the files of the earlier wave, or release the change there again"
-        }
-        Some(Reason::WaitingForRollout) => {
-            "nothing here; it goes on by itself once the earlier waves have the change and the soak is over"
-        }
-        Some(Reason::RolloutCycle) => "change a selector in spec.rollout.after, or a label",
-        Some(Reason::ManualStepRequired) => {
-            "make the step that the message names; the operator goes on after that"
-        }
-        Some(Reason::InvalidSchema) => "mend the files; kubectl tcaplus check shows every error",
-        Some(Reason::IncompatibleChange) => {
-            "revert the change, or list the table in spec.rebuild if its records may go"
-        }
-        Some(Reason::Suspended) => "unset spec.suspend",
-        _ => "do what the message above says",
-    };
-    step.to_owned()
 }

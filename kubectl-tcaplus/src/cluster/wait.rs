@@ -1,7 +1,8 @@
 //! `wait`: what a deploy job runs before it starts the game servers.
 //!
 //! An edit of an external ConfigMap does not raise the resource's generation. So a status counts, as done or as
-//! stalled, only if it is about the files that the ConfigMap holds.
+//! stalled, only if it is about the files that the ConfigMap holds. With `--files` the tables decide what is done,
+//! and a stall counts only if it is about those very files: any other may be from before the deploy.
 
 use std::{
     collections::HashMap,
@@ -11,12 +12,14 @@ use std::{
 
 use anyhow::Result;
 use indicatif::ProgressBar;
+use jiff::Timestamp;
 use kube::ResourceExt;
 use tcaplus_api::{ABANDONED, Reason, Tcaplus};
 use tcaplus_schema::Printable;
 
 use super::{
-    problems::{self, Problem},
+    build::Build,
+    problems::{self, NOT_LIVE, Problem},
     session::{Session, Unavailable},
     state::{self, OUT_OF_DATE},
 };
@@ -42,6 +45,8 @@ enum Stage {
     /// Its status is about other files.
     Behind,
     Deleting,
+    /// It has applied files that lack something of `--files`.
+    Lacking,
 }
 
 /// Each resource, as it was at one look.
@@ -50,10 +55,10 @@ struct Round(Vec<(Tcaplus, Stage)>);
 /// By namespace and name, so that a hundred realms on one ConfigMap read it once.
 type Digests = HashMap<(String, String), Option<String>>;
 
-pub fn wait(session: &Session, args: &Wait) -> Result<Outcome> {
+pub fn wait(session: &Session, args: &Wait, build: Option<Build<'_>>) -> Result<Outcome> {
     let (started, mut digests, mut pause) = (Instant::now(), Digests::new(), SHORTEST_PAUSE);
     // An API server that was never reached is more likely misnamed than restarting.
-    let mut round = look(session, &args.selection, &mut digests)?;
+    let mut round = look(session, &args.selection, build, &mut digests)?;
     let mut progress = Progress::new();
     // A follower may hear of a release that is tried again before its canary does, so one look is not enough.
     let mut was_abandoned = false;
@@ -64,7 +69,7 @@ pub fn wait(session: &Session, args: &Wait) -> Result<Outcome> {
         progress.show(&round);
         thread::sleep(pause.min(args.timeout.saturating_sub(started.elapsed())));
         let asked = Instant::now();
-        match look(session, &args.selection, &mut digests) {
+        match look(session, &args.selection, build, &mut digests) {
             Ok(next) => (was_abandoned, round) = (round.is_abandoned(), next),
             Err(error) if error.is::<Unavailable>() => progress.warn(format!("{error:#}; trying again")),
             Err(error) => return Err(error),
@@ -81,31 +86,37 @@ pub fn wait(session: &Session, args: &Wait) -> Result<Outcome> {
         ("an earlier wave has given the release up".to_owned(), problems, Outcome::Refused)
     } else if round.is_final() {
         let names = list(round.0.iter().map(|(resource, _)| resource.name_any()));
-        console::print(format_args!(
-            "{} {GOOD}applied{GOOD:#}: {names}\n",
-            count(round.0.len(), "resource")
-        ))?;
+        let done = if build.is_some() { "ready for this build" } else { "applied" };
+        console::print(format_args!("{} {GOOD}{done}{GOOD:#}: {names}\n", count(round.0.len(), "resource")))?;
         return Ok(Outcome::Fine);
     } else {
         let timeout = humantime::format_duration(args.timeout);
         (
             format!("timed out after {timeout}"),
-            round.problems(|stage| stage != Stage::Applied),
+            round.problems(|stage| ![Stage::Applied, Stage::Lacking].contains(&stage)),
             Outcome::CannotTell,
         )
     };
-    let problems = problems::shown(&problems, session.is_everywhere).to_string();
+    let lacks =
+        build.map(|build| build.lacks(round.0.iter().map(|(resource, _)| resource))).unwrap_or_default();
+    let problems = Vec::from_iter(lacks.problems().into_iter().chain(problems));
+    let problems = problems::shown(&problems, session.is_everywhere, Timestamp::now()).to_string();
     console::complain(format_args!("{headline}, with {}\n{}", round.tally(), problems.trim_end()));
     Ok(outcome)
 }
 
 /// A round that ends the wait goes only by ConfigMaps that were read after its resources.
-fn look(session: &Session, selection: &Selection, digests: &mut Digests) -> Result<Round> {
+fn look(
+    session: &Session,
+    selection: &Selection,
+    build: Option<Build<'_>>,
+    digests: &mut Digests,
+) -> Result<Round> {
     let resources = session.select_some(selection)?;
     let mut fresh = Digests::new();
     let mut judge = |resources: Vec<Tcaplus>, earlier: &Digests| {
         let judged = resources.into_iter().map(|resource| {
-            let stage = stage(&resource, |key, seen| {
+            let stage = stage(&resource, build, |key, seen| {
                 if let Some(digest) =
                     fresh.get(&key).or(earlier.get(&key).filter(|digest| digest.as_deref() == seen))
                 {
@@ -130,13 +141,25 @@ fn look(session: &Session, selection: &Selection, digests: &mut Digests) -> Resu
 /// `digest_of` is given a ConfigMap, and the digest that the operator saw in it.
 fn stage(
     resource: &Tcaplus,
+    build: Option<Build<'_>>,
     digest_of: impl FnOnce((String, String), Option<&str>) -> Result<Option<String>>,
 ) -> Result<Stage> {
+    if let Some(build) = build {
+        let seen = resource.status.as_ref().and_then(|status| status.source_digest.as_deref());
+        match resource.metadata.deletion_timestamp {
+            _ if build.may_start(resource) => return Ok(Stage::Applied),
+            Some(_) => {}
+            None if state::is_ready(resource) => return Ok(Stage::Lacking),
+            None if seen != Some(build.digest) => return Ok(Stage::Waiting),
+            None => {}
+        }
+    }
     let (Some(status), Some(config_map)) = (&resource.status, resource.spec.config_map_name()) else {
         return Ok(Stage::Waiting);
     };
     let (stall, is_deleted) = (state::stall(resource), resource.metadata.deletion_timestamp.is_some());
-    let is_abandoned = state::is_current(resource) && status.condition(ABANDONED).is_some();
+    let is_abandoned =
+        state::is_current(resource) && !state::is_ready(resource) && status.condition(ABANDONED).is_some();
     match stall {
         // A template is part of the generation, and a deletion is not about the files at all.
         Some(_) if resource.spec.config_map_ref.is_none() || is_deleted => return Ok(Stage::Stalled),
@@ -182,6 +205,7 @@ impl Round {
             let condition = match stage {
                 Stage::Behind => (OUT_OF_DATE, "No operator has seen what the ConfigMap holds now."),
                 Stage::Deleting => ("Deleting", "The resource is being deleted."),
+                Stage::Lacking => (NOT_LIVE, ""),
                 _ => state::condition(resource),
             };
             (resource, condition)

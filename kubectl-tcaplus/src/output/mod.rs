@@ -43,6 +43,18 @@ pub enum View {
     Json,
 }
 
+/// For `status`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum FleetView {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON object
+    Json,
+    /// One page, which makes no request
+    Html,
+}
+
 impl Format {
     pub fn print(self, report: &Report<'_>) -> Result<()> {
         match self {

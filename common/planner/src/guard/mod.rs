@@ -86,6 +86,14 @@ impl Guard {
         self.rule(plan, &tables, files, &record.facts.approvals)
     }
 
+    /// Whether the approval releases what the files that were last judged would lose, for those who have only status.
+    pub fn releases_files_of(&self, record: &Record) -> bool {
+        let files = record.files();
+        let returning = parts(&record.former).filter(|(_, name)| files.table(name).is_some());
+        let plan = compare(&Schema::gather(parts(&record.in_force).chain(returning)), &files);
+        self.rule_on_losses(self.rebuilding(plan), &record.facts.approvals).is_approved()
+    }
+
     /// Judges the deletion of the resource, which is a loss like any other.
     pub fn judge_deletion(&self, record: &Record) -> Ruling {
         let plan = compare(&record.in_force, &Schema::default());

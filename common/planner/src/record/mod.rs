@@ -167,6 +167,12 @@ impl Record {
         &self.in_force
     }
 
+    /// The tables of the files that were last judged.
+    pub(crate) fn files(&self) -> Schema {
+        let same = parts(&self.in_force).filter(|(_, table)| !self.facts.undeclared.contains(*table));
+        Schema::gather(parts(&self.declared).chain(same))
+    }
+
     /// Whether it has the schema of this table, live or not.
     pub fn knows(&self, table: &str) -> bool {
         self.in_force.table(table).or(self.former.table(table)).is_some()

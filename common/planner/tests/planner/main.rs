@@ -1,5 +1,6 @@
 //! The planner through its public API. The model test in `tcaplus-operator` drives it through whole stories.
 
+mod needs;
 mod realm;
 mod record;
 mod waves;
