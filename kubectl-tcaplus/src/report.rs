@@ -50,6 +50,14 @@ pub struct Subject<'a> {
     pub findings: Vec<Finding>,
     pub changes: Vec<Change>,
     pub comparison: Comparison,
+    pub delay: Delay,
+}
+
+/// What an approved loss will wait for in the cluster.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Delay {
+    pub servers: bool,
+    pub window: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -116,7 +124,7 @@ pub enum Conclusion<'r> {
     Incompatible,
     /// With no approval if it is a deletion that none releases.
     NeedsApproval(Option<&'r Approval>),
-    Approved(&'r Approval),
+    Approved(&'r Approval, Delay),
     Safe {
         changes: usize,
     },
@@ -151,7 +159,7 @@ impl<'a> Report<'a> {
             (Comparison::Impossible(reason), ..) => Conclusion::CannotTell(reason),
             (Comparison::Made(Verdict::Incompatible, _), ..) => Conclusion::Incompatible,
             (Comparison::Made(Verdict::NeedsApproval, Some(approval)), ..) if approval.is_given() => {
-                Conclusion::Approved(approval)
+                Conclusion::Approved(approval, subject.delay)
             }
             (Comparison::Made(Verdict::NeedsApproval, approval), ..) => {
                 Conclusion::NeedsApproval(approval.as_ref())

@@ -4,17 +4,19 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use kubectl_tcaplus::manifest::{Name, Node, Owner};
 use serde::de::DeserializeOwned;
-use tcaplus_api::{Rollout, Target, TcaplusSpec};
+use tcaplus_api::{Rollout, Servers, Target, TcaplusSpec, Window};
 use tcaplus_planner::Guard;
 
 use super::origins::Origins;
 use crate::finding::{Line, Place};
 
 /// The fields that a finding or a change may point to.
-const FIELDS: [&str; 11] = [
+const FIELDS: [&str; 13] = [
     "checksum",
     "rebuild",
     "rollout",
+    "servers",
+    "windows",
     "suspend",
     "region",
     "clusterId",
@@ -46,6 +48,8 @@ pub struct Declared {
     pub guard: Guard,
     pub is_suspended: bool,
     pub rollout: Option<Box<Rollout>>,
+    pub servers: Option<Box<Servers>>,
+    pub windows: Vec<Window>,
     pub target: Option<Box<Target>>,
     /// If it was rendered, so that its lines are in no file.
     pub origins: Option<Rc<Origins>>,
@@ -63,6 +67,8 @@ impl Declared {
             rebuild: parse(field("rebuild")).unwrap_or_default(),
             suspend: parse(field("suspend")),
             rollout: parse(field("rollout")),
+            servers: parse(field("servers")),
+            windows: parse(field("windows")).unwrap_or_default(),
             target: parse(field("target")),
             ..TcaplusSpec::default()
         };
@@ -80,6 +86,8 @@ impl Declared {
             guard: Guard::of(&spec),
             is_suspended: spec.is_suspended(),
             rollout: spec.rollout.map(Box::new),
+            servers: spec.servers.map(Box::new),
+            windows: spec.windows,
             target: spec.target.map(Box::new),
             origins: None,
             lines: FIELDS.map(line_of),

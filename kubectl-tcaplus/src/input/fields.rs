@@ -6,6 +6,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     JSONSchemaProps as Schema, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
 };
 use kubectl_tcaplus::manifest::{Node, Scalar};
+use tcaplus_planner::check_windows;
 use tcaplus_schema::Files;
 
 use super::forms;
@@ -45,6 +46,7 @@ pub fn of_resource(object: Node<'_>, path: &Rc<Path>) -> Vec<Finding> {
     check.envelope(object, &RESOURCE);
     if let Some(spec) = object.get("spec") {
         check.value(spec, "spec", &SPEC);
+        spec.get("windows").into_iter().for_each(|windows| check.windows(windows));
     }
     check.findings
 }
@@ -145,6 +147,19 @@ impl Check<'_> {
             for (index, item) in node.items().into_iter().flatten().enumerate() {
                 self.value(item, &format!("{field}[{index}]"), inner);
             }
+        }
+    }
+
+    /// What only the operator would refuse. A field that the CRD refuses has its finding already.
+    fn windows(&mut self, list: Node<'_>) {
+        for (index, node) in list.items().into_iter().flatten().enumerate() {
+            let path = format!("spec.windows[{index}]");
+            let is_reported = self.findings.iter().any(|finding| finding.message.starts_with(&path));
+            let window = serde_json::from_value(node.to_json()).ok().filter(|_| !is_reported);
+            let Some(refusal) = window.and_then(|window| check_windows(&[window]).err()) else { continue };
+            let fault = refusal.message.trim_start_matches("spec.windows[0]").trim_end_matches('.');
+            let field = fault.strip_prefix('.').and_then(|rest| node.get(rest.split(' ').next()?));
+            self.add(field.unwrap_or(node), Finding::error(path + fault));
         }
     }
 

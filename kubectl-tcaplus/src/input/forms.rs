@@ -59,10 +59,15 @@ fn in_words(field: &str) -> Option<&'static str> {
     Some(match field.split('[').next()? {
         "spec.rebuild" => "a table's name, without its package",
         "spec.rollout.soak" => "a duration in h, m, s and ms, such as 10m or 1h30m",
-        "spec.rollout.after.matchExpressions" if field.ends_with(".key") => {
+        "spec.windows" if field.ends_with(".duration") => "a duration in h, m and s, such as 2h or 1h30m",
+        "spec.rollout.after.matchExpressions" | "spec.servers.selector.matchExpressions"
+            if field.ends_with(".key") =>
+        {
             "a label key, such as example.com/wave"
         }
-        other if other.starts_with("spec.rollout.after.") => "a label value",
+        other if other.starts_with("spec.rollout.after.") || other.starts_with("spec.servers.selector.") => {
+            "a label value"
+        }
         _ => return None,
     })
 }
@@ -98,7 +103,8 @@ mod tests {
         inner.chain(value.as_array().into_iter().flatten()).for_each(|inner| collect(inner, rules));
     }
 
-    /// The manifest reader has the one that is left, and `plan` judges those that compare with `oldSelf`.
+    /// The manifest reader has the one that is left, `check_windows` that of a window, and `plan` judges those that
+    /// compare with `oldSelf`.
     #[test]
     fn every_rule_of_the_crd_has_a_known_form() {
         let (crd, mut rules) = (serde_json::to_value(tcaplus_api::crd()).unwrap(), Vec::new());
@@ -107,6 +113,9 @@ mod tests {
             !it.contains("oldSelf")
                 && ![OF_TEXT, OF_KEYS, OF_OPERATOR].iter().any(|start| it.starts_with(start))
         });
-        assert_eq!(rules, ["has(self.configMapTemplate) != has(self.configMapRef)"]);
+        rules.sort_unstable();
+        let of_window = "has(self.schedule) ? has(self.duration) && !has(self.from) && !has(self.until) \
+                         : has(self.from) && has(self.until) && !has(self.duration) && !has(self.timeZone)";
+        assert_eq!(rules, ["has(self.configMapTemplate) != has(self.configMapRef)", of_window]);
     }
 }

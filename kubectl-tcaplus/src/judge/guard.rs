@@ -1,13 +1,14 @@
 //! From the planner's rulings to the lines of a report.
 
+use tcaplus_api::{Servers, Window};
 use tcaplus_planner::{Clearance, Guard, Record, Ruling};
-use tcaplus_schema::Verdict;
+use tcaplus_schema::{Rule, Verdict};
 
 use crate::{
     compile::Checked,
     console::list,
     finding::{Finding, Place},
-    report::{Approval, Change, Comparison, KEPT, Section, Standing, Subject},
+    report::{Approval, Change, Comparison, Delay, KEPT, Section, Standing, Subject},
 };
 
 pub const RESOURCE_REMOVED: &str = "resource-removed";
@@ -55,6 +56,15 @@ pub fn show(ruling: &Ruling, versions: &[&Checked], section: &mut Section<'_>) -
         Some(id) => Comparison::Made(Verdict::NeedsApproval, Some(Approval { id, standing })),
         None => Comparison::Made(Verdict::Incompatible, None),
     }
+}
+
+/// For a resource with these `spec.servers` and `spec.windows`.
+pub fn delay(ruling: &Ruling, servers: Option<&Servers>, windows: &[Window]) -> Delay {
+    // A repair loses nothing that a server reads.
+    let is_loss =
+        |rule: Rule| rule.verdict() != Verdict::Safe && !matches!(rule, Rule::TableLost | Rule::RecordLost);
+    let loses = ruling.is_approved() && ruling.plan.changes().iter().any(|change| is_loss(change.rule));
+    Delay { servers: loses && servers.is_some(), window: loses && !windows.is_empty() }
 }
 
 /// A resource's own changes are safe or incompatible, so they leave its approval alone or make it moot.

@@ -71,6 +71,10 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
             }
             let ruling = guard.judge(&record, compiled);
             subject.comparison = guard::show(&ruling, &[new], &mut section);
+            subject.delay = match declared {
+                Some(it) => guard::delay(&ruling, it.servers.as_deref(), &it.windows),
+                None => guard::delay(&ruling, resource.spec.servers.as_ref(), &resource.spec.windows),
+            };
             if let Some(target) = target {
                 let unseen = TcaplusStatus::default();
                 let status = resource.status.as_ref().filter(|_| live.is_some()).unwrap_or(&unseen);

@@ -48,6 +48,7 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
     let has_tables = new.iter().any(|new| !new.tables().is_empty());
     let (mut sections, mut rulings, mut judged) = (Sections::default(), HashMap::new(), Vec::new());
     let (no_guard, mut explained, mut broken) = (Guard::default(), HashSet::new(), Vec::new());
+    let mut unsure = Vec::new();
 
     for ((new, start), mut subject) in new.iter().zip(&starts).zip(subjects(new, Some(olds))) {
         let old = start.before.index().map(|old| &olds[old]);
@@ -115,6 +116,13 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
         let mut unexplained = None;
         if let Some(((comparison, ruling), (record, _))) = ruled.as_ref().zip(inputs) {
             subject.comparison = comparison.clone();
+            if let Some(resource) = new.input.resource() {
+                subject.delay = guard::delay(ruling, resource.servers.as_deref(), &resource.windows);
+                let was = old.and_then(|old| old.input.resource());
+                if was.is_some_and(|was| spec::may_undo_approval(was, resource, record, ruling)) {
+                    unsure.push(subject.title);
+                }
+            }
             subject.findings.extend(warnings(
                 earlier.or(predecessor.map(|it| &it.guard)),
                 new,
@@ -139,6 +147,13 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
             _ => {}
         }
         judged.push((*section, subject, unexplained));
+    }
+    if !unsure.is_empty() {
+        sections.note(format!(
+            "the loss that was approved before counts as made in {}; if it still waits for a wave, servers or a \
+             window, this change holds it again; {WHO_KNOWS}",
+            list(unsure)
+        ));
     }
     // A fleet shares its approval, also with the realms that never had what is lost.
     for (section, mut subject, unexplained) in judged {

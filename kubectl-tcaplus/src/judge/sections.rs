@@ -13,7 +13,7 @@ use crate::{
     compile::Checked,
     finding::Finding,
     input::{Origin, Sources},
-    report::{Command, Comparison, Report, Section, Subject},
+    report::{Command, Comparison, Delay, Report, Section, Subject},
 };
 
 /// Tells sets of files apart. Equal copies in manifests count as one, unless one has faults of its own.
@@ -134,5 +134,6 @@ pub fn subject_of(checked: &Checked) -> Subject<'_> {
         findings: Vec::new(),
         changes: Vec::new(),
         comparison: Comparison::NotMade,
+        delay: Delay::default(),
     }
 }

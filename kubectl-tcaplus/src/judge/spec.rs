@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use kubectl_tcaplus::manifest::Name;
-use tcaplus_api::{Capacity, Reservation, Target};
+use tcaplus_api::{Capacity, Reservation, Target, Window};
+use tcaplus_planner::{Record, Ruling};
 use tcaplus_schema::{Printable, Verdict};
 
 use crate::{
@@ -108,6 +109,42 @@ pub fn of_release(old: &Declared, new: &Checked, subject: &mut Subject<'_>) {
             });
         add("rollout-changed", "rollout", &message);
     }
+    // Each realm has a selector of its own, which would make a line of its own.
+    let servers = match (&old.servers, &declared.servers) {
+        (None, Some(_)) => Some("spec.servers is set, so an approved loss waits for the last old pod"),
+        (Some(_), None) => Some("spec.servers is removed, so an approved loss no longer waits for old pods"),
+        (from, to) => (from != to).then_some("spec.servers selects other pods"),
+    };
+    servers.into_iter().for_each(|message| add("servers-changed", "servers", message));
+    for (verb, these, others) in
+        [("gains", &declared.windows, &old.windows), ("loses", &old.windows, &declared.windows)]
+    {
+        for window in these.iter().filter(|window| !others.contains(window)) {
+            add("windows-changed", "windows", &format!("spec.windows {verb} {}", describe(window)));
+        }
+    }
+}
+
+fn describe(Window { kind, schedule, duration, time_zone, from, until, reason }: &Window) -> String {
+    let [duration, from, until] = [duration, from, until].map(|text| text.as_deref().unwrap_or_default());
+    let times = match schedule {
+        Some(schedule) => {
+            format!("at \"{schedule:.256}\" {:.64} for {duration:.32}", time_zone.as_deref().unwrap_or("UTC"))
+        }
+        None => format!("from {from:.64} until {until:.64}"),
+    };
+    format!(
+        "{kind:?} {times}{}",
+        reason.as_ref().map(|reason| format!(" ({reason:.256})")).unwrap_or_default()
+    )
+}
+
+/// The history counts an approved loss as made, while the cluster may have had it waiting ever since. Then a change
+/// that takes its approval away, or adds another loss, is held.
+pub fn may_undo_approval(old: &Declared, new: &Declared, record: &Record, ruling: &Ruling) -> bool {
+    let may_wait = old.servers.is_some() || !old.windows.is_empty() || old.rollout.is_some();
+    let has_released = old.guard.approved.as_ref().is_some_and(|id| record.is_spent(id));
+    may_wait && has_released && (old.guard.approved != new.guard.approved || ruling.id.is_some())
 }
 
 pub fn of_adoption(old: Option<&Target>, new: &Checked, adopted: Option<&Name>, subject: &mut Subject<'_>) {

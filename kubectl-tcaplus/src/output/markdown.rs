@@ -86,7 +86,7 @@ fn headline(report: &Report<'_>) -> &'static str {
         Outcome::CannotTell => "cannot be compared",
         Outcome::NeedsApproval => "needs approval",
         Outcome::Fine if report.command == Command::Check => "valid",
-        Outcome::Fine if any(|conclusion| matches!(conclusion, Conclusion::Approved(_))) => "approved",
+        Outcome::Fine if any(|conclusion| matches!(conclusion, Conclusion::Approved(..))) => "approved",
         Outcome::Fine if any(|conclusion| conclusion == Conclusion::Deleted) => "something is deleted",
         Outcome::Fine if any(|conclusion| conclusion != Conclusion::Safe { changes: 0 }) => "safe",
         Outcome::Fine => "no changes",

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     console::{count, list},
-    report::{Approval, Conclusion, Report, Section, Standing, Subject},
+    report::{Approval, Conclusion, Delay, Report, Section, Standing, Subject},
 };
 
 pub const STRICT: &str = "with --strict, a warning fails the command";
@@ -56,7 +56,15 @@ impl Ending<'_> {
             Conclusion::NeedsApproval(approval) => {
                 ("needs approval", format!("; {}", how_to_approve(approval)))
             }
-            Conclusion::Approved(Approval { id, .. }) => ("approved", format!(" by spec.approvedPlan: {id}")),
+            Conclusion::Approved(Approval { id, .. }, Delay { servers, window }) => {
+                let wait = match (servers, window) {
+                    (true, true) => "; the loss waits for the last old pod, and for a window",
+                    (true, false) => "; the loss waits for the last old pod",
+                    (false, true) => "; the loss waits for a window",
+                    (false, false) => "",
+                };
+                ("approved", format!(" by spec.approvedPlan: {id}{wait}"))
+            }
             Conclusion::Kept { removal } => {
                 let removal = removal.map(|id| format!("; to remove it, set spec.approvedPlan: {id}"));
                 ("safe", format!("; what the files lack is kept{}", removal.unwrap_or_default()))

@@ -22,5 +22,6 @@ mod reports;
 mod resources;
 mod revisions;
 mod support;
+mod timing;
 mod trees;
 mod unread;
