@@ -85,14 +85,24 @@ pub fn step(resources: &[&Tcaplus], now: Timestamp) -> String {
 fn waiting(resources: &[&Tcaplus], cause: WaitingFor, waiting: Option<&Waiting>, now: Timestamp) -> String {
     let Tcaplus { spec, .. } = resources[0];
     let until = waiting.and_then(|it| it.until.as_ref()).map(|until| until.0);
+    // Status has these causes only in words.
+    let says = |words| state::condition(resources[0]).1.contains(words);
     match (cause, until) {
+        _ if says("servers.enabled") => {
+            "give the operator the right to watch pods, as the message says".into()
+        }
+        _ if says("watch of pods is not") => {
+            format!("if this lasts, read the log of {}", operator(resources[0]))
+        }
+        (WaitingFor::Servers, _) if resources[0].metadata.deletion_timestamp.is_some() => {
+            "stop the servers that spec.servers selects".into()
+        }
         (WaitingFor::Servers, _) => {
             let [wanted, _] = state::wants_and_has(resources[0]);
-            format!(
-                "roll out servers built from {}, so that the old pods go; {} names them",
-                wanted.unwrap_or_default(),
-                command("status", &resources[..1])
-            )
+            let wanted = wanted.unwrap_or_default();
+            let names =
+                if resources.len() > 1 { "; kubectl tcaplus status NAME names a realm's" } else { "" };
+            format!("roll out servers built from {wanted} in place of the old pods{names}")
         }
         (_, Some(until)) if now.duration_since(until) > OVERDUE => {
             format!(
@@ -102,10 +112,19 @@ fn waiting(resources: &[&Tcaplus], cause: WaitingFor, waiting: Option<&Waiting>,
             )
         }
         (WaitingFor::Wave, Some(until)) => format!("nothing; the soak ends at {}", clock::moment(until, now)),
-        (WaitingFor::Window, Some(until)) => {
+        (WaitingFor::Window, Some(until)) if !says("No window opens") => {
             format!("nothing; the window opens at {}", clock::moment(until, now))
         }
-        (WaitingFor::Window, None) => "change spec.windows, since no window is going to open".into(),
+        (WaitingFor::Window, _) => "change spec.windows, since no window is going to open".into(),
+        (WaitingFor::Wave, None) if says(" to be Ready") => {
+            "mend those servers, or roll the release back".into()
+        }
+        (WaitingFor::Wave, None) if says("reach the files of") => {
+            "release the change to the earlier wave".into()
+        }
+        (WaitingFor::Wave, None) if says("No other resource") => {
+            "label the resources that go first, or remove spec.rollout".into()
+        }
         (WaitingFor::Wave, None) => {
             let earlier = spec.rollout.as_ref().map(|rollout| selecting(&rollout.after)).unwrap_or_default();
             format!(

@@ -7,7 +7,7 @@ use std::{
 
 use jiff::Timestamp;
 use kube::ResourceExt;
-use tcaplus_api::Tcaplus;
+use tcaplus_api::{Tcaplus, WaitingFor};
 use tcaplus_schema::Printable;
 
 use super::{next, state};
@@ -63,8 +63,11 @@ pub fn group<'a>(complaints: impl IntoIterator<Item = Complaint<'a>>) -> Vec<Pro
     problems
 }
 
-/// Two messages are the same problem if each only quotes its own ConfigMap, namespace or table group.
+/// Two messages are the same problem if each only quotes its own ConfigMap, namespace, table group or pods.
 fn impersonal(resource: &Tcaplus, message: &str) -> String {
+    let is_about_pods = state::waiting(resource).is_some_and(|it| it.cause == WaitingFor::Servers);
+    let message =
+        message.split_once(" to end: ").filter(|_| is_about_pods).map_or(message, |(start, _)| start);
     let own = [
         resource.spec.config_map_name().map(|name| format!("ConfigMap {name:?}")),
         resource.spec.target.as_ref().map(|target| format!("table group {:?}", target.table_group_id)),

@@ -2,8 +2,11 @@
 
 mod agreement;
 mod approve;
+mod builds;
 mod export;
 mod fleet;
+mod on_call;
+mod page;
 mod past;
 mod release;
 mod tasks;
@@ -70,4 +73,9 @@ fn save(lab: &Lab, files: &proto::Files) {
 fn realm(lab: &Lab, name: &str, wave: &str, mut spec: Value) {
     spec["configMapRef"] = json!({ "name": "shared" });
     lab.create(Tcaplus, name, json!({ "metadata": { "labels": { "wave": wave } }, "spec": spec }));
+}
+
+/// As an operator would, or a restore.
+fn set_status(lab: &Lab, name: &str, status: Value) {
+    lab.patch(Tcaplus, &format!("{name}/status"), json!({ "status": status }));
 }
