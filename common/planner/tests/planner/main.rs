@@ -3,4 +3,6 @@
 mod needs;
 mod realm;
 mod record;
+mod servers;
 mod waves;
+mod windows;
