@@ -51,15 +51,21 @@ impl Realm<'_> {
                 let is_harmless = [Rule::DefaultChanged, Rule::PackingChanged, Rule::TypeRenamed];
                 change.lacking().is_none() && !is_harmless.contains(&change.rule)
             };
-            return Some(match changes(&self.record.in_force, build, table, is_needed) {
-                none if none.is_empty() => format!("table {table} differs from these files"),
-                changes => format!("not live: {changes}"),
-            });
+            let need = |change: String| match change.strip_suffix(" is added") {
+                Some(what) => format!("{what} is missing"),
+                None => format!("with these files, {change}"),
+            };
+            return Some(
+                match list(changes(&self.record.in_force, build, table, is_needed).into_iter().map(need)) {
+                    none if none.is_empty() => format!("table {table} differs from these files"),
+                    needs => needs,
+                },
+            );
         }
         let is_losing = self.approval.is_some() && self.record.under_way() == self.approval;
         if is_losing && !serves(&self.files, build, table) {
             let losses = changes(build, &self.files, table, |change| change.verdict() != Verdict::Safe);
-            return Some(format!("an approved loss is under way: {losses}"));
+            return Some(format!("an approved loss is under way: {}", list(losses)));
         }
         self.may_lose_to_an_alter(table, build)
             .then(|| format!("table {table} is being altered, and may lose what these files need"))
@@ -103,7 +109,7 @@ fn serves(tables: &Schema, build: &Schema, table: &str) -> bool {
     tables.has(&Change::table_added(table), build)
 }
 
-fn changes(from: &Schema, to: &Schema, table: &str, is_wanted: impl Fn(&Change) -> bool) -> String {
+fn changes(from: &Schema, to: &Schema, table: &str, is_wanted: impl Fn(&Change) -> bool) -> Vec<String> {
     let [from, to] = [from, to].map(|schema| Schema::gather([(schema, table)]));
-    list(compare(&from, &to).changes().iter().filter(|it| is_wanted(it)).map(|change| &change.message))
+    compare(&from, &to).changes().iter().filter(|it| is_wanted(it)).map(|it| it.message.clone()).collect()
 }

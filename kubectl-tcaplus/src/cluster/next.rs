@@ -100,8 +100,7 @@ fn waiting(resources: &[&Tcaplus], cause: WaitingFor, waiting: Option<&Waiting>,
         (WaitingFor::Servers, _) => {
             let [wanted, _] = state::wants_and_has(resources[0]);
             let wanted = wanted.unwrap_or_default();
-            let names =
-                if resources.len() > 1 { "; kubectl tcaplus status NAME names a realm's" } else { "" };
+            let names = if resources.len() > 1 { ", which kubectl tcaplus status NAME lists" } else { "" };
             format!("roll out servers built from {wanted} in place of the old pods{names}")
         }
         (_, Some(until)) if now.duration_since(until) > OVERDUE => {

@@ -151,11 +151,13 @@ fn headline(resources: &[Tcaplus], build: Option<(Build<'_>, usize)>) -> String 
 fn cause(problem: &Problem<'_>, with_namespaces: bool, now: Timestamp) -> Cause {
     let Problem { reason, message, resources } = problem;
     let is_stall = state::stall(resources[0]).is_some_and(|stall| stall.reason == *reason);
+    let digest = resources[0].status.as_ref().and_then(|status| status.source_digest.as_deref());
+    let message = digest.map_or(message.to_string(), |digest| message.replace(digest, &state::short(digest)));
     Cause {
         mood: if is_stall { Mood::Stalled } else { Mood::Waiting },
         reason: text(reason),
         realms: problem.names(with_namespaces),
-        message: text(message),
+        message: text(&message),
         next: problem.next(now).as_deref().map(text),
     }
 }
@@ -193,10 +195,13 @@ fn group(likeness: Likeness, realms: &[&Tcaplus], now: Timestamp) -> Group {
         age: state::since(resource).map(|since| clock::age(since, now)),
         notes: state::notes(resource).join(", "),
     };
+    let is_open = realms.len() <= MOST_UNFOLDED;
+    let oldest = realms.iter().filter_map(|resource| state::since(resource)).min().filter(|_| !is_open);
+    let longest = oldest.map(|since| format!(", for up to {}", clock::age(since, now)));
     Group {
         likeness,
-        realms: count(realms.len(), "realm"),
-        is_open: realms.len() <= MOST_UNFOLDED,
+        realms: count(realms.len(), "realm") + &longest.unwrap_or_default(),
+        is_open,
         cells: realms.iter().map(cell).collect(),
     }
 }

@@ -32,7 +32,8 @@ pub struct Problem<'a> {
 impl Problem<'_> {
     /// `None` where that follows from another problem of these resources.
     pub fn next(&self, now: Timestamp) -> Option<String> {
-        if state::condition(self.resources[0]) == (self.reason, self.message) {
+        let (reason, message) = state::condition(self.resources[0]);
+        if reason == self.reason && message.starts_with(self.message) {
             return Some(next::step(&self.resources, now));
         }
         let has_other_files = self.reason == NOT_LIVE && self.resources.iter().any(|it| state::is_ready(it));
@@ -54,7 +55,8 @@ pub fn group<'a>(complaints: impl IntoIterator<Item = Complaint<'a>>) -> Vec<Pro
     let groups =
         group_by(complaints, |(resource, (reason, message))| (reason, impersonal(resource, message)));
     let mut problems = Vec::from_iter(groups.into_iter().map(|((reason, _), members)| {
-        let (_, (_, message)) = members[0];
+        let (first, (_, message)) = members[0];
+        let message = if members.len() > 1 { without_pods(first, message) } else { message };
         Problem { reason, message, resources: members.into_iter().map(|(resource, _)| resource).collect() }
     }));
     problems.sort_by_key(|Problem { resources, .. }| {
@@ -65,15 +67,23 @@ pub fn group<'a>(complaints: impl IntoIterator<Item = Complaint<'a>>) -> Vec<Pro
 
 /// Two messages are the same problem if each only quotes its own ConfigMap, namespace, table group or pods.
 fn impersonal(resource: &Tcaplus, message: &str) -> String {
-    let is_about_pods = state::waiting(resource).is_some_and(|it| it.cause == WaitingFor::Servers);
-    let message =
-        message.split_once(" to end: ").filter(|_| is_about_pods).map_or(message, |(start, _)| start);
+    let message = without_pods(resource, message);
     let own = [
         resource.spec.config_map_name().map(|name| format!("ConfigMap {name:?}")),
         resource.spec.target.as_ref().map(|target| format!("table group {:?}", target.table_group_id)),
         resource.namespace().map(|namespace| format!("namespace {namespace}.")),
     ];
     own.iter().flatten().fold(message.to_owned(), |message, own| message.replace(own, ""))
+}
+
+/// The names of the old pods end the message.
+fn without_pods<'m>(resource: &Tcaplus, message: &'m str) -> &'m str {
+    const BEFORE_NAMES: &str = " to end";
+    let is_about_pods = state::waiting(resource).is_some_and(|it| it.cause == WaitingFor::Servers);
+    message
+        .find(BEFORE_NAMES)
+        .filter(|_| is_about_pods)
+        .map_or(message, |at| &message[..at + BEFORE_NAMES.len()])
 }
 
 pub fn shown(problems: &[Problem<'_>], with_namespaces: bool, now: Timestamp) -> impl Display {

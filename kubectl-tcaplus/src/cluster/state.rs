@@ -121,7 +121,9 @@ pub fn notes(resource: &Tcaplus) -> Vec<String> {
         resource.metadata.deletion_timestamp.as_ref().map(|_| "being deleted".into()),
         resource.spec.is_suspended().then(|| "suspended".into()),
         status.and_then(|it| total(it.retained.len(), it.retained_omitted, "retained")),
-        status.and_then(|it| total(it.pending.len(), it.pending_omitted, "pending")),
+        status
+            .filter(|it| it.waiting.is_none())
+            .and_then(|it| total(it.pending.len(), it.pending_omitted, "pending")),
         status.and_then(|it| total(0, it.unmanaged_tables, "unmanaged")),
         approval(resource).and_then(|(_, standing)| match standing {
             Approval::Unused => Some("unused approval".into()),

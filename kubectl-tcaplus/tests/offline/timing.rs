@@ -48,7 +48,7 @@ fn a_bad_window_is_refused_once_at_its_line() {
         project.write("a.yaml", manifest(window));
         for command in ["check a.yaml", "plan --from HEAD a.yaml"] {
             let run = project.run(command).expect(1, error);
-            assert_eq!(run.stdout.matches("error:").count(), 1, "{run:#?}");
+            assert_eq!(run.stdout.matches("error: a.yaml").count(), 1, "{run:#?}");
         }
     }
 }

@@ -26,7 +26,7 @@ fn await_table(lab: &Lab, state: &str) {
 #[test]
 fn a_build_passes_from_its_deploy_on_and_also_while_a_later_release_is_held() {
     let (lab, _operator) = running(External, "");
-    assert_has!(may_start(&lab, &version(2), 2), "not live: field player.f3", "Next: deploy files");
+    assert_has!(may_start(&lab, &version(2), 2), "field player.f3 (3) is missing", "Next: deploy files");
     lab.edit("t", &version(2));
     assert_has!(plugin(&lab, "wait t --files game.proto", 0), "1 resource ready for this build");
     may_start(&lab, &version(1), 0);

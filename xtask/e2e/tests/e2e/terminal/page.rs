@@ -156,6 +156,6 @@ fn firefox_shows_5_realms_and_1000_with_markup_as_text() {
     fleet(&many, 1000, MARKUP);
     let seen = browser.look(&many, "", 1200);
     assert_eq!((seen["cells"].as_object().unwrap().len(), &seen["causes"]), (1000, &json!(4)));
-    assert_has!(seen["folded"]["text"].as_str().unwrap(), "996 realms");
+    assert_has!(seen["folded"]["text"].as_str().unwrap(), "996 realms, for up to ");
     assert!(seen["folded"]["height"].as_u64().unwrap() < 1600, "every wave is within two screens");
 }
