@@ -29,8 +29,12 @@ fn checked_record(resource: &Tcaplus) -> Result<Record, String> {
         return Err("no operator has seen the latest spec".into());
     }
     let record = Record::of(resource).map_err(|cause| format!("status.record {cause}"))?;
-    if !record.facts.uid.is_empty() && Some(&record.facts.uid) != metadata.uid.as_ref() {
-        return Err("the status was restored, and no operator has compared it with the tables".into());
+    // An earlier release's status does not say whose it is.
+    let is_migrated = status.as_ref().is_some_and(|status| status.record.is_none());
+    if !record.facts.uid.is_empty() && (is_migrated || Some(&record.facts.uid) != metadata.uid.as_ref()) {
+        return Err(
+            "the status was restored or upgraded, and no operator has compared it with the tables".into()
+        );
     }
     Ok(record)
 }
