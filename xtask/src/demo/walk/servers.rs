@@ -4,7 +4,6 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use tcaplus_api::TABLES_ANNOTATION;
 use tcaplus_testkit::ScratchDir;
 
 use super::{plugin::Plugin, tables};
@@ -94,7 +93,7 @@ fn manifest(operator: Operator, group: &str) -> String {
 fn start(stage: &dyn Stage, names: &[&str], digest: &str) -> Result<()> {
     for name in names {
         stage.shell().kubectl(&format!(
-            "run {name} --labels=realm=arena --annotations={TABLES_ANNOTATION}={digest} \
+            "run {name} --labels=realm=arena --annotations=example.blazehu.com/tables={digest} \
              --image=localhost/{SIMULATOR}:demo --image-pull-policy=Never \
              --overrides={{\"spec\":{{\"serviceAccountName\":\"arena\"}}}}"
         ))?;
