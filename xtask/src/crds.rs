@@ -11,9 +11,10 @@ use crate::reference;
 const CRD: &str = "deploy/crd/tcaplus.yaml";
 const HEADER: &str = "# Generated from tcaplus-api by `cargo xtask gen-crds`. Do not edit.\n";
 /// A chart can read only its own files, so it has copies of these.
-const SHARED_WITH_CHART: [&str; 4] = [
+const SHARED_WITH_CHART: [&str; 5] = [
     CRD,
     "deploy/crd/roles.yaml",
+    "deploy/components/approvers/approvers.yaml",
     "deploy/components/prometheus/alerts.yaml",
     "deploy/components/prometheus/dashboard.json",
 ];

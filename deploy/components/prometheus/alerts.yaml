@@ -41,7 +41,7 @@ spec:
         - alert: TcaplusResourcesStalled
           expr: >-
             max by (job, namespace, reason) (tcaplus_resources{job="operator",
-            reason=~"ConfigMapConflict|InvalidSchema|ApprovalRequired|IncompatibleChange|TableConflict|Drifted|CloudRejected|ManualStepRequired|RolloutCycle"}) > 0
+            reason=~"ConfigMapConflict|InvalidSchema|ApprovalRequired|IncompatibleChange|TableConflict|Drifted|CloudRejected|ManualStepRequired|RolloutCycle|InvalidWindow"}) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
@@ -64,7 +64,26 @@ spec:
           expr: >-
             max by (job, namespace) (tcaplus_rollout_waiting{job="operator", cause="earlier_wave"}) > 0
             unless on (job, namespace) tcaplus_rollout_waiting{cause="soak"} > 0
+            unless on (job, namespace) tcaplus_waiting{for=~"servers|window"} > 0
           for: 1h
           labels: {severity: warning}
           annotations:
             summary: Resources have waited an hour for an earlier wave. Find them with kubectl tcaplus status -A.
+        - alert: TcaplusWaitingForServers
+          expr: max by (job, namespace) (tcaplus_waiting_longest_seconds{job="operator", for="servers"}) > 6 * 3600
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: A loss has waited six hours for old game servers to go. Find it with kubectl tcaplus status -A.
+        - alert: TcaplusWaitingForWave
+          expr: max by (job, namespace) (tcaplus_waiting_longest_seconds{job="operator", for="wave"}) > 24 * 3600
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: A change has waited a day for an earlier wave. Find it with kubectl tcaplus status -A.
+        - alert: TcaplusWaitingForWindow
+          expr: max by (job, namespace) (tcaplus_waiting_longest_seconds{job="operator", for="window"}) > 8 * 24 * 3600
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: A change has waited eight days for a window. Find it with kubectl tcaplus status -A.

@@ -41,6 +41,11 @@ servers:
   # Grants list and watch on pods wherever resources are served. spec.servers needs it.
   enabled: false
 
+approvers:
+  # Setting spec.approvedPlan or deletionPolicy: Ephemeral needs the verb approve, wherever resources are served.
+  # The ClusterRole RELEASE-approvers.NAMESPACE has it.
+  enabled: false
+
 tencent:
   # Grants get on Secrets wherever resources are served. spec.target.credentialsSecretRef needs it.
   readSecrets: false

@@ -16,8 +16,8 @@ fn rule_file() -> Result<Value> {
 fn the_alerts_name_every_stalled_and_reconciling_reason() -> Result<()> {
     let rules = rule_file()?.to_string();
     for class in [Reason::is_stalled, Reason::is_reconciling] {
-        // A soak may rightly last for days, so that wait has alerts of its own.
-        let reasons = Reason::ALL.iter().filter(|&&it| class(it) && it != Reason::WaitingForRollout);
+        // These waits may rightly last for days, and have alerts of their own.
+        let reasons = Reason::ALL.iter().filter(|&&it| class(it) && !it.as_str().starts_with("WaitingFor"));
         let names: Vec<_> = reasons.map(|reason| reason.as_str()).collect();
         assert!(rules.contains(&format!(r#"reason=~\"{}\""#, names.join("|"))), "{names:?}");
     }
@@ -42,6 +42,10 @@ fn promtool_sees_each_alert_fire_on_its_own_fault_only() -> Result<()> {
         (r#"tcaplus_rollout_waiting{cause="blocked","#, "0x90"),
         (r#"tcaplus_rollout_waiting{cause="earlier_wave","#, "5x90"),
         (r#"tcaplus_rollout_waiting{cause="soak","#, "2x90"),
+        (r#"tcaplus_waiting{for="window","#, "0x90"),
+        (r#"tcaplus_waiting_longest_seconds{for="servers","#, "21000x90"),
+        (r#"tcaplus_waiting_longest_seconds{for="wave","#, "86000x90"),
+        (r#"tcaplus_waiting_longest_seconds{for="window","#, "690000x90"),
     ];
     let faults = [
         ("TcaplusOperatorDown", r#"up{pod="leader","#, "0x90"),
@@ -53,6 +57,9 @@ fn promtool_sees_each_alert_fire_on_its_own_fault_only() -> Result<()> {
         ("TcaplusResourcesNotConverging", r#"tcaplus_resources{reason="Applying","#, "1x90"),
         ("TcaplusRolloutBlocked", r#"tcaplus_rollout_waiting{cause="blocked","#, "1x90"),
         ("TcaplusRolloutStuck", r#"tcaplus_rollout_waiting{cause="soak","#, "0x90"),
+        ("TcaplusWaitingForServers", r#"tcaplus_waiting_longest_seconds{for="servers","#, "21000+60x90"),
+        ("TcaplusWaitingForWave", r#"tcaplus_waiting_longest_seconds{for="wave","#, "86000+60x90"),
+        ("TcaplusWaitingForWindow", r#"tcaplus_waiting_longest_seconds{for="window","#, "690000+60x90"),
     ];
     let rules = rule_file()?;
     assert_eq!(rules["groups"][0]["rules"].as_array().unwrap().len(), faults.len());

@@ -64,6 +64,8 @@ fn its_rbac_equals_kustomizes() -> Result<()> {
                 &["tencent-cloud", "flow-schema"],
                 json!({ "tencent": secrets, "flowSchema": { "enabled": true } }),
             ),
+            (&["servers"], json!({ "servers": { "enabled": true } })),
+            (&["servers", "single-namespace"], json!({ "namespaces": here, "servers": { "enabled": true } })),
             (&["single-namespace"], json!({ "namespaces": here })),
             (&["single-namespace", "tencent-cloud"], json!({ "namespaces": here, "tencent": secrets })),
         ] {

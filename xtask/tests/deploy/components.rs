@@ -64,6 +64,29 @@ fn tencent_cloud_grants_get_on_secrets_and_no_more() -> Result<()> {
 }
 
 #[test]
+fn servers_grants_list_and_watch_on_pods_wherever_resources_are_served() -> Result<()> {
+    let cluster = Cluster::start()?;
+    kubectl(&cluster, "create namespace game")?;
+    Overlay::new("owned", &["servers"], json!({}))?.kubectl(&cluster, "apply")?;
+    Overlay::new("external", &["single-namespace", "servers"], json!({ "namespace": "game" }))?
+        .kubectl(&cluster, "apply")?;
+    for (account, is_wide) in
+        [("owned-operator-system:owned-operator", true), ("game:external-operator", false)]
+    {
+        await_rights(&cluster, account);
+        for verb in ["get", "list", "watch", "patch", "delete"] {
+            assert_eq!(
+                can(&cluster, account, &format!("{verb} pods -n game")),
+                matches!(verb, "list" | "watch"),
+                "{verb}"
+            );
+        }
+        assert_eq!(can(&cluster, account, "watch pods -n default"), is_wide);
+    }
+    Ok(())
+}
+
+#[test]
 fn the_added_objects_select_their_own_operators_pods() -> Result<()> {
     for operator in OPERATORS {
         let objects = Overlay::new(operator, &["high-availability", "prometheus"], json!({}))?.render()?;

@@ -36,10 +36,9 @@ fn argo_cd_gives_each_reason_its_health() {
     use Reason::*;
     for &reason in Reason::ALL {
         let health = match reason {
-            Accepted | NoTables | Applied => "Healthy",
-            ConfigMapNotFound | ChecksumMismatch | Applying | CloudUnavailable | WaitingForRollout => {
-                "Progressing"
-            }
+            Accepted | NoTables | Applied | RemovalPending => "Healthy",
+            ConfigMapNotFound | ChecksumMismatch | Applying | CloudUnavailable | WaitingForRollout
+            | WaitingForServers | WaitingForWindow => "Progressing",
             Suspended => "Suspended",
             _ => "Degraded",
         };

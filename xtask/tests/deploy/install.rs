@@ -54,6 +54,7 @@ fn each_operator_has_only_the_rights_that_it_needs() -> Result<()> {
         ("patch configmaps", true, false),
         ("delete configmaps", true, false),
         ("create events.events.k8s.io -A", true, true),
+        ("list pods", false, false),
         ("get secrets", false, false),
         ("list secrets", false, false),
         ("update leases -n owned-operator-system", true, false),

@@ -25,6 +25,8 @@ macro_rules! assert_has {
     }};
 }
 
+mod approvers;
+mod builds;
 mod chaos;
 mod cloud;
 mod crd;
@@ -36,6 +38,7 @@ mod guard;
 mod kubeconfig;
 mod leadership;
 mod limits;
+mod manual;
 mod owned;
 mod ownership;
 mod plugin;
