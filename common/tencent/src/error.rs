@@ -20,6 +20,7 @@ pub struct Fault {
 
 /// Codes that the service gives before it acts on any part of a request.
 const REFUSED_AT_THE_DOOR: &[&str] = &[
+    "ActionOffline",
     "AuthFailure",
     "FailedOperation.RegionMismatch",
     "InvalidAction",
@@ -170,7 +171,7 @@ impl Error {
     }
 
     /// Whether the credentials have expired or were revoked.
-    pub(crate) fn is_unknown_key(&self) -> bool {
+    pub fn is_unknown_key(&self) -> bool {
         self.is("AuthFailure.TokenFailure") || self.is("AuthFailure.SecretIdNotFound")
     }
 

@@ -18,8 +18,9 @@ use crate::{
 
 const ACTION: &str = "AssumeRoleWithWebIdentity";
 const VERSION: &str = "2018-08-13";
-/// The service's default, and so allowed for every role.
-const LIFETIME: Duration = Duration::from_hours(2);
+/// The seconds to ask for, in turn. The first is the service's default, but a role's `SessionDuration` may be less.
+const LIFETIMES: [u64; 6] = [7200, 3600, 1800, 900, 300, 60];
+const TOO_LONG: &str = "InvalidParameter.OverTimeError";
 /// An exchange's outcome stands at least this long, so a fleet that fails makes one call and not one each.
 const PAUSE: Duration = Duration::from_secs(1);
 
@@ -113,9 +114,19 @@ impl Login {
     }
 
     async fn exchange(&self) -> Result<Grant, LoginError> {
-        let result = self.call(&self.identity.token()?).await;
-        if let Some(meter) = &self.shared.settings.meter {
-            meter(Usage { action: ACTION, ending: Ending::of(&result), waited: Duration::ZERO });
+        let (token, [longest, shorter @ ..]) = (self.identity.token()?, LIFETIMES);
+        let ask = async |seconds| {
+            let result = self.call(&token, Duration::from_secs(seconds)).await;
+            if let Some(meter) = &self.shared.settings.meter {
+                meter(Usage { action: ACTION, ending: Ending::of(&result), waited: Duration::ZERO });
+            }
+            result
+        };
+        let mut result = ask(longest).await;
+        for seconds in shorter {
+            if result.as_ref().is_err_and(|error| error.is(TOO_LONG)) {
+                result = ask(seconds).await;
+            }
         }
         let role = &self.identity.role_arn;
         let grant = result.map_err(|error| {
@@ -128,7 +139,7 @@ impl Login {
         Ok(grant)
     }
 
-    async fn call(&self, token: &str) -> Result<Grant, Error> {
+    async fn call(&self, token: &str, lifetime: Duration) -> Result<Grant, Error> {
         let Identity { region, provider_id, role_arn, .. } = &self.identity;
         let connect = async || Transport::new(&self.endpoint, self.shared.settings.timeout);
         let transport = self.transport.get_or_try_init(connect).await?;
@@ -137,7 +148,7 @@ impl Login {
             "WebIdentityToken": token,
             "RoleArn": role_arn,
             "RoleSessionName": self.session_name,
-            "DurationSeconds": LIFETIME.as_secs(),
+            "DurationSeconds": lifetime.as_secs(),
         });
         let (asked, now) = (Instant::now(), Timestamp::now().as_second());
         let request = Request::post("/")
@@ -160,7 +171,7 @@ impl Login {
         let seconds = u64::try_from(expired_time.saturating_sub(now)).ok().filter(|&seconds| seconds > 0);
         let seconds =
             seconds.ok_or(Error::Malformed("has credentials that have expired by this machine's clock"))?;
-        let lifetime = Duration::from_secs(seconds).min(LIFETIME);
+        let lifetime = Duration::from_secs(seconds).min(lifetime);
         Ok(Grant { credentials: credentials.of_role(role_arn), asked, lifetime })
     }
 }

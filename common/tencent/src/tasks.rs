@@ -116,11 +116,15 @@ impl Group {
         Ok(listed.into_iter().filter(|info| ids.contains(&info.task_id)).map(Task::from).collect())
     }
 
-    /// Every application in this group, decided or not.
+    /// Every application in this group, decided or not. The international site lacks the action, and so has none.
     pub async fn all_applications(&self) -> Result<Vec<Application>, Error> {
         let query =
             json!({ "ClusterId": self.location.cluster_id, "TableGroupId": self.location.table_group_id });
-        let listed: Vec<ApplicationInfo> = self.list("DescribeApplications", Listing::History, query).await?;
+        let listed: Vec<ApplicationInfo> =
+            match self.list("DescribeApplications", Listing::History, query).await {
+                Err(error) if error.is("InvalidAction") || error.is("ActionOffline") => Vec::new(),
+                listed => listed?,
+            };
         Ok(listed
             .into_iter()
             .filter(|info| self.holds(&info.table_group_id))

@@ -20,6 +20,7 @@ pub struct NewFile {
 #[derive(Clone, Debug)]
 pub struct Upload {
     files: Vec<StoredFile>,
+    copies: Vec<StoredFile>,
     tables: HashMap<String, ParsedTable>,
 }
 
@@ -27,6 +28,11 @@ impl Upload {
     /// The files as stored. They stay in the cluster until [`Group::delete_files`] removes them.
     pub fn files(&self) -> &[StoredFile] {
         &self.files
+    }
+
+    /// What the service stored anew when it was pointed at those files, as one of its examples shows. No table uses these.
+    pub fn copies(&self) -> &[StoredFile] {
+        &self.copies
     }
 
     /// Takes out the file of this name, so that no table which is made from the upload lists it. It stays stored.
@@ -50,7 +56,7 @@ impl Upload {
         if reply.idl_files.len() < sent.len() && reply.table_infos.iter().any(|table| table.error.is_none()) {
             return Err(Error::Malformed("does not list every uploaded file"));
         }
-        let mut upload = Self { files: reply.idl_files, tables: HashMap::new() };
+        let mut upload = Self { files: reply.idl_files, copies: Vec::new(), tables: HashMap::new() };
         upload.record(reply.table_infos);
         Ok(upload)
     }
@@ -90,7 +96,10 @@ impl Group {
         let mut upload = Upload::new(files, self.write("CompareIdlFiles", &body).await?)?;
         for mut body in batches {
             body["ExistingIdlFiles"] = json!(upload.files);
-            upload.record(self.write::<Parsed>("CompareIdlFiles", &body).await?.table_infos);
+            let Parsed { mut idl_files, table_infos } = self.write("CompareIdlFiles", &body).await?;
+            idl_files.retain(|listed| upload.files.iter().all(|file| file.id != listed.id));
+            upload.copies.append(&mut idl_files);
+            upload.record(table_infos);
         }
         Ok(upload)
     }

@@ -28,6 +28,7 @@ pub(crate) struct Quirks {
     pub(crate) bin_hides_memos: bool,
     pub(crate) resizes_in_two_tasks: bool,
     pub(crate) refuses_file_batches: bool,
+    pub(crate) copies_reused_files: bool,
     pub(crate) unordered_tasks: bool,
     pub(crate) oldest_tasks_first: bool,
     pub(crate) task_filters: TaskFilters,

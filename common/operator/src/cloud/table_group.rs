@@ -142,7 +142,7 @@ impl Service for TableGroup<'_> {
             .into_iter()
             .filter_map(|it| Some((it.name.clone(), convert::fault(&upload.fault(&it.name)?))));
         Ok(Uploaded {
-            files: upload.files().iter().map(convert::file).collect(),
+            files: upload.files().iter().chain(upload.copies()).map(convert::file).collect(),
             refused: refused.collect(),
             copy,
             upload,

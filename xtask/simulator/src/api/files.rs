@@ -47,7 +47,13 @@ pub(super) struct Compare {
 }
 
 pub(super) fn compare(cloud: &mut Cloud, request: Compare) -> Reply {
-    let (ids, schema) = upload(cloud, &request.new_idl_files, &request.existing_idl_files)?;
+    let (mut ids, schema) = upload(cloud, &request.new_idl_files, &request.existing_idl_files)?;
+    if cloud.quirks.copies_reused_files {
+        for id in &mut ids[..request.existing_idl_files.len()] {
+            let file = cloud.files[id].clone();
+            *id = cloud.store(&file.name, &file.text);
+        }
+    }
     let tables = request.selected_tables.iter().map(|selected| {
         let refusal = changes::job(cloud, Kind::Alter, selected, &schema, &ids).err();
         parsed(&selected.table_name, schema.get(&selected.table_name), refusal)

@@ -57,6 +57,11 @@ impl Handle {
         self.cloud().quirks.refuses_file_batches = on;
     }
 
+    /// Makes `CompareIdlFiles` store each existing file that it names again, under a new id.
+    pub fn set_copies_reused_files(&self, on: bool) {
+        self.cloud().quirks.copies_reused_files = on;
+    }
+
     /// Keeps a file from being deleted, although no table lists it.
     pub fn pin_file(&self, id: i64) {
         self.cloud().quirks.pinned_files.insert(id);

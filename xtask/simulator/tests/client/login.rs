@@ -198,3 +198,17 @@ fn a_wrong_variable_or_token_file_is_named() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_role_with_a_short_session_is_asked_for_less_and_renewed_sooner() {
+    let pod = Pod::start();
+    pod.simulator.intercept(|call| match call.body["DurationSeconds"].as_u64() {
+        Some(2001..) => Fate::Fail("InvalidParameter.OverTimeError"),
+        _ => Fate::Serve,
+    });
+    let first = pod.secret_id().await;
+    pass_minutes(14).await;
+    assert_eq!(pod.secret_id().await, first);
+    pass_minutes(2).await;
+    assert_ne!(pod.secret_id().await, first);
+}

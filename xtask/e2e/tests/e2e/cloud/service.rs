@@ -153,3 +153,34 @@ fn a_mark_that_the_service_does_not_keep_is_reported_and_the_table_left_alone() 
     rig.cloud.stop_intercepting();
     rig.lab.await_verdict("t", &version(2), Applied);
 }
+
+#[test]
+fn a_site_without_the_action_for_applications_has_none() {
+    let rig = Rig::new(External, IMPATIENT);
+    let mut first = true;
+    rig.cloud.intercept(move |call| match call.action.as_str() {
+        "DescribeApplications" => Fate::Fail("InvalidAction"),
+        "CreateTables" if std::mem::take(&mut first) => Fate::LoseReply,
+        _ => Fate::Serve,
+    });
+    rig.add("t", &version(1), recycle());
+    rig.lab.await_reason("t", Applied);
+    rig.retire_and_wait();
+    assert!(rig.count("DescribeApplications") > 0);
+    assert_eq!(
+        (rig.count("CreateTables"), rig.count("DeleteTables"), rig.cloud.recycled(GROUP).len()),
+        (1, 1, 1)
+    );
+}
+
+#[test]
+fn copies_that_the_service_makes_for_an_alter_of_many_tables_are_pruned() {
+    let rig = Rig::new(External, "");
+    rig.cloud.set_copies_reused_files(true);
+    let tables = |count| file(String::from_iter((0..21).map(|it| table(&format!("t{it}"), &fields(count)))));
+    rig.add("t", &tables(1), json!({}));
+    rig.lab.await_reason("t", Applied);
+    rig.lab.submit("t", &tables(2), Applied);
+    assert_eq!(rig.count("CompareIdlFiles"), 2);
+    rig.assert_no_leftover_files();
+}
