@@ -15,3 +15,4 @@ dependencies:
   - pre-commit=4.7.0
   - ruff=0.16.9
   - shellcheck=0.11.0
+  - sysroot_linux-64=2.39

@@ -22,21 +22,33 @@ jobs:
     strategy:
       matrix:
         include:
-          # With no target it is linked statically, and so runs on any Linux.
-          - {name: linux-amd64, runner: ubuntu-24.04, target: ""}
-          - {name: linux-arm64, runner: ubuntu-24.04-arm, target: ""}
+          # With musl it is linked statically, and so runs on any Linux.
+          - {name: linux-amd64, runner: ubuntu-24.04, target: x86_64-unknown-linux-musl}
+          - {name: linux-arm64, runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl}
           - {name: darwin-amd64, runner: macos-15, target: x86_64-apple-darwin}
           - {name: darwin-arm64, runner: macos-15, target: aarch64-apple-darwin}
           - {name: windows-amd64, runner: windows-2025, target: x86_64-pc-windows-msvc}
     env:
       TARGET: ${{ matrix.target }}
+      CC_aarch64_unknown_linux_musl: musl-gcc
       # Or the plugin would need Visual C++'s runtime.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal ${TARGET:+--target "$TARGET"}
-      - run: cargo xtask release --only plugin --tag "$GITHUB_REF_NAME" --out dist ${TARGET:+--target "$TARGET"}
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools
+      - run: cargo xtask release --only plugin --tag "$GITHUB_REF_NAME" --out dist --target "$TARGET"
+      - name: Look up a host name on other distributions
+        if: runner.os == 'Linux'
+        run: |
+          tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP"
+          for image in alpine:3 debian:bullseye fedora:latest; do
+            said=$(docker run --rm --network none --volume "$RUNNER_TEMP:/plugin:ro" "$image" \
+              /plugin/kubectl-tcaplus status --server http://localhost:1 2>&1) || true
+            grep -i refused <<<"$said"
+          done
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}

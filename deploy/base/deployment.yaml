@@ -28,7 +28,7 @@ spec:
             - name: TCAPLUS_LEADER_ELECT
               value: "true"
             - name: TCAPLUS_LISTEN
-              value: 0.0.0.0:8080
+              value: ":8080"
           ports:
             - name: http
               containerPort: 8080

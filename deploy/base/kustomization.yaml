@@ -7,3 +7,5 @@ resources:
   - service-account.yaml
   - leader-election.yaml
   - deployment.yaml
+configurations:
+  - own-namespace.yaml

@@ -1,4 +1,4 @@
-# Installs external-operator with the CRD. To remove it and keep every resource, delete ./operator, not this.
+# ../crd and ./operator together, for a cluster that you will throw away: deleting this deletes every Tcaplus resource.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -18,12 +18,15 @@ data:
       return { status = "Progressing", message = "Waiting for the operator" }
     end
 
-    local health = "Progressing"
-    if ready.status == "True" then
+    -- In the order of Helm and Flux, which also put these two before Ready.
+    local health, cause = "Progressing", ready
+    if conditions.Stalled ~= nil and conditions.Stalled.status == "True" then
+      health, cause = "Degraded", conditions.Stalled
+    elseif conditions.Reconciling ~= nil and conditions.Reconciling.status == "True" then
+      cause = conditions.Reconciling
+    elseif ready.status == "True" then
       health = "Healthy"
     elseif ready.reason == "Suspended" then
       health = "Suspended"
-    elseif conditions.Stalled ~= nil and conditions.Stalled.status == "True" then
-      health = "Degraded"
     end
-    return { status = health, message = ready.reason .. ": " .. ready.message }
+    return { status = health, message = (cause.reason or "") .. ": " .. (cause.message or "") }

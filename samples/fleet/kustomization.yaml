@@ -7,9 +7,12 @@ resources:
   - realms/us-1
   - realms/eu-2
   - realms/us-2
+# Each edit makes a ConfigMap of a new name, and so a new generation of each realm: nothing takes the old Ready for the new.
 configMapGenerator:
   - name: fleet-tables
     files:
       - champion.proto
     options:
-      disableNameSuffixHash: true
+      immutable: true
+configurations:
+  - name-reference.yaml

@@ -12,8 +12,10 @@ spec:
   targetNamespace: game
   interval: 10m
   prune: true
+  # ./tables must change the resources with each edit, as samples/fleet does, or this takes the old Ready for the new.
   wait: true
-  timeout: 10m
+  # Longer than all soaks together.
+  timeout: 1h
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization

@@ -7,5 +7,7 @@ configMapGenerator:
   - name: puzzle-tables
     files:
       - progress.proto
+    options:
+      immutable: true
 configurations:
   - name-reference.yaml

@@ -40,9 +40,7 @@ use crate::{Rollout, Servers, Target, TcaplusStatus, Window, object_name::object
 )]
 #[x_kube(
     validation = Rule::new("has(self.configMapTemplate) != has(self.configMapRef)")
-        .message("set exactly one of configMapTemplate and configMapRef"),
-    validation = Rule::new("!has(oldSelf.target) || has(self.target)")
-        .message("target cannot be removed once set; use suspend to stop changes")
+        .message("set exactly one of configMapTemplate and configMapRef")
 )]
 #[serde(rename_all = "camelCase")]
 pub struct TcaplusSpec {
@@ -95,7 +93,7 @@ pub struct TcaplusSpec {
     pub suspend: Option<bool>,
 
     /// The TcaplusDB table group. Without it the schema is checked, guarded and recorded, and no database
-    /// is called.
+    /// is called. It can be corrected or removed until status has a table there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
 }

@@ -123,6 +123,12 @@ impl Default for TcaplusStatus {
 }
 
 impl TcaplusStatus {
+    /// Whether the API server would refuse to move or remove the target, since it has a table.
+    pub fn fixes_target(&self) -> bool {
+        self.deletion_plan.is_some()
+            || self.tables.iter().any(|table| table.id.is_some() || table.operation.is_some())
+    }
+
     /// The condition of that type.
     pub fn condition(&self, type_: &str) -> Option<&Condition> {
         self.conditions.iter().find(|condition| condition.type_ == type_)

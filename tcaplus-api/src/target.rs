@@ -10,19 +10,16 @@ use crate::object_name::object_name;
 #[derive(KubeSchema, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
 #[serde(rename_all = "camelCase")]
 pub struct Target {
-    /// Tencent Cloud region, such as ap-shanghai. Cannot be changed.
+    /// Tencent Cloud region, such as ap-shanghai. Fixed once it has a table.
     #[schemars(length(max = 64), pattern("^[a-z0-9-]+$"))]
-    #[x_kube(validation = Rule::new("self == oldSelf").message("region cannot be changed"))]
     pub region: String,
 
-    /// Id of the TcaplusDB cluster, as a string. This is not its access id. Cannot be changed.
+    /// Id of the TcaplusDB cluster, as a string. This is not its access id. Fixed once it has a table.
     #[schemars(length(max = 64), pattern("^[A-Za-z0-9_-]+$"))]
-    #[x_kube(validation = Rule::new("self == oldSelf").message("clusterId cannot be changed"))]
     pub cluster_id: String,
 
-    /// Id of the table group inside that cluster, as a string. Cannot be changed.
+    /// Id of the table group inside that cluster, as a string. Fixed once it has a table.
     #[schemars(length(max = 64), pattern("^[A-Za-z0-9_-]+$"))]
-    #[x_kube(validation = Rule::new("self == oldSelf").message("tableGroupId cannot be changed"))]
     pub table_group_id: String,
 
     /// Create the table group under this name if it is missing. If it exists under another name, no table is
@@ -66,6 +63,11 @@ impl Target {
     /// The name of the Secret with the credentials, or `None` for the operator's own identity.
     pub fn secret_name(&self) -> Option<&str> {
         (!self.credentials_secret_ref.is_left_out()).then_some(&self.credentials_secret_ref.name)
+    }
+
+    /// Its region, cluster and table group, as one word.
+    pub fn group_path(&self) -> String {
+        format!("{}/{}/{}", self.region, self.cluster_id, self.table_group_id)
     }
 
     /// Whether both name one table group.

@@ -6,14 +6,15 @@ use tcaplus_testkit::{repo_root, stdout_of};
 
 use crate::cargo;
 use crate::operator::Operator;
-use crate::reference;
+use crate::{reference, values_schema};
 
 const CRD: &str = "deploy/crd/tcaplus.yaml";
 const HEADER: &str = "# Generated from tcaplus-api by `cargo xtask gen-crds`. Do not edit.\n";
 /// A chart can read only its own files, so it has copies of these.
-const SHARED_WITH_CHART: [&str; 5] = [
+const SHARED_WITH_CHART: [&str; 6] = [
     CRD,
     "deploy/crd/roles.yaml",
+    "deploy/crd/no-downgrade.yaml",
     "deploy/components/approvers/approvers.yaml",
     "deploy/components/prometheus/alerts.yaml",
     "deploy/components/prometheus/dashboard.json",
@@ -26,6 +27,7 @@ pub fn generate(check: bool) -> Result<()> {
     let crd = stdout_of(cargo::build(&[name])?.command(name)?.arg("crd"))?;
     update(&root, CRD, &format!("{HEADER}{crd}"), check)?;
     update(&root, "docs/resource.md", &reference::page(&crd)?, check)?;
+    update(&root, "samples/chart/values.schema.json", &values_schema::of(&crd)?, check)?;
     for source in SHARED_WITH_CHART {
         let text = fs::read_to_string(root.join(source)).with_context(|| format!("cannot read {source}"))?;
         let name = source.rsplit('/').next().unwrap_or(source);

@@ -19,7 +19,7 @@ const CA_BUNDLES: [&str; 3] =
 /// Before this version a static glibc loads shared libraries to resolve a host name.
 const SELF_CONTAINED_GLIBC: (u32, u32) = (2, 34);
 
-/// For rustc: a program that needs no library of the machine that runs it.
+/// For rustc: a program for an image that has no library.
 pub const STATIC: [&str; 4] = ["-C", "target-feature=+crt-static", "-C", "strip=symbols"];
 
 #[derive(Args)]

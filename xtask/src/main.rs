@@ -10,6 +10,7 @@ mod operator;
 mod progress;
 mod reference;
 mod release;
+mod values_schema;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

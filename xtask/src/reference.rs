@@ -11,8 +11,6 @@ const INTRODUCTION: &str = "\
 `example.blazehu.com/v1`, namespaced. `kubectl explain tcaplus.FIELD` gives the same descriptions.
 ";
 
-const IMMUTABLE: &str = "cannot be changed";
-
 pub fn page(crd: &str) -> Result<String> {
     let crd: Value = serde_saphyr::from_str(crd)?;
     let root = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"];
@@ -54,11 +52,7 @@ fn type_of(field: &Value) -> String {
 /// With the rules that the API server enforces, on one line.
 fn description(field: &Value) -> String {
     let rules = list(&field["x-kubernetes-validations"]).filter_map(|rule| rule["message"].as_str());
-    let text = field["description"].as_str();
-    let is_said = |rule: &str| {
-        rule.ends_with(IMMUTABLE) && text.is_some_and(|it| it.to_lowercase().contains(IMMUTABLE))
-    };
-    let (text, rules) = (text.map(String::from).into_iter(), rules.filter(|rule| !is_said(rule)));
+    let text = field["description"].as_str().map(String::from).into_iter();
     let text = Vec::from_iter(text.chain(rules.map(|rule| format!("Rule: {rule}."))));
     text.join(" ").replace('\n', " ").replace('|', "\\|").replace('<', "&lt;")
 }

@@ -22,6 +22,18 @@ pub fn resources(namespace: Option<&str>) -> Request {
     requests::<Tcaplus>(namespace)
 }
 
+/// A namespace's Role goes before its resources, and the operator can then no longer take its finalizer off them.
+pub(crate) fn stranded_advice(namespace: &str, name: Option<&str>) -> String {
+    let which = name.map_or_else(
+        || format!("$(kubectl -n {namespace} get tcaplus -o name)"),
+        |name| format!("tcaplus/{name}"),
+    );
+    format!(
+        "If namespace {namespace} is being deleted, this ends the deletion and leaves the tables as they are: \
+         kubectl -n {namespace} patch {which} --type=merge -p '{{\"metadata\":{{\"finalizers\":null}}}}'"
+    )
+}
+
 /// Why an object cannot be read as a Tcaplus. Only a CRD other than ours lets one in.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Undecodable {

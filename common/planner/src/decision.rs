@@ -176,7 +176,8 @@ impl Decision {
     pub fn report(&self, status: TcaplusStatus) -> Report {
         let (mut status, tables) = (self.status(status), &self.tables);
         if let Some(report) = summary::conflicts(tables, self.is_barred, &status) {
-            return report;
+            // The same deploy may be about to delete the owner, or to have it release the table.
+            return report.with_grace(self.is_barred || self.desired.target.adopt);
         }
         if let Some(ruling) = self.hold() {
             let (reason, message) = advice::hold(ruling, &self.desired, &self.record);

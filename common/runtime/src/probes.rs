@@ -1,12 +1,20 @@
 //! `/healthz`, `/readyz` and `/metrics`.
 
-use std::{cell::Cell, collections::VecDeque, convert::Infallible, rc::Rc, time::Duration};
+use std::{
+    cell::Cell,
+    collections::VecDeque,
+    convert::Infallible,
+    io,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    rc::Rc,
+    time::Duration,
+};
 
 use http::{Response, StatusCode, header::CONTENT_TYPE};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use tokio::{
-    net::TcpListener,
+    net::{TcpListener, TcpSocket},
     task::{JoinHandle, spawn_local, yield_now},
     time,
 };
@@ -17,6 +25,30 @@ const HEAD_BYTES: usize = 16 << 10;
 const MOST_CONNECTIONS: usize = 64;
 const TEXT: &str = "text/plain; charset=utf-8";
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// `[::]` stands for every address of both families, or of IPv4 alone on a node without IPv6.
+pub async fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    listen_with(address, TcpSocket::new_v6).await
+}
+
+async fn listen_with(address: SocketAddr, ipv6: fn() -> io::Result<TcpSocket>) -> io::Result<TcpListener> {
+    if address.ip() != Ipv6Addr::UNSPECIFIED {
+        return TcpListener::bind(address).await;
+    }
+    let both = ipv6().and_then(|socket| {
+        // The default is a setting of the node.
+        socket2::SockRef::from(&socket).set_only_v6(false)?;
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        socket.listen(128)
+    });
+    match both {
+        Err(error) if error.kind() != io::ErrorKind::AddrInUse => {
+            TcpListener::bind((Ipv4Addr::UNSPECIFIED, address.port())).await
+        }
+        both => both,
+    }
+}
 
 /// Runs on the thread that reconciles, so an answer from `/healthz` shows that the thread is not stuck.
 pub async fn serve(
@@ -64,4 +96,25 @@ fn answer(path: &str, metrics: impl Fn() -> String, ready: bool) -> Response<Str
         .header(CONTENT_TYPE, content_type)
         .body(body)
         .expect("the headers are constants")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{IpAddr, TcpStream};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn every_address_means_each_family_that_the_node_has() {
+        let everywhere = (Ipv6Addr::UNSPECIFIED, 0).into();
+        let answers = |listener: &TcpListener| {
+            [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()]
+                .map(|ip| TcpStream::connect((ip, listener.local_addr().unwrap().port())).is_ok())
+        };
+        let has_ipv6 = std::net::TcpListener::bind("[::1]:0").is_ok();
+        assert_eq!(answers(&listen(everywhere).await.unwrap()), [true, has_ipv6]);
+        let without_ipv6 = listen_with(everywhere, || Err(io::ErrorKind::Unsupported.into())).await.unwrap();
+        assert!(without_ipv6.local_addr().unwrap().is_ipv4());
+        TcpStream::connect((Ipv4Addr::LOCALHOST, without_ipv6.local_addr().unwrap().port())).unwrap();
+    }
 }

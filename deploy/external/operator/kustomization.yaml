@@ -15,3 +15,12 @@ images:
   - name: operator
     newName: localhost/external-operator
     newTag: dev
+# This namespace is the operator's own, so its object stays in. See ../../base/own-namespace.yaml.
+transformers:
+  - |
+    apiVersion: builtin
+    kind: PatchTransformer
+    metadata: {name: own-namespace}
+    target: {kind: Namespace}
+    patch: |
+      - {op: remove, path: /metadata/annotations/config.kubernetes.io~1local-config}

@@ -1,3 +1,6 @@
+# What the objects' names start with. Empty is the release's name, followed by the chart's alias if it has one.
+fullnameOverride: ""
+
 # The operator for resources with a configMapTemplate.
 owned:
   enabled: true
@@ -10,8 +13,8 @@ external:
   image: ""
 
 crd:
-  # The CRD, and the roles that extend view, edit and admin to it. They are upgraded with the chart, and stay when it
-  # is uninstalled. Turn this off in all but one release of a cluster.
+  # The CRD, the policy that refuses an older one, and the roles that extend view, edit and admin to it. They are
+  # upgraded with the chart, and stay when it is uninstalled. Turn this off in all but one install of a cluster.
   install: true
 
 # The images are REGISTRY/owned-operator:TAG and REGISTRY/external-operator:TAG, as `cargo xtask image` builds them.

@@ -56,6 +56,9 @@ pub fn against<'a>(resources: &'a [Tcaplus], schemas: &'a [Checked], is_fleet: b
         if let Some(compiled) = new.compiled() {
             let live = resource.spec.target.as_ref();
             let target = declared.map_or(live, |declared| declared.target.as_deref());
+            // A target without a table can still be corrected, and then starts anew.
+            let has_tables = resource.status.as_ref().is_some_and(TcaplusStatus::fixes_target);
+            let live = live.filter(|live| has_tables || target.is_some_and(|it| it.is_same_group(live)));
             if declared.is_some() {
                 let had = |table: &str| record.in_force().table(table).is_some();
                 spec::of_target(live, new, had, &mut subject);

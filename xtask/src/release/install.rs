@@ -1,6 +1,7 @@
 //! The two ways to install the operators, each pointed at the release's images. Both give a file's name and bytes.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -12,14 +13,29 @@ use super::VERSION;
 use crate::crds::CHART;
 use crate::operator::Operator;
 
+/// In a file of its own, so that deleting an operator's deletes no resource.
+pub fn crd() -> Result<(String, Vec<u8>)> {
+    let header = "# Both operators need this. `kubectl delete -f` on it deletes every Tcaplus resource.";
+    Ok((
+        "tcaplus-crd.yaml".into(),
+        format!("{header}\n{}", kustomize(&repo_root().join("deploy/crd"))?).into_bytes(),
+    ))
+}
+
 pub fn manifest(operator: Operator, registry: &str) -> Result<(String, Vec<u8>)> {
     let (name, overlay) = (operator.name(), beside_deploy()?);
     let image = json!({ "name": format!("localhost/{name}"), "newName": format!("{registry}/{name}"), "newTag": VERSION });
-    let kustomization = json!({ "resources": [format!("deploy/{}", operator.variant())], "images": [image] });
+    let kustomization =
+        json!({ "resources": [format!("deploy/{}/operator", operator.variant())], "images": [image] });
     fs::write(overlay.path().join("kustomization.yaml"), kustomization.to_string())?;
-    let objects = stdout_of(Command::new(Program::Kubectl.path()?).arg("kustomize").arg(overlay.path()))?;
-    let header = "# It includes the CRD, so `kubectl delete -f` on this file deletes every Tcaplus resource.";
-    Ok((format!("{name}.yaml"), format!("{header}\n{objects}").into_bytes()))
+    Ok((
+        format!("{name}.yaml"),
+        format!("# Apply tcaplus-crd.yaml first.\n{}", kustomize(overlay.path())?).into_bytes(),
+    ))
+}
+
+fn kustomize(folder: &Path) -> Result<String> {
+    stdout_of(Command::new(Program::Kubectl.path()?).arg("kustomize").arg(folder))
 }
 
 pub fn chart(registry: &str) -> Result<(String, Vec<u8>)> {

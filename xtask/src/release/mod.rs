@@ -91,7 +91,11 @@ fn manifests(options: &Options, out: &Path) -> Result<()> {
     let url = options.url.clone().unwrap_or_else(|| format!("file://{}", out.display()));
 
     let krew = krew::manifest(&archives, url.trim_end_matches('/'), options.homepage.as_deref());
-    let mut files = vec![("tcaplus.yaml".to_owned(), krew.into_bytes()), install::chart(&options.registry)?];
+    let mut files = vec![
+        ("tcaplus.yaml".to_owned(), krew.into_bytes()),
+        install::chart(&options.registry)?,
+        install::crd()?,
+    ];
     for operator in Operator::BOTH {
         files.push(install::manifest(operator, &options.registry)?);
     }

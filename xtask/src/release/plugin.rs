@@ -9,7 +9,6 @@ use tcaplus_testkit::{repo_root, stdout_of};
 
 use super::VERSION;
 use crate::cargo::{self, Programs};
-use crate::image;
 
 const PLUGIN: &str = "kubectl-tcaplus";
 const PROGRAMS: [&str; 2] = [PLUGIN, "kubectl_complete-tcaplus"];
@@ -52,15 +51,14 @@ impl Platform {
 /// The archive's name and bytes.
 pub fn build(target: Option<&str>, dev: bool) -> Result<(String, Vec<u8>)> {
     let platform = Platform::of(target.unwrap_or(&format!("{}-{}", consts::ARCH, consts::OS)))?;
-    let linking: &[&str] =
-        if target.is_none() && image::host_links_statically() { &image::STATIC } else { &[] };
     let staged = tempfile::tempdir()?;
     fs::copy(repo_root().join("LICENSE"), staged.path().join("LICENSE"))?;
     for program in PROGRAMS {
         let mut rustc = cargo::command();
         rustc.args(["rustc", "--locked", "--package", PLUGIN, "--bin", program]);
         rustc.args((!dev).then_some("--release")).args(target.map(|triple| format!("--target={triple}")));
-        let built = Programs::built_by(&mut rustc, linking)?;
+        // Never static with glibc: to look up a name, that loads modules of the other machine's glibc, and crashes.
+        let built = Programs::built_by(&mut rustc, &["-C", "strip=symbols"])?;
         fs::copy(built.path(program)?, staged.path().join(platform.file_of(program)))?;
     }
     // Only relative paths, since GNU tar takes a drive letter for a host. The variable keeps macOS's `._` files out.

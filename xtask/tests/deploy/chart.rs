@@ -47,7 +47,8 @@ fn gist(objects: &[Value], is_chosen: impl Fn(&str) -> bool) -> Vec<String> {
         labels.retain(|key, _| key.starts_with("rbac."));
         object["metadata"] = json!([metadata["name"], namespace, labels]);
         object.sort_all_objects();
-        object.to_string()
+        // The chart's names outside its namespace end in that.
+        object.to_string().replace("-operator.ops", "-operator")
     }));
     gist.sort();
     gist
@@ -125,8 +126,9 @@ fn each_shard_has_its_own_pods_budget_and_alerts() -> Result<()> {
         assert_eq!(monitor["spec"]["podMetricsEndpoints"][0]["relabelings"][0]["replacement"], name);
         assert_eq!([monitor, alerts].map(|it| &it["metadata"]["labels"]["release"]), ["prometheus"; 2]);
         let expected = Overlay::new("owned", &["prometheus"], json!({}))?.render()?;
-        let expected =
-            of_kind(&expected, "PrometheusRule")["spec"].to_string().replace("owned-operator", name);
+        let expected = of_kind(&expected, "PrometheusRule")["spec"]
+            .to_string()
+            .replace("owned-operator", &format!(r#"{name}\", namespace=\"ops"#));
         assert_eq!(alerts["spec"], serde_json::from_str::<Value>(&expected)?);
     }
     let dashboard = fs::read_to_string(repo_root().join("deploy/components/prometheus/dashboard.json"))?;
@@ -191,7 +193,7 @@ fn images_and_scheduling_reach_the_pods() -> Result<()> {
         "tolerations": [{ "key": "ops", "operator": "Exists" }],
         "affinity": { "nodeAffinity": { "preferredDuringSchedulingIgnoredDuringExecution": [] } },
         "priorityClassName": "high",
-        "topologySpreadConstraints": [{ "topologyKey": "zone", "labelSelector": {} }],
+        "topologySpreadConstraints": [{ "topologyKey": "zone", "labelSelector": {}, "maxSkew": 2, "whenUnsatisfiable": "DoNotSchedule" }],
     });
     let mut values = passed_on.clone();
     values["image"] = json!({ "registry": "example.com/games/", "tag": "1.10", "pullSecrets": ["pull"] });
@@ -233,6 +235,20 @@ fn wrong_values_are_refused_by_name() {
         (json!({ "tencent": { "identity": { "namespaces": ["a"] } } }), "set both"),
         (json!({ "tencent": lent, "namespaces": ["a"] }), "\"b\", which is not among namespaces"),
         (json!({ "proxy": { "url": "me:hunter2@proxy", "existingSecret": { "name": "s" } } }), "not both"),
+        (json!({ "resources": { "requests": { "memory": "1Gi" } } }), "above its limit of 512Mi"),
+        (json!({ "resources": { "limits": { "cpu": 0.005 } } }), "requests.cpu is 10m"),
+        (json!({ "resources": { "limits": { "memory": "1GB" } } }), "memory"),
+        (json!({ "podLabels": { "team": "a b" } }), "team"),
+        (json!({ "podAnnotations": { "a b": "c" } }), "a b"),
+        (json!({ "priorityClassName": "High" }), "priorityClassName"),
+        (json!({ "image": { "registry": "https://example.com" } }), "registry"),
+        (json!({ "extraEnv": [{ "name": "A" }, { "name": "A" }] }), "\"A\" twice"),
+        (json!({ "extraEnv": [{ "name": "TCAPLUS_LISTEN", "value": ":9090" }] }), "away from the probes"),
+        (
+            json!({ "extraEnv": [{ "name": "TCAPLUS_NAMESPACE" }], "namespaces": ["a"] }),
+            "another value sets too",
+        ),
+        (json!({ "extraVolumeMounts": [{ "name": "ca", "mountPath": "/ca" }] }), "not among extraVolumes"),
         (json!({ "owned": off, "external": off, "crd": { "install": false } }), "nothing to install"),
     ] {
         let error = template(&values).unwrap_err().to_string();

@@ -1,6 +1,7 @@
 //! The chart as Helm installs, upgrades and uninstalls it.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -20,6 +21,83 @@ fn deployments(cluster: &Cluster) -> Result<String> {
     kubectl(cluster, "get deployments -A -o=jsonpath={.items[*].metadata.name}")
 }
 
+/// As the first chart was: its CRD lacks a field, and nothing guards it.
+fn older_chart(cluster: &Cluster) -> Result<PathBuf> {
+    let older = cluster.dir().join("older");
+    stdout_of(Command::new("cp").arg("-R").arg(repo_root().join(CHART)).arg(&older))?;
+    for (file, from, to) in [
+        ("files/tcaplus.yaml", " removalPolicy:", " formerPolicy:"),
+        ("files/tcaplus.yaml", "example.blazehu.com/fields:", "unrelated:"),
+        ("templates/crd.yaml", " \"files/no-downgrade.yaml\"", ""),
+    ] {
+        fs::write(older.join(file), fs::read_to_string(older.join(file))?.replace(from, to))?;
+    }
+    Ok(older)
+}
+
+#[test]
+fn a_rollback_never_takes_a_field_from_the_stored_resources() -> Result<()> {
+    let cluster = Cluster::start()?;
+    kubectl(&cluster, "delete -k deploy/crd")?;
+    let older = older_chart(&cluster)?;
+    helm(&cluster, &format!("install t {}", older.display()), json!({}))?;
+    helm(&cluster, &format!("upgrade t {CHART}"), json!({}))?;
+    helm(&cluster, &format!("upgrade t {CHART}"), json!({ "owned": { "enabled": false } }))?;
+    eventually(|| kubectl(&cluster, "apply -k samples/kustomize").is_ok());
+    let without_a_field =
+        format!("annotate {CRD} --dry-run=server --overwrite example.blazehu.com/fields=spec");
+    eventually(|| kubectl(&cluster, &without_a_field).is_err());
+    let roll_back = |revision| stdout_of(cluster.helm()?.args(["rollback", "t", revision]));
+
+    roll_back("2")?;
+    assert_eq!(deployments(&cluster)?, "t-external-operator t-owned-operator");
+    for _ in 0..2 {
+        let refused = roll_back("1").unwrap_err().to_string();
+        assert!(refused.contains("crd.install=false"), "{refused}");
+    }
+    helm(&cluster, &format!("upgrade t {}", older.display()), json!({ "crd": { "install": false } }))?;
+    assert!(kubectl(&cluster, &without_a_field).is_err());
+    kubectl(&cluster, "label tcaplus puzzle written=again")?;
+    assert_eq!(kubectl(&cluster, "get tcaplus puzzle -o=jsonpath={.spec.removalPolicy}")?, "Keep");
+    Ok(())
+}
+
+#[test]
+fn installs_live_side_by_side_under_aliases_and_under_one_name_in_two_namespaces() -> Result<()> {
+    let cluster = Cluster::start()?;
+    let on = json!({ "enabled": true });
+    let values = json!({
+        "crd": { "install": false }, "flowSchema": on, "approvers": on, "highAvailability": on, "proxy": { "url": "proxy:1" },
+        "topologySpreadConstraints": [{ "topologyKey": "zone" }], "extraEnv": [{ "name": "TCAPLUS_LISTEN", "value": "[::]:8080" }],
+    });
+    let parent = cluster.dir().join("parent");
+    fs::create_dir_all(parent.join("charts"))?;
+    stdout_of(Command::new("cp").arg("-R").arg(repo_root().join(CHART)).arg(parent.join("charts")))?;
+    let aliases = ["europe_and_africa", "europe_and_Africa"];
+    let dependencies =
+        aliases.map(|alias| json!({ "name": "tcaplus-operator", "version": "*", "alias": alias }));
+    let chart =
+        json!({ "apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": dependencies });
+    fs::write(parent.join("Chart.yaml"), chart.to_string())?;
+    let longest = "r".repeat(53);
+    helm(
+        &cluster,
+        &format!("install {longest} {}", parent.display()),
+        json!({ aliases[0]: values, aliases[1]: values }),
+    )?;
+    for namespace in ["a", "b"] {
+        helm(&cluster, &format!("install t {CHART} -n {namespace} --create-namespace"), values.clone())?;
+    }
+
+    let selectors = kubectl(&cluster, r#"get deployments -o=jsonpath={.items[*].spec.selector}"#)?;
+    assert_eq!(std::collections::BTreeSet::from_iter(selectors.split(' ')).len(), 4, "{selectors}");
+    stdout_of(cluster.helm()?.args(["uninstall", &longest]))?;
+    stdout_of(cluster.helm()?.args(["uninstall", "t", "-n", "a"]))?;
+    eventually(|| !can(&cluster, "a:t-owned-operator", "watch tcaplus -A"));
+    await_rights(&cluster, "b:t-owned-operator");
+    Ok(())
+}
+
 #[test]
 fn the_crd_upgrades_with_the_chart_and_outlives_it_with_every_resource() -> Result<()> {
     let cluster = Cluster::start()?;
@@ -27,10 +105,7 @@ fn the_crd_upgrades_with_the_chart_and_outlives_it_with_every_resource() -> Resu
     for namespace in ["ops", "game"] {
         kubectl(&cluster, &format!("create namespace {namespace}"))?;
     }
-    let older = cluster.dir().join("older");
-    stdout_of(Command::new("cp").arg("-R").arg(repo_root().join(CHART)).arg(&older))?;
-    let file = older.join("files/tcaplus.yaml");
-    fs::write(&file, fs::read_to_string(&file)?.replace(" removalPolicy:", " formerPolicy:"))?;
+    let older = older_chart(&cluster)?;
     let has_policy =
         || kubectl(&cluster, &format!("get {CRD} -o=json")).unwrap().contains("\"removalPolicy\"");
 

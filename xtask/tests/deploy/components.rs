@@ -115,6 +115,31 @@ fn the_added_objects_select_their_own_operators_pods() -> Result<()> {
 }
 
 #[test]
+fn an_overlay_owns_no_namespace_but_the_operators_own() -> Result<()> {
+    let namespaces = |overlay: Overlay| {
+        let objects = overlay.render()?.into_iter().filter(|object| object["kind"] == "Namespace");
+        anyhow::Ok(Vec::from_iter(objects.map(|object| object["metadata"]["name"].clone())))
+    };
+    let game = || json!({ "namespace": "game" });
+    for operator in OPERATORS {
+        let plain = || Overlay::new(operator, &[], json!({ "nameSuffix": "-a" }));
+        assert_eq!(namespaces(plain()?)?, [format!("{operator}-operator-system")]);
+        for moved in [Overlay::new(operator, &["prometheus"], game())?, plain()?.under(&[], game())?] {
+            assert_eq!(namespaces(moved)?, [""; 0]);
+        }
+    }
+
+    let (cluster, overlay) = (Cluster::start()?, Overlay::new("owned", &[], game())?);
+    kubectl(&cluster, "create namespace game")?;
+    let before = kubectl(&cluster, "get namespace game -o=json")?;
+    overlay.kubectl(&cluster, "apply")?;
+    await_rights(&cluster, "game:owned-operator");
+    overlay.kubectl(&cluster, "delete")?;
+    assert_eq!(kubectl(&cluster, "get namespace game -o=json")?, before);
+    Ok(())
+}
+
+#[test]
 fn an_overlay_can_name_another_registry() -> Result<()> {
     let image = json!({ "name": "localhost/owned-operator", "newName": "example.com/owned", "newTag": "1" });
     let objects = Overlay::new("owned", &[], json!({ "images": [image] }))?.render()?;
@@ -131,6 +156,8 @@ fn removing_one_shard_leaves_the_other_working() -> Result<()> {
         Overlay::new("external", &["high-availability"], settings)
     };
     let (a, b) = (shard("a")?, shard("b")?);
+    kubectl(&cluster, "create namespace shard-a")?;
+    kubectl(&cluster, "create namespace shard-b")?;
     a.kubectl(&cluster, "apply")?;
     b.kubectl(&cluster, "apply")?;
     a.kubectl(&cluster, "delete")?;
@@ -164,6 +191,7 @@ fn components_work_over_a_base_that_renames_and_relabels() -> Result<()> {
 #[test]
 fn flow_schema_moves_the_lease_and_nothing_else_to_its_own_priority_level() -> Result<()> {
     let cluster = Cluster::start()?;
+    kubectl(&cluster, "create namespace shard-a")?;
     let level =
         kubectl(&cluster, "get prioritylevelconfiguration leader-election -o=jsonpath={.metadata.uid}")?;
     for (operator, settings, namespace, name) in [

@@ -48,6 +48,22 @@ fn argo_cd_gives_each_reason_its_health() {
 }
 
 #[test]
+fn argo_cd_puts_stalled_and_reconciling_before_ready() {
+    for (type_, status, health) in [
+        ("Stalled", "True", "Degraded"),
+        ("Reconciling", "True", "Progressing"),
+        ("Stalled", "False", "Healthy"),
+    ] {
+        let mut resource = resource(Reason::Applied);
+        resource["status"]["conditions"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({ "type": type_, "status": status }));
+        assert_eq!(argo_cd_health(&resource)["status"], health);
+    }
+}
+
+#[test]
 fn argo_cd_does_not_trust_a_status_of_another_generation() {
     let edited = |reason| {
         let mut resource = resource(reason);
@@ -71,10 +87,16 @@ fn the_flux_sample_holds_the_servers_until_the_tables_are_healthy() -> Result<()
 }
 
 #[test]
-fn the_generated_name_reaches_the_resource() -> Result<()> {
-    let objects = render(&repo_root().join("samples/kustomize"))?;
-    let generated = of_kind(&objects, "ConfigMap")["metadata"]["name"].as_str().unwrap();
-    assert!(generated.starts_with("puzzle-tables-"));
-    assert_eq!(of_kind(&objects, "Tcaplus")["spec"]["configMapRef"]["name"], generated);
+fn the_generated_name_reaches_every_resource_and_cannot_be_edited_in_place() -> Result<()> {
+    for (sample, name, count) in [("kustomize", "puzzle-tables-", 1), ("fleet", "fleet-tables-", 5)] {
+        let objects = render(&repo_root().join("samples").join(sample))?;
+        let config_map = of_kind(&objects, "ConfigMap");
+        let generated = config_map["metadata"]["name"].as_str().unwrap();
+        assert!(generated.starts_with(name) && config_map["immutable"] == true);
+        assert_eq!(
+            objects.iter().filter(|it| it["spec"]["configMapRef"]["name"] == generated).count(),
+            count
+        );
+    }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod chart;
 mod chart_life;
 mod components;
 mod dashboard;
+mod fleet_chart;
 mod gitops;
 mod install;
 mod release;

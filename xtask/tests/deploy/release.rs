@@ -1,6 +1,7 @@
 //! The files of `cargo xtask release`, used as their users would.
 
 use std::fs;
+use std::net::TcpListener;
 use std::path::Path;
 use std::process::Command;
 
@@ -35,7 +36,7 @@ fn the_manifests_name_the_releases_images_and_each_archive_of_its_version() -> R
     release(out, &format!("--only manifests --tag v{VERSION} {place}"))?;
 
     let sums = fs::read_to_string(out.join("SHA256SUMS"))?;
-    assert_eq!(sums.lines().count(), 6);
+    assert_eq!(sums.lines().count(), 7);
     for (sum, name) in sums.lines().map(|line| line.split_once("  ").unwrap()) {
         assert_eq!(sha256(&fs::read(out.join(name))?), sum);
     }
@@ -51,6 +52,7 @@ fn the_manifests_name_the_releases_images_and_each_archive_of_its_version() -> R
     });
     assert_eq!(krew["platforms"].as_array().unwrap(), &platforms);
 
+    assert_eq!(read(&out.join("tcaplus-crd.yaml"))?, render(&repo_root().join("deploy/crd"))?);
     let chart = out.join(format!("tcaplus-operator-{VERSION}.tgz"));
     let from_chart = stdout_of(Command::new(Program::Helm.path()?).arg("template").arg(chart))?;
     for operator in OPERATORS {
@@ -61,7 +63,7 @@ fn the_manifests_name_the_releases_images_and_each_archive_of_its_version() -> R
             of_kind(&objects, "Deployment")["spec"]["template"]["spec"]["containers"][0]["image"],
             image
         );
-        assert_eq!(objects.len(), render(&repo_root().join("deploy").join(operator))?.len());
+        assert_eq!(objects.len(), render(&repo_root().join("deploy").join(operator).join("operator"))?.len());
     }
     Ok(())
 }
@@ -89,8 +91,9 @@ fn the_chart_in_the_tree_has_the_workspaces_version() -> Result<()> {
 }
 
 #[test]
-#[ignore = "builds the plugin, in place of the one that other tests run; .ci/run runs it"]
-fn the_archive_holds_a_plugin_that_kubectl_runs() -> Result<()> {
+#[ignore = "needs root, and another glibc in TCAPLUS_TEST_SYSROOT; it replaces the plugin that other tests run; .ci/run runs it"]
+fn the_archive_holds_a_plugin_that_kubectl_runs_and_that_finds_a_host_under_another_c_library() -> Result<()>
+{
     let (out, bin) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let written = release(out.path(), "--dev")?;
     let files = stdout_of(Command::new("tar").current_dir(&bin).arg("-xvzf").args(written.lines().next()))?;
@@ -100,5 +103,23 @@ fn the_archive_holds_a_plugin_that_kubectl_runs() -> Result<()> {
     let mut kubectl = Command::new(Program::Kubectl.path()?);
     kubectl.env_clear().env("PATH", bin.path()).args(["tcaplus", "check", "-R"]);
     stdout_of(kubectl.arg(repo_root().join("samples/chart/proto")))?;
+    finds_a_host_under_another_c_library(bin.path())
+}
+
+/// Makes the plugin's folder the root of another distribution, whose name service has a module to load.
+fn finds_a_host_under_another_c_library(root: &Path) -> Result<()> {
+    let furnish = r#"
+        mkdir etc lib64 && ln -s lib64 lib && cp -L "$TCAPLUS_TEST_SYSROOT"/lib64/*.so.[0-9] "$(cc -print-file-name=libgcc_s.so.1)" lib64
+        test "$(chroot . /lib64/libc.so.6 | head -1)" != "$("$(cc -print-file-name=libc.so.6)" | head -1)"
+        echo 'hosts: compat files' > etc/nsswitch.conf && echo '127.0.0.1 cluster.test' > etc/hosts
+    "#;
+    stdout_of(Command::new("sh").current_dir(root).args(["-euc", furnish]))?;
+    let server = TcpListener::bind("127.0.0.1:0")?;
+    let url = format!("http://cluster.test:{}", server.local_addr()?.port());
+    let mut plugin = Command::new("chroot");
+    plugin.arg(root).args(["/kubectl-tcaplus", "status", "--request-timeout=1s", "--server", &url]);
+    let output = plugin.env_clear().env("PATH", "/usr/sbin:/usr/bin").output()?;
+    server.set_nonblocking(true)?;
+    assert!(server.accept().is_ok() && output.status.code() == Some(2), "{output:?}");
     Ok(())
 }

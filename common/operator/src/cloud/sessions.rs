@@ -6,6 +6,7 @@ use std::{
     rc::Rc,
 };
 
+use tcaplus_api::Target;
 use tcaplus_runtime::{key::Key, queue::Account};
 use tcaplus_tencent::TaskSearch;
 
@@ -15,6 +16,8 @@ use crate::{resource::Resource, steps::Memory};
 #[derive(Default)]
 pub(crate) struct Session {
     uid: Rc<str>,
+    /// File ids mean nothing in another cluster.
+    group: Option<String>,
     pub memory: Rc<Memory>,
     pub(super) secret: RefCell<Option<credentials::Read>>,
     pub(super) schemas: Schemas,
@@ -26,11 +29,12 @@ pub(crate) struct Session {
 pub(crate) struct Sessions(RefCell<HashMap<Key, Rc<Session>>>);
 
 impl Sessions {
-    pub fn of(&self, Resource { key, stored, .. }: &Resource) -> Rc<Session> {
+    pub fn of(&self, resource: &Resource) -> Rc<Session> {
+        let (uid, group) = (&resource.stored.uid, resource.spec.target.as_ref().map(Target::group_path));
         let mut all = self.0.borrow_mut();
-        let session = all.entry(key.clone()).or_default();
-        if session.uid != stored.uid {
-            *session = Rc::new(Session { uid: stored.uid.clone(), ..Session::default() });
+        let session = all.entry(resource.key.clone()).or_default();
+        if (&session.uid, &session.group) != (uid, &group) {
+            *session = Rc::new(Session { uid: uid.clone(), group, ..Session::default() });
         }
         session.clone()
     }

@@ -12,7 +12,10 @@ use tcaplus_runtime::{
 use tokio::sync::SetOnce;
 
 use super::Controller;
-use crate::{resource::resources, strategy::Strategy};
+use crate::{
+    resource::{resources, stranded_advice},
+    strategy::Strategy,
+};
 
 /// What one pair of feeds covers.
 pub(super) struct Scope {
@@ -20,12 +23,27 @@ pub(super) struct Scope {
     namespace: Option<String>,
     selector: Option<String>,
     resources_listed: SetOnce<()>,
-    pub resynced: SetOnce<()>,
+    /// It is served, or is a namespace that may not be.
+    pub settled: SetOnce<()>,
 }
 
 impl Scope {
     pub fn new(namespace: Option<String>, selector: Option<String>) -> Self {
-        Self { namespace, selector, resources_listed: SetOnce::new(), resynced: SetOnce::new() }
+        Self { namespace, selector, resources_listed: SetOnce::new(), settled: SetOnce::new() }
+    }
+
+    /// One namespace that has lost its Role must not keep the operator from being ready for the others.
+    fn note<T>(&self, result: Result<T, ApiError>) -> Result<T, ApiError> {
+        if let (Some(namespace), Err(ApiError::Refused { code: 403, .. })) = (&self.namespace, &result)
+            && self.settled.set(()).is_ok()
+        {
+            tracing::warn!(
+                namespace,
+                "not served until its Role is back. {}",
+                stranded_advice(namespace, None)
+            );
+        }
+        result
     }
 
     fn covers(&self, key: &Key) -> bool {
@@ -55,7 +73,7 @@ impl<S: Strategy> Feed for ResourceFeed<'_, S> {
         if listed.as_ref().err().is_none_or(ApiError::is_not_found) {
             unlisted.iter().for_each(|key| controller.on_resource_gone(key));
         }
-        let resource_version = listed?;
+        let resource_version = scope.note(listed)?;
         scope.resources_listed.set(()).ok();
         if rewritten {
             controller.resync(|key| scope.covers(key));
@@ -93,7 +111,7 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
     async fn relist(&self, _: bool) -> Result<String, ApiError> {
         let Self(controller, scope) = self;
         let requests = config_maps(scope.namespace.as_deref());
-        let resource_version = self.latest_version().await?;
+        let resource_version = scope.note(self.latest_version().await)?;
 
         // Events can be mapped to resources only once those are known.
         scope.resources_listed.wait().await;
@@ -102,7 +120,7 @@ impl<S: Strategy> Feed for ConfigMapFeed<'_, S> {
             list(controller.api(), S::RECALL, |params| requests.list_metadata(params), visit).await?;
         }
         controller.resync(|key| scope.covers(key));
-        scope.resynced.set(()).ok();
+        scope.settled.set(()).ok();
         Ok(resource_version)
     }
 

@@ -36,7 +36,7 @@ use crate::{
     metrics::{Metrics, ReconcileResult},
     pods::PodFeed,
     reconcile::{Outcome, Reconciler},
-    resource::{Resource, Undecodable},
+    resource::{Resource, Undecodable, stranded_advice},
     strategy::{Freshness, Strategy},
     waves::PeerFeed,
 };
@@ -108,9 +108,9 @@ impl<S: Strategy> Controller<S> {
         })
     }
 
-    /// Returns once every watch has a resourceVersion and its first resync is queued.
+    /// Returns once every watch has a resourceVersion and its first resync is queued, or its namespace is refused.
     pub async fn synced(&self) {
-        join_all(self.scopes.iter().map(|scope| scope.resynced.wait())).await;
+        join_all(self.scopes.iter().map(|scope| scope.settled.wait())).await;
     }
 
     /// Watches and reconciles until `stop`, then lets the running reconciles finish.
@@ -288,6 +288,11 @@ fn log(
         Some(Err(error)) if error.is_conflict() || error.is_not_found() => {
             tracing::info!(resource = %name, cause, "overtaken by another write; will run again");
             (ReconcileResult::Conflict, Next::AfterError)
+        }
+        Some(Err(error)) if error.code() == Some(403) && resource.is_some_and(|it| it.stored.deleting) => {
+            let advice = stranded_advice(key.namespace(), Some(key.name()));
+            tracing::warn!(resource = %name, cause, error = error.to_string(), "cannot finish a deletion; will retry. {advice}");
+            (ReconcileResult::Error, Next::AfterError)
         }
         Some(Err(error)) => {
             tracing::warn!(resource = %name, cause, error = error.to_string(), "reconcile failed; will retry");

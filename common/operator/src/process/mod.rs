@@ -20,7 +20,6 @@ use tcaplus_runtime::{
 };
 use tcaplus_schema::Printable;
 use tokio::{
-    net::TcpListener,
     task::{LocalSet, spawn_local},
     time::{Instant, sleep},
 };
@@ -103,7 +102,7 @@ impl<S: Strategy> Operator<S> {
         spawn_local(heap::trim());
         if let Some(address) = options.listen {
             let listener =
-                TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+                probes::listen(address).await.with_context(|| format!("cannot listen on {address}"))?;
             tracing::info!(address = %listener.local_addr()?, "serving /metrics, /healthz and /readyz");
             let metrics = metrics.clone();
             spawn_local(probes::serve(listener, move || metrics.render(), ready.clone()));

@@ -34,7 +34,7 @@ pub(super) struct Options {
     #[arg(long, env = "TCAPLUS_LEASE_DURATION", default_value = "15s", value_parser = seconds::<2, 3600>)]
     pub lease_duration: Duration,
 
-    /// Serve /metrics, /healthz and /readyz on this address, such as 0.0.0.0:8080
+    /// Serve /metrics, /healthz and /readyz on this address; :8080 is every address, IPv4 and IPv6
     #[arg(long, env = "TCAPLUS_LISTEN", value_name = "ADDR", value_parser = address)]
     pub listen: Option<SocketAddr>,
 
@@ -129,11 +129,11 @@ fn namespace(text: &str) -> Result<String, &'static str> {
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let text = match text.split_once(':') {
-        Some(("", port)) => format!("0.0.0.0:{port}"),
+        Some(("", port)) => format!("[::]:{port}"),
         Some(("localhost", port)) => format!("127.0.0.1:{port}"),
         _ => text.to_owned(),
     };
-    text.parse().map_err(|_| "expected an IP address and a port, such as 0.0.0.0:8080")
+    text.parse().map_err(|_| "expected an IP address and a port, such as :8080 or 127.0.0.1:8080")
 }
 
 fn period(text: &str) -> Result<Duration, String> {
@@ -181,7 +181,7 @@ mod tests {
     fn flags_take_the_usual_spellings() {
         let options = parse("op --leader-elect --listen :8080 --resync 0").unwrap();
         assert!(options.leader_elect && options.resync.is_zero());
-        assert_eq!(options.listen.unwrap().to_string(), "0.0.0.0:8080");
+        assert_eq!(options.listen.unwrap().to_string(), "[::]:8080");
         assert!(!parse("op --leader-elect=false").unwrap().leader_elect);
         assert!(parse("op --watch-timeout 5m").unwrap_err().to_string().contains("from 1s to 290s"));
     }

@@ -11,7 +11,7 @@ use tcaplus_runtime::api_server::{Accept, ApiError, ApiServer, requests};
 
 use super::options::Options;
 use crate::{
-    resource::resources,
+    resource::{resources, stranded_advice},
     strategy::{Permission, Strategy},
 };
 
@@ -55,18 +55,31 @@ pub(super) async fn check<S: Strategy>(
         _ => {}
     }
 
-    let served = namespaces.iter().map(|namespace| (*namespace, [RECONCILER, S::PERMISSIONS].concat()));
-    let lease = options.leader_elect.then(|| (Some(cluster.namespace()), vec![LEASE]));
-    for (namespace, permissions) in served.chain(lease) {
-        let missing = missing(api, namespace, &permissions).await.map_err(explain)?;
-        if !missing.is_empty() {
-            let place =
-                namespace.map_or("in all namespaces".into(), |namespace| format!("in namespace {namespace}"));
-            bail!(
-                "RBAC does not let this account {} {place}; apply the roles in deploy/, or check --namespace",
-                missing.join(", ")
-            );
-        }
+    let lacks = async |namespace: Option<&str>, permissions: &[Permission]| {
+        let missing = missing(api, namespace, permissions).await.map_err(explain)?;
+        let place =
+            namespace.map_or("in all namespaces".into(), |namespace| format!("in namespace {namespace}"));
+        anyhow::Ok(
+            (!missing.is_empty())
+                .then(|| format!("RBAC does not let this account {} {place}", missing.join(", "))),
+        )
+    };
+    let mut refusals = Vec::new();
+    for &namespace in &namespaces {
+        refusals.extend(lacks(namespace, &[RECONCILER, S::PERMISSIONS].concat()).await?);
+    }
+    // A namespace that is deleted takes its Role along, which must not cost the others their operator.
+    let fatal = match refusals.first() {
+        Some(first) if refusals.len() == namespaces.len() => Some(first.clone()),
+        _ if options.leader_elect => lacks(Some(cluster.namespace()), &[LEASE]).await?,
+        _ => None,
+    };
+    if let Some(refusal) = fatal {
+        let advice = namespaces[0].map(|it| format!(". {}", stranded_advice(it, None))).unwrap_or_default();
+        bail!("{refusal}; apply the roles in deploy/, or check --namespace{advice}");
+    }
+    for refusal in refusals {
+        tracing::warn!("{refusal}; serving the other namespaces, and that one once its Role is back");
     }
     Ok(())
 }

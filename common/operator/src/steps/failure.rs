@@ -27,6 +27,11 @@ impl Failure {
     /// Trouble with the API server is not reported: that is where the report would go.
     pub(super) fn report(self, status: TcaplusStatus) -> Result<Report, ApiError> {
         let requeue = if let Self::Cloud(error) = &self { retry_after(error) } else { Requeue::Backoff };
+        // The Secret, the operator's rights or a fresh key may be on their way.
+        let awaits_credentials = match &self {
+            Self::Cloud(error) => error.is_unknown_key(),
+            other => matches!(other, Self::Credentials(_)),
+        };
         let (reason, message) = match self {
             Self::Api(error) => return Err(error),
             Self::Cloud(error) if error.is_transient() => {
@@ -58,7 +63,7 @@ impl Failure {
                 (Reason::IncompatibleChange, format!("No change is made, since {what} {cause}. {advice}"))
             }
         };
-        Ok(Report::new(status, reason, message).then(requeue))
+        Ok(Report::new(status, reason, message).then(requeue).with_grace(awaits_credentials))
     }
 }
 

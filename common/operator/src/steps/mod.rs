@@ -212,8 +212,9 @@ async fn report_too_large(cluster: &mut impl Cluster, source: &Source) -> Result
 
 /// Writes status if it differs.
 async fn write(cluster: &mut impl Cluster, report: Report) -> Result<Requeue, ApiError> {
-    let requeue = report.requeue;
-    let status = report.into_status(cluster.resource(), cluster.now());
+    let now = cluster.now();
+    let requeue = report.next_look(cluster.resource(), now);
+    let status = report.into_status(cluster.resource(), now);
     if Some(&status) != cluster.resource().status.as_ref() {
         cluster.write_status(status).await?;
         if cluster.resource().spec.target.is_some() {

@@ -115,15 +115,16 @@ impl<'a, C: Cluster> Sender<'a, C> {
     }
 
     fn failed(&mut self, error: Error, was_sent: bool) -> Reply {
-        let fault = fault(&error);
+        // A key that has just expired is no fault of the table's.
+        let (fault, is_trouble) = (fault(&error), error.is_transient() || error.is_unknown_key());
         let reply = match was_sent && error.may_have_happened() {
             true if error.may_still_arrive() => Reply::Unanswered,
             true if fault.transient => Reply::Unclear,
             true => Reply::Refused(fault),
-            false if fault.transient => Reply::NotSent,
+            false if is_trouble => Reply::NotSent,
             false => Reply::Rejected(fault),
         };
-        self.trouble = self.trouble.take().or(Some(error).filter(Error::is_transient));
+        self.trouble = self.trouble.take().or(is_trouble.then_some(error));
         reply
     }
 }

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use tcaplus_api::{Action, Tcaplus};
+use tcaplus_api::{Action, Target, Tcaplus};
 use tcaplus_schema::{Plan, Schema, compare};
 
 pub(crate) use self::{
@@ -61,6 +61,9 @@ pub(crate) struct Facts {
     /// The object whose record this is; empty until the service has been searched for an earlier one's.
     #[serde(skip_serializing_if = "is_default")]
     pub uid: String,
+    /// The table group that was searched.
+    #[serde(skip_serializing_if = "is_default")]
+    pub group: String,
     /// Stands for the spec and files that the tables' failures are about.
     #[serde(skip_serializing_if = "is_default")]
     pub revision: String,
@@ -138,8 +141,10 @@ impl Record {
                 None => Self::default(),
             },
         };
-        if resource.spec.target.is_some() && record.facts.uid.is_empty() {
-            // What was accepted before there was a target says nothing about the database.
+        let group = resource.spec.target.as_ref().map(Target::group_path);
+        let has_moved = !record.facts.group.is_empty() && group.as_ref() != Some(&record.facts.group);
+        if has_moved || group.is_some() && record.facts.uid.is_empty() {
+            // What was accepted before there was a target, or seen in another group, says nothing about these tables.
             let facts = Facts { approvals: record.facts.approvals, ..Facts::default() };
             record = Self { facts, ..Self::default() };
         }

@@ -1,6 +1,6 @@
 //! What a reconcile has to say, and the status that says it.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use tcaplus_api::{ABANDONED, Reason, TableNote, Tcaplus, TcaplusStatus, Waiting};
 
@@ -13,6 +13,10 @@ use crate::{
 
 const MESSAGE_BYTES: usize = 2048;
 const MOST_NOTES: usize = 50;
+/// Helm, Flux and Argo CD give up on Stalled at once. This is well within Helm's timeout of five minutes.
+const GRACE: SignedDuration = SignedDuration::from_mins(2);
+const GRACE_NOTE: &str =
+    " The rest of a deploy may mend this, so it counts as stalled only after two minutes.";
 
 /// What a reconcile has to say.
 #[derive(Clone, Debug)]
@@ -26,6 +30,7 @@ pub struct Report {
     /// When to reconcile again.
     pub requeue: Requeue,
     wait: Option<WaitCause>,
+    has_grace: bool,
 }
 
 /// When a resource wants its next reconcile, if no event comes before then.
@@ -48,6 +53,9 @@ pub fn carried_over(resource: &Tcaplus, record: &Record) -> TcaplusStatus {
     if resource.spec.target.is_some() && status.tables.iter().any(|table| table.state.is_none()) {
         (status.applied_digest, status.tables) = (None, Vec::new());
     }
+    if resource.spec.target.is_none() {
+        (status.other_tables, status.unmanaged_tables) = (Vec::new(), None);
+    }
     if resource.spec.target.is_some() && status.record.is_none() {
         status.deletion_plan = Guard::default().judge_deletion(record).id;
     }
@@ -67,7 +75,9 @@ pub fn carried_over(resource: &Tcaplus, record: &Record) -> TcaplusStatus {
 impl Report {
     /// A report that asks for no requeue.
     pub fn new(status: TcaplusStatus, reason: Reason, message: impl Into<String>) -> Self {
-        Self { status, reason, message: message.into(), requeue: Requeue::No, wait: None }
+        // A rename passes through the first, and a new order of waves through the second.
+        let has_grace = matches!(reason, Reason::ConfigMapConflict | Reason::RolloutCycle);
+        Self { status, reason, message: message.into(), requeue: Requeue::No, wait: None, has_grace }
     }
 
     /// Work is pending. If it is not the `turn` that keeps it from being done, it is `spec.suspend`.
@@ -103,8 +113,36 @@ impl Report {
         Self { requeue, ..self }
     }
 
+    /// If `applies`, another object of the same deploy may yet mend the cause, so it is Reconciling before it is Stalled.
+    #[must_use]
+    pub fn with_grace(self, applies: bool) -> Self {
+        Self { has_grace: applies, ..self }
+    }
+
+    /// When the grace began, while it lasts. Each generation and reason has its own.
+    fn grace_since(&self, resource: &Tcaplus, now: Timestamp) -> Option<Timestamp> {
+        let earlier = |type_| {
+            let condition = resource.status.as_ref()?.condition(type_)?;
+            (condition.reason == self.reason.as_str()
+                && condition.observed_generation == resource.metadata.generation)
+                .then_some(condition.last_transition_time.0)
+        };
+        let since = earlier("Reconciling").unwrap_or(stored_time(now).0);
+        (self.has_grace && earlier("Stalled").is_none() && now.duration_since(since) < GRACE).then_some(since)
+    }
+
+    /// [`Self::requeue`], or sooner if a grace has to be ended.
+    pub fn next_look(&self, resource: &Tcaplus, now: Timestamp) -> Requeue {
+        match (self.grace_since(resource, now), self.requeue) {
+            (Some(since), Requeue::No) => since.checked_add(GRACE).map_or(Requeue::Poll, Requeue::At),
+            (Some(_), Requeue::Backoff) => Requeue::Poll,
+            (_, requeue) => requeue,
+        }
+    }
+
     /// `now` is used only for a condition that flips, so the same report always gives the same status.
     pub fn into_status(self, resource: &Tcaplus, now: Timestamp) -> TcaplusStatus {
+        let grace_since = self.grace_since(resource, now);
         let Self { mut status, reason, message, wait, .. } = self;
         let (message, generation) = (message::fit(&message, MESSAGE_BYTES), resource.metadata.generation);
         let earlier = resource.status.iter().flat_map(|status| &status.conditions);
@@ -123,12 +161,17 @@ impl Report {
         };
         let while_true = [
             ("Reconciling", reason.is_reconciling()),
-            ("Stalled", reason.is_stalled()),
+            ("Stalled", reason.is_stalled() && grace_since.is_none()),
             (ABANDONED, wait == Some(WaitCause::Abandoned)),
         ];
         let is_anothers =
             |it: &&Condition| it.type_ != "Ready" && while_true.iter().all(|(type_, _)| it.type_ != *type_);
         status.conditions = std::iter::once(condition("Ready", reason.is_ready()))
+            .chain(grace_since.map(|since| Condition {
+                message: message.clone() + GRACE_NOTE,
+                last_transition_time: Time(since),
+                ..condition("Reconciling", true)
+            }))
             .chain(while_true.iter().filter(|(_, holds)| *holds).map(|(type_, _)| condition(type_, true)))
             .chain(earlier.clone().filter(is_anothers).cloned())
             .collect();

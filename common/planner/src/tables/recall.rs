@@ -72,6 +72,7 @@ pub fn recall(
         Some(own) => continued(record, &own, observed),
         None => record.clone(),
     };
+    next.facts.group = desired.target.group_path();
     if next.facts.uid != desired.uid {
         next.facts.uid.clone_from(&desired.uid);
         for entry in next.facts.tables.values_mut() {

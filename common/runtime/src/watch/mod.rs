@@ -130,7 +130,10 @@ fn report(watch: Watch, cause: &Break, metrics: &WatchMetrics) {
     };
     let advice = match error.code() {
         Some(401) => "the credentials were rejected; fetching them again. Retrying",
-        Some(403) => "the watch was refused; restore this account's RBAC rules. Retrying",
+        Some(403) => {
+            "the watch was refused; restore this account's RBAC rules. If they went with a namespace that is being \
+             deleted, remove the finalizers of its Tcaplus resources to end that. Retrying"
+        }
         Some(404) => "the CRD is gone; install it again. Retrying",
         Some(410) => "the watch fell behind; catching up",
         _ => "the watch broke; retrying",

@@ -2,6 +2,45 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    example.blazehu.com/fields: >-
+      spec spec.approvedPlan spec.checksum spec.configMapRef spec.configMapRef.name
+      spec.configMapTemplate spec.configMapTemplate.data spec.configMapTemplate.name
+      spec.rebuild spec.removalPolicy spec.rollout spec.rollout.after
+      spec.rollout.after.matchExpressions spec.rollout.after.matchExpressions.key
+      spec.rollout.after.matchExpressions.operator spec.rollout.after.matchExpressions.values
+      spec.rollout.after.matchLabels spec.rollout.soak spec.servers spec.servers.selector
+      spec.servers.selector.matchExpressions spec.servers.selector.matchExpressions.key
+      spec.servers.selector.matchExpressions.operator spec.servers.selector.matchExpressions.values
+      spec.servers.selector.matchLabels spec.suspend spec.target spec.target.adopt
+      spec.target.adoptFrom spec.target.capacity spec.target.capacity.readCu
+      spec.target.capacity.tables spec.target.capacity.tables.readCu
+      spec.target.capacity.tables.volumeGb spec.target.capacity.tables.writeCu spec.target.capacity.volumeGb
+      spec.target.capacity.writeCu spec.target.clusterId spec.target.credentialsSecretRef
+      spec.target.credentialsSecretRef.name spec.target.deletionPolicy spec.target.region
+      spec.target.tableGroupId spec.target.tableGroupName spec.windows spec.windows.duration
+      spec.windows.from spec.windows.kind spec.windows.reason spec.windows.schedule
+      spec.windows.timeZone spec.windows.until status status.appliedDigest
+      status.conditions status.conditions.lastTransitionTime status.conditions.message
+      status.conditions.observedGeneration status.conditions.reason status.conditions.status
+      status.conditions.type status.configMap status.deletionPlan status.history
+      status.history.appliedAt status.history.approvedPlan status.history.changeCause
+      status.history.changeCount status.history.changes status.history.changes.message
+      status.history.changes.rule status.history.changes.table status.history.digest
+      status.observedGeneration status.otherTables status.otherTables.name status.otherTables.owner
+      status.otherTables.recycled status.otherTables.released status.partlyApplied
+      status.partlyApplied.approvedPlan status.partlyApplied.changeCount
+      status.partlyApplied.changes status.partlyApplied.changes.message status.partlyApplied.changes.rule
+      status.partlyApplied.changes.table status.pending status.pending.message
+      status.pending.table status.pendingOmitted status.plan status.plan.changes
+      status.plan.changes.message status.plan.changes.rule status.plan.changes.table status.plan.id
+      status.plan.omitted status.record status.retained status.retained.message
+      status.retained.table status.retainedOmitted status.sourceDigest status.tableCount
+      status.tables status.tables.error status.tables.id status.tables.name
+      status.tables.operation status.tables.operation.action status.tables.operation.application
+      status.tables.operation.startedAt status.tables.operation.task status.tables.owned
+      status.tables.primaryKey status.tables.state status.tables.type status.unmanagedTables
+      status.waiting status.waiting.for status.waiting.since status.waiting.until
   name: tcaplus.example.blazehu.com
 spec:
   group: example.blazehu.com
@@ -282,7 +321,8 @@ spec:
               target:
                 description: >-
                   The TcaplusDB table group. Without it the schema is checked, guarded and
-                  recorded, and no database is called.
+                  recorded, and no database is called. It can be corrected or removed until status has a
+                  table there.
                 nullable: true
                 properties:
                   adopt:
@@ -352,14 +392,11 @@ spec:
                     type: object
                   clusterId:
                     description: >-
-                      Id of the TcaplusDB cluster, as a string. This is not its access id. Cannot be
-                      changed.
+                      Id of the TcaplusDB cluster, as a string. This is not its access id. Fixed once
+                      it has a table.
                     maxLength: 64
                     pattern: ^[A-Za-z0-9_-]+$
                     type: string
-                    x-kubernetes-validations:
-                    - message: clusterId cannot be changed
-                      rule: self == oldSelf
                   credentialsSecretRef:
                     description: >-
                       The Secret that holds TENCENTCLOUD_SECRET_ID, TENCENTCLOUD_SECRET_KEY and,
@@ -392,21 +429,17 @@ spec:
                     - Ephemeral
                     type: string
                   region:
-                    description: Tencent Cloud region, such as ap-shanghai. Cannot be changed.
+                    description: Tencent Cloud region, such as ap-shanghai. Fixed once it has a table.
                     maxLength: 64
                     pattern: ^[a-z0-9-]+$
                     type: string
-                    x-kubernetes-validations:
-                    - message: region cannot be changed
-                      rule: self == oldSelf
                   tableGroupId:
-                    description: Id of the table group inside that cluster, as a string. Cannot be changed.
+                    description: >-
+                      Id of the table group inside that cluster, as a string. Fixed once it has a
+                      table.
                     maxLength: 64
                     pattern: ^[A-Za-z0-9_-]+$
                     type: string
-                    x-kubernetes-validations:
-                    - message: tableGroupId cannot be changed
-                      rule: self == oldSelf
                   tableGroupName:
                     description: >-
                       Create the table group under this name if it is missing. If it exists under
@@ -477,8 +510,6 @@ spec:
             x-kubernetes-validations:
             - message: set exactly one of configMapTemplate and configMapRef
               rule: has(self.configMapTemplate) != has(self.configMapRef)
-            - message: target cannot be removed once set; use suspend to stop changes
-              rule: "!has(oldSelf.target) || has(self.target)"
           status:
             default:
               observedGeneration: -1
@@ -879,6 +910,22 @@ spec:
         - spec
         title: Tcaplus
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.target.region
+          message: region cannot be changed once the target has a table
+          rule: "!has(self.spec.target) || self.spec.target.region == oldSelf.spec.target.region || !has(oldSelf.spec.target) || !has(oldSelf.status) || !has(oldSelf.status.deletionPlan) && (!has(oldSelf.status.tables) || !oldSelf.status.tables.exists(table, has(table.id) || has(table.operation)))"
+        - fieldPath: .spec.target.clusterId
+          message: clusterId cannot be changed once the target has a table
+          rule: "!has(self.spec.target) || self.spec.target.clusterId == oldSelf.spec.target.clusterId || !has(oldSelf.spec.target) || !has(oldSelf.status) || !has(oldSelf.status.deletionPlan) && (!has(oldSelf.status.tables) || !oldSelf.status.tables.exists(table, has(table.id) || has(table.operation)))"
+        - fieldPath: .spec.target.tableGroupId
+          message: tableGroupId cannot be changed once the target has a table
+          rule: "!has(self.spec.target) || self.spec.target.tableGroupId == oldSelf.spec.target.tableGroupId || !has(oldSelf.spec.target) || !has(oldSelf.status) || !has(oldSelf.status.deletionPlan) && (!has(oldSelf.status.tables) || !oldSelf.status.tables.exists(table, has(table.id) || has(table.operation)))"
+        - fieldPath: .spec.target
+          message: target cannot be removed once it has a table; use suspend to stop changes
+          rule: >-
+            has(self.spec.target) || !has(oldSelf.spec.target) || !has(oldSelf.status) ||
+            !has(oldSelf.status.deletionPlan) && (!has(oldSelf.status.tables) ||
+            !oldSelf.status.tables.exists(table, has(table.id) || has(table.operation)))
     selectableFields:
     - jsonPath: .spec.configMapRef.name
     served: true

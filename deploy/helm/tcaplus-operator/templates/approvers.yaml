@@ -1,5 +1,5 @@
 {{- if (.Values.approvers).enabled }}
-{{- $name := printf "%s-approvers.%s" .Release.Name .Release.Namespace }}
+{{- $name := printf "%s-approvers.%s" (include "tcaplus.instance" .) .Release.Namespace }}
 {{- range .Files.Get "files/approvers.yaml" | replace "\r\n" "\n" | replace "tcaplus-approvers" $name | splitList "\n---\n" }}
 {{- $object := fromYaml . }}
 {{- $_ := set $object.metadata "labels" (include "tcaplus.labels" (list $) | fromYaml) }}

@@ -3,7 +3,7 @@
 {{- /* Argo CD prunes in spite of Helm's annotation, so it gets its own. */}}
 {{- $keep := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" }}
 {{- if .Values.crd.install }}
-{{- range $file := list "files/tcaplus.yaml" "files/roles.yaml" }}
+{{- range $file := list "files/tcaplus.yaml" "files/roles.yaml" "files/no-downgrade.yaml" }}
 {{- range $.Files.Get $file | replace "\r\n" "\n" | splitList "\n---\n" }}
 {{- $kept := dict "annotations" $keep "labels" (include "tcaplus.labels" (list $) | fromYaml) }}
 ---

@@ -4,6 +4,10 @@
 {{- $spread := $values.topologySpreadConstraints | default ($available | ternary (list $overNodes) list) }}
 {{- /* A pod reads these only as it starts, so a change must replace it. */}}
 {{- $checksum := list $values.tencent.identity $values.proxy.url | toJson | sha256sum }}
+{{- $extra := dict }}
+{{- range $values.extraEnv }}
+{{- $_ := set $extra .name . }}
+{{- end }}
 {{- range $deployment := include "tcaplus.deployments" . | fromYamlArray }}
 {{- $selector := dict "matchLabels" .labels }}
 {{- $variables := dict
@@ -14,6 +18,12 @@
   "TCAPLUS_TENCENT_IDENTITY_NAMESPACE" (join "," $values.tencent.identity.namespaces)
   "NO_PROXY" (join "," $values.proxy.noProxy)
 }}
+{{- $proxy := or $values.proxy.url $values.proxy.existingSecret.name }}
+{{- range $name, $value := merge (dict "HTTPS_PROXY" $proxy "HTTP_PROXY" $proxy) $variables }}
+{{- if and $value (hasKey $extra $name) }}
+{{- fail (printf "extraEnv sets %s, which another value sets too" $name) }}
+{{- end }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -43,7 +53,7 @@ spec:
       {{- with $spread }}
       topologySpreadConstraints:
         {{- range . }}
-        - {{ hasKey . "labelSelector" | ternary . (set (deepCopy .) "labelSelector" $selector) | toJson }}
+        - {{ merge (hasKey . "labelSelector" | ternary (deepCopy .) (set (deepCopy .) "labelSelector" $selector)) $overNodes | toJson }}
         {{- end }}
       {{- end }}
       {{- with $values.podSecurityContext }}
@@ -57,22 +67,24 @@ spec:
           image: {{ quote .operator.image }}
           imagePullPolicy: {{ $values.image.pullPolicy }}
           env:
-            - name: TCAPLUS_LEADER_ELECT
-              value: "true"
-            - name: TCAPLUS_LISTEN
-              value: 0.0.0.0:8080
+            {{- range $name, $value := dict "TCAPLUS_LEADER_ELECT" "true" "TCAPLUS_LISTEN" ":8080" }}
+            {{- if not (hasKey $extra $name) }}
+            - name: {{ $name }}
+              value: {{ quote $value }}
+            {{- end }}
+            {{- end }}
             {{- range $name, $value := $variables }}
             {{- if $value }}
             - name: {{ $name }}
               value: {{ quote $value }}
             {{- end }}
             {{- end }}
-            {{- if or $values.proxy.url $values.proxy.existingSecret.name }}
+            {{- if $proxy }}
             {{- /* An http:// endpoint goes by the second, and would otherwise be reached directly. */}}
             {{- range list "HTTPS_PROXY" "HTTP_PROXY" }}
             - name: {{ . }}
               valueFrom:
-                secretKeyRef: {{ empty $values.proxy.url | ternary $values.proxy.existingSecret (dict "name" (print $.Release.Name "-operator-proxy") "key" "url") | toJson }}
+                secretKeyRef: {{ empty $values.proxy.url | ternary $values.proxy.existingSecret (dict "name" (print (include "tcaplus.instance" $) "-operator-proxy") "key" "url") | toJson }}
             {{- end }}
             {{- end }}
             {{- with $values.extraEnv }}

@@ -4,7 +4,7 @@
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema
 metadata:
-  name: {{ .name }}
+  name: {{ .wideName }}
   labels: {{- include "tcaplus.labels" (list $) | nindent 4 }}
 spec:
   priorityLevelConfiguration:

@@ -17,7 +17,7 @@ spec:
           targetLabel: job
           replacement: {{ .name }}
 {{- if $.Values.monitoring.alerts }}
-{{- $rules := $.Files.Get "files/alerts.yaml" | replace `job="operator"` (printf `job="%s"` .name) | fromYaml }}
+{{- $rules := $.Files.Get "files/alerts.yaml" | replace `job="operator"` (printf `job="%s", namespace="%s"` .name $.Release.Namespace) | fromYaml }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -31,7 +31,7 @@ spec: {{- toYaml $rules.spec | nindent 2 }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "tcaplus.metadata" (list $ (print $.Release.Name "-operator-dashboard") (.labels | default dict)) | nindent 2 }}
+  {{- include "tcaplus.metadata" (list $ (print (include "tcaplus.instance" $) "-operator-dashboard") (.labels | default dict)) | nindent 2 }}
   {{- with .annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}

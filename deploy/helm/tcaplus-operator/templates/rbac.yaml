@@ -29,7 +29,7 @@ roleRef:
 subjects: {{- toYaml $subjects | nindent 2 }}
 {{- range $namespace := $.Values.namespaces | default (list "") }}
 {{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
-{{- $metadata := dict "name" $operator.name "labels" (include "tcaplus.labels" (list $ $named) | fromYaml) }}
+{{- $metadata := dict "name" $operator.wideName "labels" (include "tcaplus.labels" (list $ $named) | fromYaml) }}
 {{- if $namespace }}
 {{- $_ := set $metadata "namespace" $namespace }}
 {{- end }}
@@ -72,7 +72,7 @@ metadata: {{- toYaml $metadata | nindent 2 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ $kind }}
-  name: {{ $operator.name }}
+  name: {{ $operator.wideName }}
 subjects: {{- toYaml $subjects | nindent 2 }}
 {{- end }}
 {{- end }}

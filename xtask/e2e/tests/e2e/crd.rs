@@ -22,26 +22,6 @@ fn the_api_server_refuses_a_malformed_spec_and_says_why() {
 }
 
 #[test]
-fn a_target_can_be_added_but_never_moved_or_removed() {
-    let lab = Lab::shared();
-    lab.add(External, "t", &version(1), json!({}));
-    lab.patch_spec("t", json!({ "target": target("1") }));
-    lab.patch_spec("t", json!({ "target": { "adopt": true, "credentialsSecretRef": { "name": "other" } } }));
-    for change in [
-        json!({ "region": "eu-frankfurt" }),
-        json!({ "clusterId": "9" }),
-        json!({ "tableGroupId": "2" }),
-        json!(null),
-    ] {
-        let patch = json!({ "spec": { "target": change } });
-        assert_has!(
-            lab.bed.admin.call("PATCH", &lab.path(Tcaplus, "t"), Some(&patch)).unwrap_err().1,
-            "cannot be"
-        );
-    }
-}
-
-#[test]
 fn a_new_resource_is_unobserved_and_selectable_by_its_config_map() {
     let lab = Lab::shared();
     lab.add(External, "a", &version(1), json!({}));

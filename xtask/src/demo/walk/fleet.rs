@@ -1,10 +1,11 @@
 //! Five realms in three waves: a release behind a canary that fails, its rollback, the next release, and a removal.
 
 use std::fs;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use tcaplus_testkit::repo_root;
+use tcaplus_testkit::{ScratchDir, repo_root, stdout_of};
 
 use super::{plugin::Plugin, tables};
 use crate::demo::Stage;
@@ -17,6 +18,7 @@ const WAVES: [(&str, &[(&str, &str)]); 3] = [
     ("rest", &[("realm-eu-2", "1014"), ("realm-us-2", "1015")]),
 ];
 const CANARY: &str = "tcaplus/realm-canary";
+const SECRET: &str = "tencent-cloud";
 const WAIT: &str = "wait -l wave --timeout 2m";
 const LAST_FIELD: &str = "string name = 2;";
 const RANK: &str = "uint32 rank = 3;";
@@ -32,30 +34,28 @@ pub fn run(stage: &dyn Stage, plugin: &Plugin) -> Result<()> {
     plugin.show("status -l wave")?;
 
     say("Break the canary's credentials, and add a field. The wait fails at once, and no realm is touched.");
-    let credentials = |name| json!({ "spec": { "target": { "credentialsSecretRef": { "name": name } } } });
     shell.kubectl(
-        "create secret generic revoked --from-literal=TENCENTCLOUD_SECRET_ID=revoked \
-         --from-literal=TENCENTCLOUD_SECRET_KEY=revoked",
+        "create secret generic mistyped --from-literal=TENCENTCLOUD_SECRET_ID=simulator-secret-id \
+         --from-literal=TENCENTCLOUD_SECRET_KEY=mistyped",
     )?;
-    shell.patch(CANARY, &credentials("revoked"))?;
-    release(shell, "", RANK)?;
+    release(shell, "", RANK, "mistyped")?;
     ensure!(plugin.show_refusal(WAIT)?.contains("realm-canary"), "the wait does not name the canary");
     await_message(shell, 2, "realm-canary is CloudRejected")?;
     plugin.show("status -l wave")?;
     expect_fields(stage, [""; 3])?;
 
     say("Mend it, and the release goes through the waves by itself.");
-    shell.patch(CANARY, &credentials("tencent-cloud"))?;
+    release(shell, "", RANK, SECRET)?;
     plugin.show(WAIT)?;
     expect_fields(stage, ["rank"; 3])?;
 
     say("Roll it back. Every realm stays Ready, and keeps the field.");
-    release(shell, RANK, "")?;
+    release(shell, RANK, "", SECRET)?;
     plugin.show(WAIT)?;
     expect_fields(stage, ["rank"; 3])?;
 
     say("The next release simply applies.");
-    release(shell, "", TITLE)?;
+    release(shell, "", TITLE, SECRET)?;
     plugin.show(WAIT)?;
     expect_fields(stage, ["rank title"; 3])?;
     remove_in_waves(stage, plugin)
@@ -83,14 +83,22 @@ fn remove_in_waves(stage: &dyn Stage, plugin: &Plugin) -> Result<()> {
     expect_fields(stage, ["title"; 3])
 }
 
-/// Gives the fleet the sample's file, with one more field if `added` is not empty.
-fn release(shell: &Shell, removed: &str, added: &str) -> Result<()> {
-    let mut text = fs::read_to_string(repo_root().join("samples/fleet/champion.proto"))?;
+/// Applies a copy of the sample, with one more field if `added` is not empty, and this Secret for the canary.
+fn release(shell: &Shell, removed: &str, added: &str, secret: &str) -> Result<()> {
+    let scratch = ScratchDir::new()?;
+    let fleet = scratch.path().join("fleet");
+    stdout_of(Command::new("cp").arg("-R").arg(repo_root().join("samples/fleet")).arg(&fleet))?;
+    let edit = |file: &str, edit: &dyn Fn(String) -> String| {
+        fs::write(fleet.join(file), edit(fs::read_to_string(fleet.join(file))?))
+    };
     if !added.is_empty() {
-        text = text.replace(LAST_FIELD, &format!("{LAST_FIELD}\n  {added}"));
+        edit("champion.proto", &|text| text.replace(LAST_FIELD, &format!("{LAST_FIELD}\n  {added}")))?;
     }
+    let patch =
+        format!("      - {{op: replace, path: /spec/target/credentialsSecretRef/name, value: {secret}}}\n");
+    edit("realms/canary/kustomization.yaml", &|text| text + &patch)?;
     shell::print_edit(removed, added);
-    shell.patch("configmap/fleet-tables", &json!({ "data": { "champion.proto": text } })).map(drop)
+    shell::show(shell.command("apply -k").arg(&fleet)).map(drop)
 }
 
 fn set_soak(shell: &Shell, wave: usize, soak: &str) -> Result<()> {

@@ -10,6 +10,7 @@ use std::{
 use tcaplus_testkit::{repo_root, stdout_of};
 
 use super::*;
+use crate::manual;
 
 /// A copy of the sample, to edit.
 struct Game {
@@ -132,12 +133,115 @@ fn files_as_people_save_them_match_the_pin() {
             "common_.proto",
             format!("// 玩家 🎮 {{{{ .Values }}}} \\ \u{2028}\t\n/*\n---\n*/{}", text("odd")).into_bytes(),
         ),
-        ("control.proto", format!("// \u{85}\u{7f}\n{}", proto::HEADER).into_bytes()),
+        ("control.proto", format!("// \u{85}\u{7f}\n{}", text("control")).into_bytes()),
         ("gbk.proto", [b"// \xcd\xe6\xbc\xd2\n", text("gbk").as_bytes()].concat()),
         ("wide.proto", utf16),
     ] {
         fs::write(game.chart.join("proto").join(name), bytes).unwrap();
     }
     game.must(&format!("{UPGRADE} --timeout=2m"));
-    assert_eq!(game.rig.live(), ["Fighter", "gbk", "odd", "wide", "windows"]);
+    assert_eq!(game.rig.live(), ["Fighter", "control", "gbk", "odd", "wide", "windows"]);
+}
+
+#[test]
+fn it_takes_the_files_that_the_plugin_takes_or_names_the_one_that_it_cannot() {
+    let game = Game::new();
+    let put = |path: &str, text: &str| {
+        let file = game.chart.join("proto").join(path);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
+    };
+    let plain = |body: &str| format!("syntax = \"proto3\";\n{body}");
+    let imports =
+        "import public 'mail/' \"types.proto\"; import \"elsewhere/base.proto\"; // import \"rpc.proto\";
+        import \"google/protobuf/any.proto\"; /* import \"rpc.proto\"; */";
+    put("mail/tables.proto", &format!("{}{imports}\n{}", proto::HEADER, table("mail", "")));
+    put("mail/types.proto", &plain("import \"common/deep.proto\";"));
+    put("common/deep.proto", &plain(""));
+    put("base.proto", &plain(""));
+    put("guild/types.proto", &plain(""));
+    put("google/protobuf/any.proto", "vendored");
+    put("rpc.proto", &plain("// No tcaplus_primary_key here.\nimport \"google/api/annotations.proto\";"));
+    put("rpc 2.proto", "not even a schema");
+    for litter in ["._fighter.proto", ".history/old.proto", "fighter_BASE_1234.proto"] {
+        put(litter, &table("Fighter", ""));
+    }
+    game.must(UPGRADE);
+    let of_tree = manual::run(&game.rig.lab, "kubectl tcaplus digest -R chart/proto");
+    assert_eq!(game.rig.lab.status("t").applied_digest.as_deref(), Some(of_tree.trim()));
+    assert_eq!(game.rig.lab.get(ConfigMap, "t-tables")["data"].as_object().unwrap().len(), 6);
+
+    for path in ["new table.proto", "a__b/c.proto", "mail__tables.proto"] {
+        put(path, &format!("{}{}", proto::HEADER, table("more", "")));
+        assert_has!(String::from_utf8_lossy(&game.helm(UPGRADE).stderr), format!("proto/{path}"));
+        fs::remove_file(game.chart.join("proto").join(path)).unwrap();
+    }
+}
+
+#[test]
+fn an_install_waits_for_a_secret_that_comes_later_and_the_command_in_its_notes_runs() {
+    let game = Game::new();
+    let lab = &game.rig.lab;
+    thread::scope(|scope| {
+        let install =
+            scope.spawn(|| game.must(&format!("{UPGRADE} --set target.credentialsSecretRef.name=late")));
+        until("the resource", || lab.find(Tcaplus, "t").is_some());
+        lab.await_reason("t", CloudRejected);
+        game.rig.operator.await_reconciles(3);
+        lab.add_credentials_named("late");
+        install.join().unwrap();
+    });
+    assert_has!(manual::run(lab, "helm get notes t | grep kubectl | sh -e"), "Fighter");
+}
+
+#[test]
+fn a_mistyped_cluster_is_rolled_back_and_then_corrected() {
+    let game = Game::new();
+    game.must("install --wait t ./chart");
+    assert!(!game.helm(&format!("{UPGRADE} --set target.clusterId=9")).status.success());
+    game.must("rollback --wait t 1");
+    assert!(!game.helm(&format!("{UPGRADE} --set target.clusterId=9")).status.success());
+    game.must(UPGRADE);
+    assert_eq!(game.rig.live(), ["Fighter"]);
+}
+
+#[test]
+fn the_guide_opens_twenty_realms_releases_in_waves_rolls_back_and_opens_one_more() {
+    let Rig { lab, cloud, .. } = &Rig::new(External, "");
+    let identity = "export GIT_{AUTHOR,COMMITTER}_NAME=a GIT_{AUTHOR,COMMITTER}_EMAIL=a@example.com";
+    let step = |heading: &str, folder: &str| {
+        // A line that says it fails has to, with that status.
+        let checked = |line: &str| match line.split_once("# exits with ") {
+            Some((command, code)) => format!("status=0; {command} || status=$?; test $status = {code}\n"),
+            None => format!("{line}\n"),
+        };
+        let script =
+            String::from_iter(manual::blocks("docs/guide.md", heading).concat().lines().map(checked));
+        manual::run(lab, &format!("{identity}\ncd {folder}\n{script}"))
+    };
+    let ranked = || {
+        let tables = cloud.all_tables();
+        (tables.len(), tables.iter().filter(|table| table.fields.contains(&"rank".into())).count())
+    };
+    manual::run(lab, r#"ln -s "$CHECKOUT/samples" ."#);
+    step("2.", ".");
+    assert_eq!(ranked(), (20, 0));
+
+    assert_has!(step("3.", "my-game"), "rank");
+    assert_eq!(ranked(), (20, 20));
+    let alters = cloud.calls().into_iter().filter(|call| call.action == "ModifyTables");
+    let waves = Vec::from_iter(alters.map(|call| {
+        match call.body["SelectedTables"][0]["TableGroupId"].as_str().unwrap() {
+            "2001" => 0,
+            "2002" | "2003" | "2004" | "2005" => 1,
+            _ => 2,
+        }
+    }));
+    assert!(waves.len() == 20 && waves.is_sorted(), "{waves:?}");
+
+    assert_has!(step("4.", "my-game"), "field-retyped");
+    step("5.", "my-game");
+    assert_eq!((ranked(), lab.status("realm20").retained.len()), ((20, 20), 1));
+    step("6.", "my-game");
+    assert_eq!((ranked(), ready(&lab.status("realm21")).0), ((21, 20), "Applied"));
 }

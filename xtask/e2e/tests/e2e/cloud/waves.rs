@@ -194,7 +194,7 @@ fn a_cycle_stalls_until_a_label_breaks_it() {
     rig.lab.await_reason("r1", Applied);
     rig.lab.set_config_map("tables", &version(2));
     for name in ["r1", "r2", "r3"] {
-        assert!(rig.lab.await_reason(name, RolloutCycle).condition("Stalled").is_some());
+        assert!(rig.lab.await_reason(name, RolloutCycle).condition("Reconciling").is_some());
     }
     assert_eq!(field_counts(&rig, 3), [1, 1, 1]);
 
