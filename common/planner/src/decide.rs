@@ -105,7 +105,7 @@ impl Review {
         remember_readiness(&mut self.record.facts, &waves);
         let (impact, begun) = (self.impact(), self.begun());
         let pace = Pace::new(&self.desired, (impact, begun), waves, &self.old_pods, now);
-        let pending = self.choose_writes(&pace.turn);
+        let pending = self.choose_writes(&pace);
         let batches = self.begin_calls(&pace.turn, now);
         self.note_work(begun, impact.loses && pace.turn == Turn::Go, &batches);
         self.spend_approval(&pace.turn, &batches);
@@ -126,7 +126,8 @@ impl Review {
 
     /// An edit or a failure ends the work, so neither a freeze nor a retry can be taken for part of it.
     fn begun(&self) -> Option<Begun> {
-        let has_failed = self.survey.tables.iter().any(|table| table.entry.failure.is_some());
+        let has_failed =
+            self.survey.tables.iter().any(|table| table.entry.failure.is_some() || table.has_lapsed);
         self.before.facts.begun.filter(|_| self.before.facts.revision == self.desired.revision && !has_failed)
     }
 
@@ -141,11 +142,11 @@ impl Review {
     }
 
     /// Returns what is paused, by table.
-    fn choose_writes(&mut self, turn: &Turn) -> Vec<(String, String)> {
+    fn choose_writes(&mut self, pace: &Pace) -> Vec<(String, String)> {
         let Self { desired, before, survey, ruling, .. } = self;
         let ruling = ruling.as_ref().filter(|it| it.clearance != Clearance::Held || desired.files.is_none());
         let going = ruling.map(|ruling| going(desired, before, ruling, survey)).unwrap_or_default();
-        let orders = ruling.map(|ruling| Orders::new(desired, ruling, turn, &going));
+        let orders = ruling.map(|ruling| Orders::new(desired, ruling, pace, &going));
         let mut pending = Vec::new();
         for table in &mut survey.tables {
             let is_going = going.contains(table.name.as_str());
@@ -176,7 +177,10 @@ impl Review {
     /// Rule 2. An id is spent ahead of the calls that carry it out, or that could give it something to remove.
     fn spend_approval(&mut self, turn: &Turn, batches: &[Batch]) {
         let (approvals, ruling) = (&mut self.record.facts.approvals, self.ruling.as_ref());
-        if let Some(ruling) = ruling.filter(|_| *turn == Turn::Go && !self.desired.is_suspended) {
+        let is_repairing =
+            self.survey.tables.iter().any(|it| it.needs_repair() && it.entry.request.is_some());
+        let begins = (*turn == Turn::Go || is_repairing && !batches.is_empty()) && !self.desired.is_suspended;
+        if let Some(ruling) = ruling.filter(|_| begins) {
             ruling.begin(approvals);
         }
         let is_gain =

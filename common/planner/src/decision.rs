@@ -128,6 +128,8 @@ impl Decision {
             calls::settle(&mut self.tables[index], reply, now);
             self.record.facts.tables.insert(call.table.clone(), self.tables[index].entry.clone());
         }
+        // With no call under way, a closed window has nothing to let finish.
+        self.record.facts.begun.take_if(|_| !self.tables.iter().any(ManagedTable::is_waiting));
     }
 
     /// Whether to prune the uploaded files that nothing uses. A table that is being created lists none yet.

@@ -125,9 +125,9 @@ impl Namespace {
         self.with(selector, ask).unwrap_or(Err(PodsUnknown::Disconnected))
     }
 
-    /// The API server has told the resource of pods that the index lacks.
-    pub fn fell_behind(&self, resource: &Key, selector: &LabelSelector, listed: &OldPods) {
-        self.with(selector, |it| it.waiting.get_mut(resource).map(|(_, told)| *told = Ok(listed.clone())));
+    /// The API server has told the resource what the watch has not.
+    pub fn fell_behind(&self, resource: &Key, selector: &LabelSelector, answer: &Answer) {
+        self.with(selector, |it| it.waiting.get_mut(resource).map(|(_, told)| *told = answer.clone()));
         self.restart();
     }
 

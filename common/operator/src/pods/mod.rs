@@ -61,8 +61,9 @@ impl PodIndex {
         }
     }
 
+    /// Whatever is asked about is followed, so that the answer is sure to come.
     pub fn readiness(&self, namespace: &str, selector: &LabelSelector) -> Result<Readiness, PodsUnknown> {
-        self.namespaces.borrow().get(namespace).ok_or(PodsUnknown::Disconnected)?.readiness(selector)
+        self.edit(namespace, |it| it.follow(selector)).readiness(selector)
     }
 
     /// The resource's pods that were not built from the files with this digest. It is woken when that changes. With no
@@ -82,11 +83,14 @@ impl PodIndex {
         };
 
         // A loss cannot be undone, and a watch can be behind with no sign of it.
-        let listed = feed::list_pods(api, &namespace.name, selector).await?.old(digest);
-        if !listed.is_empty() {
+        let listed = match feed::list_pods(api, &namespace.name, selector).await {
+            Err(error) if error.code() == Some(403) => Err(PodsUnknown::Forbidden),
+            listed => Ok(listed?.old(digest)),
+        };
+        if listed != old {
             namespace.fell_behind(resource, selector, &listed);
         }
-        Ok(Ok(listed))
+        Ok(listed)
     }
 
     /// Keeps the watches running with `follow`.

@@ -40,6 +40,8 @@ pub(crate) struct Pace {
     pub turn: Turn,
     /// Set while a loss waits for them, whatever else it waits for.
     pub servers: Option<Wait>,
+    /// Servers and windows protect live tables, so only an earlier wave keeps a lost one from coming back.
+    pub lets_repair: bool,
     is_forbidden: bool,
 }
 
@@ -59,9 +61,10 @@ impl Pace {
             Impact { loses: true, .. } if begun != Some(Begun::Losses) => closed().map(Turn::Additions),
             _ => None,
         };
+        let lets_repair = waves == Turn::Go;
         let turn =
             [servers.clone().map(Turn::Additions), window].into_iter().flatten().fold(waves, Turn::and);
-        Self { turn, servers, is_forbidden: *old_pods == Err(PodsUnknown::Forbidden) }
+        Self { turn, servers, lets_repair, is_forbidden: *old_pods == Err(PodsUnknown::Forbidden) }
     }
 
     /// Whether the resource is Ready all the same, because new servers can start and only they can end the wait.

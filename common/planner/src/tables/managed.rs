@@ -20,6 +20,8 @@ pub(crate) struct ManagedTable {
     pub edit: Edit,
     /// The table that is found, live or binned, is to make way for a new one.
     pub is_rebuilt: bool,
+    /// Its request has ended with no effect.
+    pub has_lapsed: bool,
     /// What has happened to it since the last reconcile, beside changes to its schema.
     pub news: Option<AppliedChange>,
 }
@@ -88,6 +90,11 @@ impl ManagedTable {
     /// A realm is not left without the table that its rebuild has binned, whatever the earlier waves do meanwhile.
     pub fn is_half_rebuilt(&self) -> bool {
         self.live().is_none() && self.entry.instance.as_ref().is_some_and(|known| known.replacement.is_some())
+    }
+
+    /// It was deleted by hand, and the files want it back.
+    pub fn needs_repair(&self) -> bool {
+        self.is_declared && self.presence() == Some(Presence::Lost) && !self.is_rebuilt
     }
 
     pub fn halt(&mut self, cause: Cause) {

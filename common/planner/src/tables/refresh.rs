@@ -190,7 +190,7 @@ fn await_effect(
     match cause {
         None => (table.entry.request, table.next) = (Some(request), next),
         Some(cause) => {
-            table.entry.request = None;
+            (table.entry.request, table.has_lapsed) = (None, true);
             cause.into_iter().for_each(|cause| table.halt(cause));
         }
     }

@@ -41,6 +41,7 @@ impl Survey {
             next: Next::Idle,
             edit: Edit::Expected,
             is_rebuilt: false,
+            has_lapsed: false,
             news: None,
             name,
         }));

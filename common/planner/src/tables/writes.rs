@@ -17,7 +17,7 @@ use crate::{
     guard::{Ruling, alters},
     message::list,
     record::{Capacity, FailureKind, Presence, Write},
-    rollout::Turn,
+    rollout::{Turn, pace::Pace},
 };
 
 /// A write, and what keeps it from being sent.
@@ -27,7 +27,7 @@ type Need = (Write, Option<Cause>);
 pub(crate) struct Orders<'a> {
     desired: &'a Desired,
     ruling: &'a Ruling,
-    turn: &'a Turn,
+    pace: &'a Pace,
     altered: BTreeSet<&'a str>,
     removed: &'a BTreeSet<&'a str>,
     /// The tables whose additions can go ahead of the losses.
@@ -38,17 +38,17 @@ impl<'a> Orders<'a> {
     pub fn new(
         desired: &'a Desired,
         ruling: &'a Ruling,
-        turn: &'a Turn,
+        pace: &'a Pace,
         removed: &'a BTreeSet<&'a str>,
     ) -> Self {
         let growing = &ruling.tables(|change| change.verdict() == Verdict::Safe) - &ruling.bound_to_losses();
-        Self { desired, ruling, turn, altered: ruling.tables(alters), removed, growing }
+        Self { desired, ruling, pace, altered: ruling.tables(alters), removed, growing }
     }
 
     /// Gives an idle table the first write that it needs and may have. Returns what it would get if nothing were
     /// paused, and does not.
     pub fn choose(&self, table: &mut ManagedTable) -> Vec<String> {
-        let is_free = !self.desired.is_suspended && *self.turn == Turn::Go;
+        let is_free = !self.desired.is_suspended && self.pace.turn == Turn::Go;
         let replacement = self.replacement(table);
         if let Some(instance) = &mut table.entry.instance {
             if table.is_rebuilt && is_free {
@@ -149,10 +149,11 @@ impl<'a> Orders<'a> {
     }
 
     fn allows(&self, table: &ManagedTable, write: &Write) -> bool {
-        match (self.turn, write) {
+        match (&self.pace.turn, write) {
             _ if self.desired.is_suspended => false,
             (Turn::Go, _) | (_, Write::Mark(_) | Write::Resize(_)) => true,
             (_, Write::Create(..)) if table.is_half_rebuilt() => true,
+            (_, Write::Create(..) | Write::Recover) if table.needs_repair() => self.pace.lets_repair,
             (Turn::Additions(_), Write::Create(..) | Write::Recover | Write::Alter(_)) => {
                 self.growing.contains(&*table.name)
             }

@@ -156,3 +156,52 @@ fn a_soak_runs_only_while_the_canary_has_ready_servers_whichever_shard_serves_it
         assert!(applied.as_second() >= mended.as_second() + 2, "{mended}, {applied}");
     }
 }
+
+#[test]
+fn a_lost_table_is_repaired_while_a_removal_under_the_same_approval_waits() {
+    let rig = Rig::serving(External, json!({}));
+    let with_mail = |fields| file(table("hero", fields) + &table("mail", ""));
+    rig.lab.submit("t", &with_mail("int64 gold = 3; string guild = 4;"), Applied);
+    rig.cloud.erase_table(GROUP, "mail");
+    rig.approve(&rig.lab.submit("t", &with_mail(GOLD), Drifted));
+    assert_eq!(ready(&rig.lab.await_status("t", |it| it.waiting.is_some())).0, "RemovalPending");
+    assert_eq!(rig.live(), ["hero", "mail"]);
+    assert_eq!(rig.hero(GROUP), "gold guild");
+
+    rig.lab.delete(Pod, "old");
+    rig.lab.await_reason("t", Applied);
+    assert_eq!(rig.hero(GROUP), "gold");
+}
+
+#[test]
+fn a_right_that_is_taken_away_from_a_running_watch_is_reported() {
+    let rig = Rig::serving(External, json!({}));
+    release(&rig, "t");
+    let is_list = |seen: &Seen| !seen.is_watch() && seen.path.ends_with("/pods");
+    let refusals = rig.operator.proxy.inject(is_list, Fault::Status(403), usize::MAX);
+    rig.lab.delete(Pod, "old");
+    let status = rig.lab.await_status("t", |it| ready(it).1.contains("may not list") || refusals.hits() > 4);
+    assert_has!(ready(&status).1, "may not list and watch pods");
+    assert_eq!(rig.hero(GROUP), "gems gold guild");
+
+    rig.operator.proxy.clear();
+    rig.lab.await_reason("t", Applied);
+}
+
+#[test]
+fn a_soak_goes_on_after_the_canary_has_left_the_shard_while_pods_could_not_be_read() {
+    let rig = Rig::new(External, "--selector !moved");
+    rig.lab.allow_pods(External);
+    rig.open_waves(&gold(), &[&["canary"], &["late"]]);
+    rig.operator.proxy.inject(|seen| seen.path.ends_with("/pods"), Fault::Status(500), usize::MAX);
+    rig.lab.patch_spec("canary", json!({ "servers": servers("canary") }));
+    rig.set_soak("late", "0s");
+    rig.lab.submit("canary", &gold_and_guild(), Applied);
+    rig.lab.edit("late", &gold_and_guild());
+    rig.await_saying("late", "Waiting to see the servers of canary");
+
+    rig.lab.patch(Tcaplus, "canary", json!({ "metadata": { "labels": { "moved": "yes" } } }));
+    rig.operator.settle();
+    rig.operator.proxy.clear();
+    rig.lab.await_reason("late", Applied);
+}

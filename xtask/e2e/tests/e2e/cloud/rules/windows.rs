@@ -1,6 +1,7 @@
 //! A live table changes only while a window is open.
 
 use jiff::{SignedDuration, Timestamp};
+use tcaplus_simulator::Fate;
 
 use super::*;
 
@@ -8,6 +9,20 @@ use super::*;
 fn window(kind: &str, seconds: i64) -> Value {
     let at = |seconds| Timestamp::now() + SignedDuration::from_secs(seconds);
     json!({ "windows": [{ "kind": kind, "from": at(-3600), "until": at(seconds), "reason": "<b>event</b>\n" }] })
+}
+
+impl Rig {
+    /// Approves the plan, and returns when the window closes. A machine that is too busy to begin in one gets another.
+    fn begin_in_a_short_window(&self, id: &str) -> Timestamp {
+        eventually("the work to begin", || {
+            let mut spec = window("Allow", 3);
+            let end: Timestamp = spec["windows"][0]["until"].as_str().unwrap().parse().unwrap();
+            spec["approvedPlan"] = id.into();
+            self.lab.patch_spec("t", spec);
+            let status = self.lab.await_status("t", |_| true);
+            if status.waiting.is_none() { Ok(end) } else { Err(format!("{status:?}")) }
+        })
+    }
 }
 
 #[test]
@@ -51,15 +66,7 @@ fn work_that_has_begun_is_finished_after_a_restart_and_the_next_release_waits() 
     let mut rig = Rig::with(&hero_and_mail(), spec(recycle()));
     let id = plan_id(&rig.lab.submit("t", &gold_and_guild(), ApprovalRequired));
     rig.cloud.hold_tasks();
-    // A machine that is too busy to begin in one window gets another.
-    let end = eventually("the alter", || {
-        let mut spec = window("Allow", 3);
-        let end: Timestamp = spec["windows"][0]["until"].as_str().unwrap().parse().unwrap();
-        spec["approvedPlan"] = id.as_str().into();
-        rig.lab.patch_spec("t", spec);
-        let status = rig.lab.await_status("t", |_| true);
-        if status.waiting.is_none() { Ok(end) } else { Err(format!("{status:?}")) }
-    });
+    let end = rig.begin_in_a_short_window(&id);
     until("the window to close", || rig.cloud.running_tasks() == 1 && Timestamp::now() > end);
     rig.operator.await_idle();
     rig.restart();
@@ -81,4 +88,45 @@ fn a_bad_zone_is_reported_and_alters_nothing() {
     assert_eq!(rig.hero(GROUP), "gold");
     rig.lab.patch_spec("t", always("Asia/Shanghai"));
     rig.lab.await_reason("t", Applied);
+}
+
+#[test]
+fn an_alter_that_was_never_sent_is_not_tried_again_outside_the_window() {
+    assert_waits_once_the_window_has_closed("CompareIdlFiles", Fate::Fail("InternalError"));
+}
+
+#[test]
+fn an_alter_that_never_arrived_is_not_tried_again_outside_the_window() {
+    assert_waits_once_the_window_has_closed("ModifyTables", Fate::LoseRequest);
+}
+
+fn assert_waits_once_the_window_has_closed(action: &'static str, fate: Fate) {
+    let rig = Rig::new(External, IMPATIENT);
+    rig.open("t", &gold_and_guild(), spec(json!({})));
+    let id = plan_id(&rig.lab.submit("t", &gold(), ApprovalRequired));
+    rig.cloud.intercept(move |call| if call.action == action { fate.clone() } else { Fate::Serve });
+    let end = rig.begin_in_a_short_window(&id);
+    until("the window to close", || Timestamp::now() > end);
+    // One that was decided inside the window may still be on its way.
+    let most = rig.count(action) + 1;
+    let status = rig.lab.await_status("t", |it| it.waiting.is_some() || rig.count(action) > most);
+    assert_eq!((ready(&status).0, &*rig.hero(GROUP)), ("WaitingForWindow", "gold guild"));
+}
+
+#[test]
+fn a_lost_table_is_repaired_while_a_release_waits_for_a_window() {
+    let rig = Rig::with(&hero_and_mail(), spec(json!({})));
+    rig.lab.patch_spec("t", window("Deny", 3600));
+    rig.lab.await_reason("t", Applied);
+    rig.cloud.recycle_table(GROUP, "mail");
+    let files = file(table("hero", "int64 gold = 3; int64 gems = 5;") + &table("mail", ""));
+    rig.approve(&rig.lab.submit("t", &files, Drifted));
+    rig.lab.await_reason("t", WaitingForWindow);
+    rig.assert_tables(&["hero", "mail"], &[]);
+    assert_eq!(rig.hero(GROUP), "gold");
+
+    // That has spent the approval.
+    rig.cloud.recycle_table(GROUP, "mail");
+    rig.lab.patch_spec("t", window("Deny", 7200));
+    rig.lab.await_reason("t", Drifted);
 }
