@@ -11,8 +11,10 @@ use tcaplus_api::{Reason, Window, WindowKind};
 use super::turn::{Wait, WaitCause};
 use crate::{guard::Refusal, message};
 
-/// Windows can follow each other without a gap for ever, so the search for an opening has to stop.
-const MOST_STEPS: usize = 1000;
+/// Windows can follow each other without a gap for ever, so the search for an opening has to stop. This is enough for
+/// a week of windows that last a minute each.
+const MOST_STEPS: usize = 11_000;
+const DAY: i64 = 24 * 3600;
 
 /// # Errors
 ///
@@ -44,8 +46,9 @@ pub(super) fn wait(windows: &[Window], now: Timestamp) -> Option<Wait> {
             None => return wait(Some(at), format!("{why} The next window opens at {at}.")),
         }
     }
-    // The time moves with the clock, so it stays out of the message.
-    let until = next.and_then(|second| Timestamp::from_second(second).ok());
+    // The search goes on from there. That time moves with the clock, and status should not.
+    let until = next.map(|second| second - second % DAY).filter(|second| *second > now).or(next);
+    let until = until.and_then(|second| Timestamp::from_second(second).ok());
     wait(until, format!("{why} No window opens in the time ahead: change spec.windows."))
 }
 

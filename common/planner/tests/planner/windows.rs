@@ -91,6 +91,14 @@ fn where_windows_overlap_any_allow_will_do_and_deny_wins() {
 }
 
 #[test]
+fn a_window_that_starts_every_minute_ends_with_its_last_start() {
+    assert_opens(
+        &[recurring("Deny", "* * * * SAT,SUN", "1m", "UTC")],
+        &[("2027-01-02T00:00", "2027-01-04T00:00")],
+    );
+}
+
+#[test]
 fn windows_that_never_open_say_so() {
     for window in
         [once("Allow", "2020-01-01T00:00", "2020-01-02T00:00"), recurring("Deny", "0 0 * * *", "25h", "UTC")]
