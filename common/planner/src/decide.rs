@@ -187,7 +187,9 @@ impl Review {
             |batch: &Batch| matches!(batch.action, Action::Create | Action::Recover | Action::Alter);
         let has_gained = self.changes.iter().any(|change| change.verdict() == Verdict::Safe)
             || parts(&self.record.in_force).any(|(_, table)| self.before.in_force.table(table).is_none());
-        if has_gained || batches.iter().any(is_gain) {
+        // What `Ephemeral` bins unasked may come back, and an id that was meant for it must not bin it again.
+        let bins_with_resource = self.desired.files.is_none() && !batches.is_empty();
+        if has_gained || bins_with_resource || batches.iter().any(is_gain) {
             approvals
                 .gain(self.desired.guard.approved.as_deref(), ruling.and_then(|ruling| ruling.id.as_deref()));
         }

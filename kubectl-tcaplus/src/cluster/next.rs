@@ -121,6 +121,7 @@ fn waiting(resources: &[&Tcaplus], cause: WaitingFor, waiting: Option<&Waiting>,
         (WaitingFor::Wave, None) if says("reach the files of") => {
             "release the change to the earlier wave".into()
         }
+        (WaitingFor::Wave, None) if says("was not adopted") => "do what the message says".into(),
         (WaitingFor::Wave, None) if says("No other resource") => {
             "label the resources that go first, or remove spec.rollout".into()
         }

@@ -69,6 +69,9 @@ fn in_earlier_waves(state: &State, realm: usize, message: &str) -> Result<Vec<St
         state.api.all().find(|(key, object)| key.0 < realm && has_plan(object)).map(|(key, _)| key.0);
     match keeping {
         _ if message.contains("No other resource") => Ok(vec![Step::Edit(realm, Edit::LeaveWaves)]),
+        _ if message.contains("clear spec.target.adoptFrom there") => {
+            Ok((0..realm).map(|other| Step::Edit(other, Edit::AdoptFrom(None))).collect())
+        }
         _ if !promotions.is_empty() => Ok(promotions),
         Some(other) => Ok(vec![Step::Edit(other, Edit::Approve)]),
         None => Err("it waits for realms that are Ready with the same files".into()),
@@ -77,8 +80,7 @@ fn in_earlier_waves(state: &State, realm: usize, message: &str) -> Result<Vec<St
 
 fn take_over(state: &State, key @ (realm, _): Key, status: &TcaplusStatus) -> Result<Vec<Step>, String> {
     let predecessor = state.api.get(key).and_then(|it| it.spec.target.as_ref()?.adopt_from.as_deref());
-    let is_due =
-        |it: &Table| state.files(realm)[it.index].is_some() && !it.is_binned && it.owner() == predecessor;
+    let is_due = |it: &Table| state.files(realm)[it.index].is_some() && it.owner() == predecessor;
     let is_adopting = predecessor.is_some() && state.groups[realm].tables.iter().any(is_due);
     let message = message(status);
     let table =

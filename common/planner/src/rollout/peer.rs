@@ -39,6 +39,8 @@ pub(super) struct Peer {
 pub(super) enum Lack {
     /// Its files had it, and no longer do.
     GivenUp,
+    /// It does not declare the table, which the resource that it adopts from has left live.
+    LeftLive,
     Files,
     /// Its files have it, or are about to.
     Tables,
@@ -54,6 +56,7 @@ struct Encoded {
     declared: String,
     undeclared: BTreeSet<String>,
     unsettled: BTreeSet<String>,
+    left_live: BTreeSet<String>,
     answers: RefCell<HashMap<String, Answer>>,
 }
 
@@ -131,8 +134,11 @@ impl Schemas {
         if self.0.len() == self.0.capacity() {
             self.0.retain(|_, encoded| encoded.strong_count() > 0);
         }
-        let unsettled = BTreeSet::from_iter(facts.unsettled().into_iter().chain(left));
-        let id = hex_digest(&format!("{in_force} {declared} {:?} {unsettled:?}", facts.undeclared), 32);
+        let (unsettled, left_live) = (facts.unsettled(), BTreeSet::from_iter(left));
+        let id = hex_digest(
+            &format!("{in_force} {declared} {:?} {unsettled:?} {left_live:?}", facts.undeclared),
+            32,
+        );
         let shared = self.0.entry(id).or_default();
         let encoded = shared.upgrade().unwrap_or_else(|| {
             let (in_force, declared) = (in_force.to_string(), declared.to_string());
@@ -141,6 +147,7 @@ impl Schemas {
                 declared,
                 undeclared: facts.undeclared.clone(),
                 unsettled,
+                left_live,
                 answers: RefCell::default(),
             })
         });
@@ -181,6 +188,7 @@ impl Encoded {
                 None => tables,
             };
             let lack = match (files.has(change, wanted), tables.has(change, wanted)) {
+                (true, true) if self.left_live.contains(&change.table) => Lack::LeftLive,
                 (true, true) if !self.unsettled.contains(&change.table) => return None,
                 (true, _) => Lack::Tables,
                 (false, true) if change.verdict() == Verdict::Safe => Lack::GivenUp,

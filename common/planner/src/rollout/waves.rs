@@ -224,6 +224,12 @@ fn wait(
         let message = format!("An earlier wave has stopped: {stopped}. This goes on once that is mended.");
         return wait(WaitCause::Blocked, message);
     }
+    let left_live = say(those(Lack::LeftLive), &|realms, it| format!("{} in {realms}", it.table));
+    if !left_live.is_empty() {
+        let advice = "Delete it in the console, or clear spec.target.adoptFrom there to leave it.";
+        let message = format!("A table was not adopted, and is still live: {left_live}. {advice}");
+        return wait(WaitCause::Blocked, message);
+    }
     let in_files = say(those(Lack::Files), &|realms, it| format!("the files of {realms}: {}", it.message));
     if !in_files.is_empty() {
         return wait(WaitCause::EarlierWave, format!("Waiting for a change to reach {in_files}."));

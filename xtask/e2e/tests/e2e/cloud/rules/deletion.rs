@@ -161,3 +161,13 @@ fn a_table_that_is_still_being_created_goes_under_ephemeral_and_is_named_under_r
         }
     }
 }
+
+#[test]
+fn an_id_that_stood_while_ephemeral_binned_a_table_is_spent() {
+    let rig = Rig::with(&gold(), spec(ephemeral()));
+    let stale = rig.lab.status("t").deletion_plan.unwrap();
+    rig.lab.submit("t", &hero_and_mail(), Applied);
+    rig.set_approval("t", &stale);
+    rig.prune("t");
+    assert_ne!(rig.open("t", &gold(), spec(recycle())).deletion_plan.unwrap(), stale);
+}

@@ -199,8 +199,12 @@ fn a_table_that_a_renamed_canary_left_live_is_not_removed_from_the_next_wave() {
     rig.lab.patch_spec("late", json!({ "target": recycle() }));
     let id = plan_id(&rig.lab.submit("late", &gold(), Applied));
     rig.set_approval("late", &id);
-    rig.await_saying("late", "the tables of first");
+    rig.await_saying("late", "is still live: mail in first");
     assert_eq!(rig.count("DeleteTables"), 0);
+
+    rig.lab.patch_spec("first", json!({ "target": { "adoptFrom": null } }));
+    rig.lab.await_reason("late", Applied);
+    assert_eq!(rig.cloud.recycled("late").len(), 1);
 }
 
 #[test]
