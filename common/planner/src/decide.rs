@@ -105,7 +105,7 @@ impl Review {
         remember_readiness(&mut self.record.facts, &waves);
         let (impact, begun) = (self.impact(), self.begun());
         let pace = Pace::new(&self.desired, (impact, begun), waves, &self.old_pods, now);
-        let pending = self.choose_writes(&pace.turn);
+        let pending = self.choose_writes(&pace);
         let batches = self.begin_calls(&pace.turn, now);
         self.note_work(begun, impact.loses && pace.turn == Turn::Go, &batches);
         self.spend_approval(&pace.turn, &batches);
@@ -126,7 +126,8 @@ impl Review {
 
     /// An edit or a failure ends the work, so neither a freeze nor a retry can be taken for part of it.
     fn begun(&self) -> Option<Begun> {
-        let has_failed = self.survey.tables.iter().any(|table| table.entry.failure.is_some());
+        let has_failed =
+            self.survey.tables.iter().any(|table| table.entry.failure.is_some() || table.has_lapsed);
         self.before.facts.begun.filter(|_| self.before.facts.revision == self.desired.revision && !has_failed)
     }
 
@@ -141,11 +142,11 @@ impl Review {
     }
 
     /// Returns what is paused, by table.
-    fn choose_writes(&mut self, turn: &Turn) -> Vec<(String, String)> {
+    fn choose_writes(&mut self, pace: &Pace) -> Vec<(String, String)> {
         let Self { desired, before, survey, ruling, .. } = self;
         let ruling = ruling.as_ref().filter(|it| it.clearance != Clearance::Held || desired.files.is_none());
         let going = ruling.map(|ruling| going(desired, before, ruling, survey)).unwrap_or_default();
-        let orders = ruling.map(|ruling| Orders::new(desired, ruling, turn, &going));
+        let orders = ruling.map(|ruling| Orders::new(desired, ruling, pace, &going));
         let mut pending = Vec::new();
         for table in &mut survey.tables {
             let is_going = going.contains(table.name.as_str());
@@ -176,14 +177,19 @@ impl Review {
     /// Rule 2. An id is spent ahead of the calls that carry it out, or that could give it something to remove.
     fn spend_approval(&mut self, turn: &Turn, batches: &[Batch]) {
         let (approvals, ruling) = (&mut self.record.facts.approvals, self.ruling.as_ref());
-        if let Some(ruling) = ruling.filter(|_| *turn == Turn::Go && !self.desired.is_suspended) {
+        let is_repairing =
+            self.survey.tables.iter().any(|it| it.needs_repair() && it.entry.request.is_some());
+        let begins = (*turn == Turn::Go || is_repairing && !batches.is_empty()) && !self.desired.is_suspended;
+        if let Some(ruling) = ruling.filter(|_| begins) {
             ruling.begin(approvals);
         }
         let is_gain =
             |batch: &Batch| matches!(batch.action, Action::Create | Action::Recover | Action::Alter);
         let has_gained = self.changes.iter().any(|change| change.verdict() == Verdict::Safe)
             || parts(&self.record.in_force).any(|(_, table)| self.before.in_force.table(table).is_none());
-        if has_gained || batches.iter().any(is_gain) {
+        // What `Ephemeral` bins unasked may come back, and an id that was meant for it must not bin it again.
+        let bins_with_resource = self.desired.files.is_none() && !batches.is_empty();
+        if has_gained || bins_with_resource || batches.iter().any(is_gain) {
             approvals
                 .gain(self.desired.guard.approved.as_deref(), ruling.and_then(|ruling| ruling.id.as_deref()));
         }
