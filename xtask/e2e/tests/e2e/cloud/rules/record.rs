@@ -195,6 +195,9 @@ fn an_upgrade_under_the_older_crd_changes_no_table_until_the_new_one_is_applied(
     let current = lab.bed.admin.must("GET", CRD, None).pointer(STATUS).unwrap().clone();
     let any = |name: &String| (name.clone(), json!({ "x-kubernetes-preserve-unknown-fields": true }));
     let known: serde_json::Map<_, _> = fixture.status().as_object().unwrap().keys().map(any).collect();
+    // These name fields that the older status lacks.
+    let rules = json!([{ "op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/x-kubernetes-validations" }]);
+    lab.bed.admin.must("PATCH", CRD, Some(&rules));
     set_schema(&json!({ "type": "object", "properties": known }), false);
 
     lab.add_credentials();
