@@ -44,7 +44,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP"
-          for image in alpine:3 debian:bullseye fedora:latest; do
+          for image in alpine:3 buildpack-deps:bullseye-curl fedora:latest; do
             said=$(docker run --rm --network none --volume "$RUNNER_TEMP:/plugin:ro" "$image" \
               /plugin/kubectl-tcaplus status --server http://localhost:1 2>&1) || true
             grep -i refused <<<"$said"

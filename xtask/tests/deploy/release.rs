@@ -111,6 +111,7 @@ fn finds_a_host_under_another_c_library(root: &Path) -> Result<()> {
     let furnish = r#"
         mkdir etc lib64 && ln -s lib64 lib && cp -L "$TCAPLUS_TEST_SYSROOT"/lib64/*.so.[0-9] "$(cc -print-file-name=libgcc_s.so.1)" lib64
         test "$(chroot . /lib64/libc.so.6 | head -1)" != "$("$(cc -print-file-name=libc.so.6)" | head -1)"
+        mkdir -p etc/ssl/certs && cp /etc/ssl/certs/ca-certificates.crt etc/ssl/certs
         echo 'hosts: compat files' > etc/nsswitch.conf && echo '127.0.0.1 cluster.test' > etc/hosts
     "#;
     stdout_of(Command::new("sh").current_dir(root).args(["-euc", furnish]))?;
