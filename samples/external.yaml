@@ -1,4 +1,5 @@
 # The ConfigMap is yours. external-operator follows it and never writes it.
+# After an edit of the ConfigMap alone, wait with `kubectl tcaplus wait`. For other tools, copy samples/kustomize instead.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,4 +1,5 @@
 # A racing game's tables, kept in a ConfigMap that something else manages.
+# After an edit of the ConfigMap alone, wait with `kubectl tcaplus wait`. For other tools, copy samples/kustomize instead.
 apiVersion: v1
 kind: ConfigMap
 metadata:
