@@ -14,7 +14,7 @@ external:
 
 crd:
   # The CRD, the policy that refuses an older one, and the roles that extend view, edit and admin to it. They are
-  # upgraded with the chart, and stay when it is uninstalled. Turn this off in all but one install of a cluster.
+  # upgraded with the chart, and stay when it is uninstalled. Turn this off in all but one release of a cluster.
   install: true
 
 # The images are REGISTRY/owned-operator:TAG and REGISTRY/external-operator:TAG, as `cargo xtask image` builds them.

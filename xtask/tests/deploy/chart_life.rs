@@ -79,6 +79,8 @@ fn installs_live_side_by_side_under_aliases_and_under_one_name_in_two_namespaces
     let chart =
         json!({ "apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": dependencies });
     fs::write(parent.join("Chart.yaml"), chart.to_string())?;
+    let by_default = stdout_of(cluster.helm()?.arg("template").arg(&parent))?;
+    assert_eq!(by_default.matches("kind: CustomResourceDefinition").count(), 1);
     let longest = "r".repeat(53);
     helm(
         &cluster,
