@@ -185,7 +185,13 @@ pub fn between<'a>(new: &'a [Checked], memory: &'a Memory, from: &Old) -> Report
             );
             subject.comparison = Comparison::Impossible(doubt);
         }
-        subject.comparison = guard::with_own(subject.comparison, &subject.changes);
+        // No version shows whether the old target was ever reached.
+        if spec::moves_target(&subject)
+            && !matches!(subject.comparison, Comparison::Made(Verdict::Incompatible, _))
+        {
+            let doubt = format!("spec.target can be corrected only if it has no table yet; {WHO_KNOWS}");
+            subject.comparison = Comparison::Impossible(doubt);
+        }
         sections.add(section, subject);
     }
 

@@ -15,11 +15,16 @@ use crate::{
     report::{Change, Subject},
 };
 
-/// The fields that name a table group. The API server refuses a change to any of them.
+/// The fields that name a table group. The API server refuses a change to any of them once there is a table.
 const GROUP_FIELDS: [&str; 3] = ["region", "clusterId", "tableGroupId"];
+const TARGET_CHANGED: &str = "target-changed";
+
+pub fn moves_target(subject: &Subject<'_>) -> bool {
+    subject.changes.iter().any(|change| change.rule == TARGET_CHANGED)
+}
 
 fn change(rule: &'static str, new: &Checked, field: &str, message: &str) -> Change {
-    let verdict = if rule == "target-changed" { Verdict::Incompatible } else { Verdict::Safe };
+    let verdict = if rule == TARGET_CHANGED { Verdict::Incompatible } else { Verdict::Safe };
     let (message, place) = (Printable(message).to_string(), new.input.place_of(field));
     Change { rule, verdict, is_approved: false, table: None, message, place }
 }
@@ -37,9 +42,9 @@ pub fn of_target(old: Option<&Target>, new: &Checked, had: impl Fn(&str) -> bool
         // One that is malformed is reported as that.
         (Some(_), None) if !new.input.findings.iter().any(Finding::is_error) => {
             return add(
-                "target-changed",
+                TARGET_CHANGED,
                 "",
-                "spec.target is removed, which the API server refuses; set spec.suspend instead",
+                "spec.target is removed, which the API server refuses once it has a table; set spec.suspend instead",
             );
         }
         (_, None) => return,
@@ -47,9 +52,11 @@ pub fn of_target(old: Option<&Target>, new: &Checked, had: impl Fn(&str) -> bool
     for (name, (from, to)) in GROUP_FIELDS.into_iter().zip(group_of(old).into_iter().zip(group_of(target))) {
         if from != to {
             add(
-                "target-changed",
+                TARGET_CHANGED,
                 name,
-                &format!("spec.target.{name} changes from {from} to {to}, which the API server refuses"),
+                &format!(
+                    "spec.target.{name} changes from {from} to {to}, which the API server refuses once the target has a table"
+                ),
             );
         }
     }

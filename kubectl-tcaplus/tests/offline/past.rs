@@ -162,10 +162,10 @@ fn a_group_keeps_its_tables_while_only_the_files_are_in_git() {
 
 #[test]
 fn a_group_keeps_its_tables_through_a_commit_that_names_another() {
-    for detour in [realm("a", 2, KEEP, ""), realm("a", 1, KEEP, "deletionPolicy: Typo")] {
+    for (detour, code) in [(realm("a", 2, KEEP, ""), 2), (realm("a", 1, KEEP, "deletionPolicy: Typo"), 1)] {
         let (project, home) = (Project::new(), realm("a", 1, KEEP, ""));
         deploy(deploy(&project, GOLD, &home).commit(), "", &home).commit();
-        deploy(&project, "", &detour).run(PLAN).expect(1, "").lacks("deleted");
+        deploy(&project, "", &detour).run(PLAN).expect(code, "").lacks("deleted");
         deploy(deploy(project.commit(), "", &home).commit(), RETYPED, &home)
             .run(PLAN)
             .expect(1, "field-retyped");

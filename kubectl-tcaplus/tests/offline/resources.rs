@@ -65,13 +65,14 @@ fn a_config_map_that_takes_its_tables_with_it_is_held() {
 }
 
 #[test]
-fn the_table_group_cannot_change_and_a_resize_is_listed() {
+fn only_the_cluster_knows_whether_a_target_may_move_and_a_resize_is_listed() {
     let with = |spec: &str| files(GOLD) + &realm("a", spec);
     let old = with(&target(1, "capacity: {readCu: 80}"));
     plan(&old, &old.replace("GroupId: '1'", "GroupId: '2'"), "")
-        .expect(1, "tableGroupId changes from 1 to 2");
-    plan(&old, &old.replace("shanghai", "beijing"), "").expect(1, "region changes");
-    plan(&old, &with(""), "").expect(1, "spec.target is removed");
+        .expect(2, "tableGroupId changes from 1 to 2")
+        .expect(2, "plan NAME knows");
+    plan(&old, &old.replace("shanghai", "beijing"), "").expect(2, "region changes");
+    plan(&old, &with(""), "").expect(2, "spec.target is removed");
     let resized = "table player is resized: readCu from 80 to 200 [table-resized] new.yaml:19";
     plan(&old, &old.replace("80", "200"), "").expect(0, resized);
     plan(&old, &old.replace("80", "80, tables: {player: {volumeGb: 5}}"), "")
@@ -198,7 +199,7 @@ fn resources_beside_a_folder_are_each_judged_on_its_files() {
 
     project.write("t/game.proto", player(GOLD)).write("t/all.yaml", realms("", "").replace("'2'", "'3'"));
     project.run("plan --from main t").gives_up(&["t/all.yaml", "name it too"]);
-    project.run("plan --from main t t/all.yaml").expect(1, "tableGroupId changes");
+    project.run("plan --from main t t/all.yaml").expect(2, "tableGroupId changes");
 }
 
 #[test]
