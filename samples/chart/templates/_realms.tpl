@@ -76,7 +76,10 @@
 {{- if eq (toString $value) "" }}
 {{- fail (printf "realm %q has a target without %s" $name .) }}
 {{- end }}
-{{- /* YAML reads an id without quotes as a number. */}}
+{{- /* YAML reads an id without quotes as a number. A wrong cluster is not found, but a wrong group may be created. */}}
+{{- if and (eq . "tableGroupId") (not (kindIs "string" $value)) }}
+{{- fail (printf "realm %q has the number %d for tableGroupId; quote it or use --set-string, since YAML reads 0101 as 65" $name (int64 $value)) }}
+{{- end }}
 {{- $_ := set $target . (kindIs "string" $value | ternary $value (int64 $value | toString)) }}
 {{- end }}
 {{- range $field, $value := pick $target "tableGroupId" "tableGroupName" }}

@@ -98,13 +98,13 @@ fn a_realm_overrides_only_what_it_names_and_only_for_itself() -> Result<()> {
     values["target"]["capacity"] = json!({ "readCu": 100, "writeCu": 50 });
     values["servers"] = json!({ "selector": { "matchLabels": { "realm": "$(REALM)" } } });
     values["realms"][1] = json!({
-        "name": "b", "tableGroupId": 12_345_678, "wave": "early", "suspend": false, "servers": null, "rollout": { "soak": "1s" },
-        "target": { "capacity": { "readCu": 500 } },
+        "name": "b", "tableGroupId": "2", "wave": "early", "suspend": false, "servers": null, "rollout": { "soak": "1s" },
+        "target": { "clusterId": 12_345_678, "capacity": { "readCu": 500 } },
     });
     let [a, b, c] = &Vec::from_iter(resources(&values)?.iter().map(|it| it["spec"].clone()))[..] else {
         panic!()
     };
-    assert_eq!(b["target"]["tableGroupId"], "12345678");
+    assert_eq!(b["target"]["clusterId"], "12345678");
     assert_eq!(b["target"]["capacity"], json!({ "readCu": 500, "writeCu": 50 }));
     assert_eq!((&b["suspend"], b.get("servers")), (&json!(false), None));
     assert_eq!([&b["rollout"]["soak"], &b["rollout"]["after"]["matchLabels"]["wave"]], ["1s", "canary"]);
@@ -131,7 +131,8 @@ fn mistakes_are_refused_by_name() {
         ("realms/1/windows", json!([{ "kind": "Allow", "timezone": "UTC" }]), "timezone"),
         ("realms/1/name", json!("Realm_2"), "Realm_2"),
         ("realms/1/name", json!("a"), r#"both have the name "a""#),
-        ("realms/1/tableGroupId", json!(3), r#"realms "b" and "c" both have the tableGroupId "3""#),
+        ("realms/1/tableGroupId", json!("3"), r#"realms "b" and "c" both have the tableGroupId "3""#),
+        ("realms/1/tableGroupId", json!(0o101), r#"realm "b" has the number 65 for tableGroupId"#),
         ("target/tableGroupName", json!("all"), r#"both have the tableGroupName "all""#),
         ("realms/1/tableGroupId", json!(""), r#"realm "b" has a target without tableGroupId"#),
         ("realms/1/wave", json!("erly"), r#"realm "b" has the wave "erly""#),
