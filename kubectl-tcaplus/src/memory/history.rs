@@ -1,50 +1,75 @@
 //! Deploys the versions of a history in turn.
 //!
 //! Realms that opened at different times remember different things, so each version costs a replay for each of them. But
-//! most commits only add, and of a run of those the last does all that the others would.
+//! most commits only add, and of a run of those the last does all that the others would. A rollback changes no table, so a
+//! run can start with one.
 
 use std::collections::HashMap;
 
-use tcaplus_schema::{Verdict, compare};
+use tcaplus_schema::{Change, Rule, Verdict, compare};
 
 use super::Memory;
 use crate::{compile::Checked, finding::Finding};
 
 /// They are kept until it is known that the last goes through.
-const MOST_IN_A_RUN: usize = 64;
+const MOST_IN_A_RUN: usize = 128;
 
 #[derive(Default)]
 pub struct History {
     memory: Option<Memory>,
-    /// The versions since, each of which only adds to the one before.
+    /// The versions since: first any that only lack what the one before has, then those that only add to it.
     run: Vec<Vec<Checked>>,
+    /// The tables have all that the latest version declares, so nothing is lost by skipping to one that has less.
+    is_in_force: bool,
 }
 
 impl History {
     /// `is_whole` says of the first version that nothing was deployed before it.
     pub fn push(&mut self, version: Vec<Checked>, is_whole: bool) {
-        let Some(memory) = &self.memory else {
-            let first =
-                if is_whole { Memory::default().after(version) } else { Memory::starting_from(version) };
-            self.memory = Some(first);
+        if self.memory.is_none() && !is_whole {
+            self.memory = Some(Memory::starting_from(version));
             return;
-        };
-        let last = self.run.last().unwrap_or(&memory.schemas);
-        if self.run.len() < MOST_IN_A_RUN && is_settled(memory) && only_adds(last, &version) {
-            self.run.push(version);
-        } else {
-            self.memory = Some(std::mem::take(self).finish().after(version));
         }
+        let Err(version) = self.extend_run(version) else { return };
+        self.end_run();
+        self.extend_run(version).unwrap_or_else(|version| self.deploy(version));
     }
 
     pub fn finish(mut self) -> Memory {
-        let memory = self.memory.unwrap_or_default();
-        let Some(last) = self.run.pop() else { return memory };
-        match memory.known_after(&last) {
-            (known, true) => Memory { schemas: last, known },
-            // What went before the version that is held has reached the tables.
-            _ => self.run.into_iter().chain([last]).fold(memory, Memory::after),
+        self.end_run();
+        self.memory.unwrap_or_default()
+    }
+
+    fn extend_run(&mut self, version: Vec<Checked>) -> Result<(), Vec<Checked>> {
+        let memory = self.memory.as_ref().filter(|it| self.run.len() < MOST_IN_A_RUN && is_settled(it));
+        let Some(last) = memory.map(|memory| self.run.last().unwrap_or(&memory.schemas)) else {
+            return Err(version);
+        };
+        // A table that goes may go to another resource.
+        let lacks = |change: &Change| change.lacking().is_some() && change.rule != Rule::TableRemoved;
+        if !(self.is_in_force && differs_only_by(last, &version, lacks)) {
+            if !differs_only_by(last, &version, |change| change.verdict() == Verdict::Safe) {
+                return Err(version);
+            }
+            self.is_in_force = false;
         }
+        self.run.push(version);
+        Ok(())
+    }
+
+    fn end_run(&mut self) {
+        let mut run = std::mem::take(&mut self.run);
+        let Some((memory, last)) = self.memory.as_ref().zip(run.pop()) else { return };
+        match memory.known_after(&last) {
+            (known, true) => (self.memory, self.is_in_force) = (Some(Memory { schemas: last, known }), true),
+            // What went before the version that is held has reached the tables.
+            _ => run.into_iter().chain([last]).for_each(|version| self.deploy(version)),
+        }
+    }
+
+    fn deploy(&mut self, schemas: Vec<Checked>) {
+        let (known, is_applied) = self.memory.take().unwrap_or_default().known_after(&schemas);
+        (self.memory, self.is_in_force) = (Some(Memory { schemas, known }), is_applied);
     }
 }
 
@@ -59,7 +84,7 @@ fn is_settled(memory: &Memory) -> bool {
     })
 }
 
-fn only_adds(old: &[Checked], new: &[Checked]) -> bool {
+fn differs_only_by(old: &[Checked], new: &[Checked], is_allowed: impl Fn(&Change) -> bool) -> bool {
     fn spec(checked: &Checked) -> Option<impl PartialEq> {
         let it =
             checked.input.resource().filter(|_| !checked.input.findings.iter().any(Finding::is_error))?;
@@ -68,11 +93,13 @@ fn only_adds(old: &[Checked], new: &[Checked]) -> bool {
     let mut verdicts = HashMap::new();
     old.len() == new.len()
         && old.iter().zip(new).all(|(old, new)| {
-            let is_safe = || {
+            let fits = || {
                 let both = old.compiled().zip(new.compiled());
-                both.is_some_and(|(old, new)| compare(&old.schema, &new.schema).verdict() == Verdict::Safe)
+                both.is_some_and(|(old, new)| {
+                    compare(&old.schema, &new.schema).changes().iter().all(&is_allowed)
+                })
             };
             spec(old).is_some_and(|old| Some(old) == spec(new))
-                && *verdicts.entry([old.input.digest(), new.input.digest()]).or_insert_with(is_safe)
+                && *verdicts.entry([old.input.digest(), new.input.digest()]).or_insert_with(fits)
         })
 }

@@ -48,12 +48,7 @@ impl Memory {
         Self { known: known.collect(), schemas }
     }
 
-    /// Deploys the next version.
-    fn after(self, schemas: Vec<Checked>) -> Self {
-        Self { known: self.known_after(&schemas).0, schemas }
-    }
-
-    /// Also returns whether every resource that is not suspended has applied it.
+    /// Deploys the next version. Also returns whether every resource that is not suspended has applied it.
     fn known_after(&self, schemas: &[Checked]) -> (Vec<Known>, bool) {
         let Step { starts, left } = self.step(schemas, &[]);
         let deployed = deploy(schemas, &starts);

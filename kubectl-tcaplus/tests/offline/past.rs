@@ -302,6 +302,19 @@ fn the_additions_before_one_that_is_held_have_reached_the_tables() {
 }
 
 #[test]
+fn what_was_added_between_two_rollbacks_is_kept() {
+    let (project, _) = keeping();
+    for fields in
+        ["bool a = 3;", "bool a = 3; bool b = 4;", "bool a = 3;", "", "bool c = 5;", "", "bool d = 6;"]
+    {
+        write(&project, fields, KEEP).commit();
+    }
+    for kept in ["int64 gold = 2;", "bool a = 3;", "bool b = 4;", "bool c = 5;"] {
+        project.run(PLAN).expect(0, &format!("although the files lack `{kept}`"));
+    }
+}
+
+#[test]
 fn an_approval_that_stands_meets_its_loss_between_two_additions() {
     let (project, id) = keeping();
     let (on, approving) = ("bool on = 3;", format!("{KEEP}, approvedPlan: {id}"));
