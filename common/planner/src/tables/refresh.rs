@@ -53,7 +53,11 @@ fn shows_effect(table: &ManagedTable, request: &Request, progress: &Progress, de
     let is_done = *progress == Progress::Finished || request.ticket == Ticket::Done;
     let Some(live) = table.live() else { return request.write == Write::Recycle };
     match &request.write {
-        Write::Recycle => known.is_some_and(|known| known.id != live.id),
+        // A successor may have recovered and marked it since the last look.
+        Write::Recycle => {
+            let is_anothers = matches!(Mark::of(&live.memo), Mark::Owner(owner) if owner != desired.name);
+            known.is_some_and(|known| known.id != live.id) || is_done && is_anothers
+        }
         // The service may list a table while it is still making it.
         Write::Create(..) | Write::Recover => {
             live.health == Health::Running || !matches!(progress, Progress::Running(_))

@@ -61,6 +61,22 @@ fn tables_that_the_prune_has_binned_or_is_binning_come_back() {
 }
 
 #[test]
+fn a_deletion_ends_although_its_table_was_recovered_and_taken_before_the_next_look() {
+    let mut rig = Rig::applied(External, "", recycle());
+    rig.cloud.hold_tasks();
+    rig.lab.retire("t");
+    until("the delete", || rig.cloud.running_tasks() == 1);
+    rig.operator.stop();
+    rig.cloud.release_tasks();
+    until("the bin", || rig.cloud.recycled(GROUP).len() == 1);
+    rig.cloud.recover_table(GROUP, "player");
+    rig.cloud.set_memo(GROUP, "player", &format!("[k8s-owner={}/new]", rig.lab.namespace));
+    rig.operator = rig.operator.twin().ready();
+    rig.lab.await_gone(Tcaplus, "t");
+    assert_eq!((rig.live(), rig.count("DeleteTables")), (vec!["player".to_owned()], 1));
+}
+
+#[test]
 fn a_table_that_the_new_files_lack_stays_with_its_owner() {
     let rig = Rig::applied(External, "", recycle());
     rig.lab.submit("t", &two_tables(1, 1), Applied);
