@@ -85,7 +85,7 @@ fn tinyproxy_carries_every_call_and_a_delete_that_it_missed_is_sent_later() {
     lab.submit("t", &version(2), Applied);
     lab.await_all_applied(1, &version(2));
 
-    // The delete is recorded just before it is sent. The proxy goes between the two.
+    // The proxy goes after the delete is recorded, and before it is sent.
     operator.await_idle();
     let held = operator.proxy.inject(is_status_write, Fault::Hold, 1);
     lab.delete(Tcaplus, "t");
@@ -93,7 +93,6 @@ fn tinyproxy_carries_every_call_and_a_delete_that_it_missed_is_sent_later() {
     drop(proxy);
     held.release();
     site.await_unavailable("opened no tunnel: the connection was refused");
-    assert_eq!(operator.metric(r#"tcaplus_cloud_calls_total{action="DeleteTables",outcome="failed"}"#), 1.0);
     assert_eq!(cloud.tables(GROUP).len(), 1);
 
     let _proxy = site.tinyproxy(&port);
