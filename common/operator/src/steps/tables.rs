@@ -26,8 +26,15 @@ pub(super) async fn sync<C: Cluster>(
     (bytes, check_drift): (usize, bool),
 ) -> Result<Report, ApiError> {
     let bytes = bytes.max(status.record.as_ref().map_or(0, String::len));
+    // New files will need a copy of the record, and the first one of a process needs a look at those that are there.
+    let needs_copies =
+        status.applied_digest != status.source_digest && !cluster.memory().vouches_for(&record);
+    let depth = match (check_drift, needs_copies && record.copy().is_some()) {
+        (true, _) => Depth::Resync,
+        (false, true) => Depth::WithCopies,
+        (false, false) => Depth::Usual,
+    };
     let mut steps = Steps { cluster, desired: Arc::new(desired), status, bytes };
-    let depth = if check_drift { Depth::Resync } else { Depth::Usual };
     steps.run(record, depth).await.or_else(|failure| failure.report(steps.status))
 }
 
