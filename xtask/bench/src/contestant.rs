@@ -58,16 +58,8 @@ impl Contestant {
 }
 
 impl Running {
-    /// Summed over its threads, from the scheduler's own nanosecond count.
     pub fn cpu_ms(&self) -> Result<f64> {
-        let mut nanoseconds = 0.0;
-        for thread in
-            fs::read_dir(format!("/proc/{}/task", self.process.pid())).context("the operator has exited")?
-        {
-            let stat = fs::read_to_string(thread?.path().join("schedstat")).unwrap_or_default();
-            nanoseconds += stat.split(' ').next().and_then(|run| run.parse().ok()).unwrap_or(0.0);
-        }
-        Ok(nanoseconds / 1e6)
+        cpu_ms(self.process.pid(), |_| true).context("the operator has exited")
     }
 
     pub fn resident_mib(&self) -> Result<f64> {
@@ -103,4 +95,18 @@ impl Running {
         let kib = status.split_once(field).and_then(|(_, rest)| rest.split_whitespace().next());
         Ok(kib.context("the operator has exited")?.parse::<f64>()? / 1024.0)
     }
+}
+
+/// Of a process's threads that have a wanted name, from the scheduler's own nanosecond count.
+pub fn cpu_ms(pid: u32, is_wanted: impl Fn(&str) -> bool) -> Result<f64> {
+    let mut nanoseconds = 0.0;
+    for thread in fs::read_dir(format!("/proc/{pid}/task"))? {
+        let folder = thread?.path();
+        let [name, stat] =
+            ["comm", "schedstat"].map(|file| fs::read_to_string(folder.join(file)).unwrap_or_default());
+        if is_wanted(name.trim()) {
+            nanoseconds += stat.split(' ').next().and_then(|run| run.parse().ok()).unwrap_or(0.0);
+        }
+    }
+    Ok(nanoseconds / 1e6)
 }

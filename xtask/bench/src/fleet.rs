@@ -16,7 +16,7 @@ use tcaplus_e2e::{
 use tcaplus_simulator::{Call, DOCUMENTED_LIMIT, SECRET_ID, Simulator};
 
 use crate::{
-    contestant::{Contestant, Running},
+    contestant::{Contestant, Running, cpu_ms},
     figures::Figures,
     statuses::Statuses,
     workload::{Workload, in_parallel, name},
@@ -28,6 +28,7 @@ const OLD_TASKS: usize = 200_000;
 /// The resource of another account, its Secret and its secret id.
 const OTHER: &str = "other";
 const SHARED_CONFIG_MAP: &str = "fleet";
+const CPU: [&str; 3] = ["CPU for that: operator (s)", "Simulator (s)", "API server (s)"];
 
 /// One file of tables with ten fields, of which the first table has `added` more.
 fn schema(added: usize) -> Files {
@@ -98,6 +99,7 @@ impl Fleet {
         let restart = self.calls_since(first, "a restart", &operator)?;
         let alone = self.edit_other(2)?;
 
+        let cpu = self.cpu_seconds(&operator)?;
         let (statuses, before, sent) =
             (Statuses::watch(&self.workload.lab), self.cloud.call_count(), Instant::now());
         self.edit(&schema(1));
@@ -106,17 +108,27 @@ impl Fleet {
         let took = statuses.await_ready(self.realms, &digest(&schema(1)))? - sent;
         record("One added field, until all are `Applied` (s)", took.as_secs_f64());
         record("Calls per realm for that", per_realm(self.calls_since(before, "a field", &operator)?));
+        for ((figure, after), before) in CPU.into_iter().zip(self.cpu_seconds(&operator)?).zip(cpu) {
+            record(figure, after - before);
+        }
         record("An edit under another account meanwhile (s)", meanwhile.as_secs_f64());
         record("That edit alone (s)", alone.as_secs_f64());
 
         // This time the upload replaces a schema file that no other table uses, beside the copy of the record.
         let before = self.cloud.call_count();
-        self.edit(&schema(2));
-        statuses.await_ready(self.realms, &digest(&schema(2)))?;
-        let calls = self.calls_since(before, "a second field", &operator)?;
-        record("Calls per realm for a second field, which leaves a schema file to delete", per_realm(calls));
-        let altered = self.cloud.all_tables().into_iter().filter(|table| table.fields.len() == 12).count();
-        ensure!(altered == self.realms, "{altered} tables have both fields");
+        record("A second field (s)", self.release(2)?);
+        record(
+            "Calls per realm for that one",
+            per_realm(self.calls_since(before, "a second field", &operator)?),
+        );
+        record("Peak memory so far (MiB)", operator.peak_mib()?);
+
+        self.form_waves();
+        self.await_rest(&operator)?;
+        record("A third field, in three waves (s)", self.release(3)?);
+        self.await_rest(&operator)?;
+        let altered = self.cloud.all_tables().into_iter().filter(|table| table.fields.len() == 13).count();
+        ensure!(altered == self.realms, "{altered} tables have all three fields");
         // A realm has the files of two uploads, and the other account's resource of one. Each has a copy of its record.
         ensure!(self.cloud.files().len() == 3 * self.realms + 2, "unused files are left");
         record("Calls per realm for a restart", per_realm(restart));
@@ -145,6 +157,30 @@ impl Fleet {
             Variant::Owned => in_parallel(0..self.realms, |n| self.workload.edit(n, files)),
             Variant::External => self.workload.lab.set_config_map(SHARED_CONFIG_MAP, files),
         }
+    }
+
+    /// Returns the seconds until every realm has these files.
+    fn release(&self, added: usize) -> Result<f64> {
+        let (statuses, files, sent) = (Statuses::watch(&self.workload.lab), schema(added), Instant::now());
+        self.edit(&files);
+        Ok((statuses.await_ready(self.realms, &digest(&files))? - sent).as_secs_f64())
+    }
+
+    /// One canary, a tenth of the realms, and the rest, with no soak.
+    fn form_waves(&self) {
+        in_parallel(0..self.realms, |n| {
+            let wave = usize::from(n > 0) + usize::from(n > self.realms.div_ceil(10));
+            let labels = |wave: usize| json!({ "wave": wave.to_string() });
+            let rollout = wave.checked_sub(1).map(|last| json!({ "after": { "matchLabels": labels(last) } }));
+            let patch = json!({ "metadata": { "labels": labels(wave) }, "spec": { "rollout": rollout } });
+            self.workload.lab.patch(Kind::Tcaplus, &name(n), patch);
+        });
+    }
+
+    /// In the order of [`CPU`].
+    fn cpu_seconds(&self, operator: &Running) -> Result<[f64; 3]> {
+        let simulator = cpu_ms(std::process::id(), |thread| thread == "simulator")?;
+        Ok([operator.cpu_ms()? / 1e3, simulator / 1e3, self.workload.api_server_cpu_seconds()])
     }
 
     fn edit_other(&self, version: usize) -> Result<Duration> {
