@@ -36,7 +36,14 @@ pub fn command() -> Command {
     cargo
 }
 
+/// The decisions: unit tests, the pure crates, the model, and the client against the simulator.
+const QUICK: [&str; 7] =
+    ["--lib", "--bins", "--test=schema", "--test=planner", "--test=model", "--test=client", "--test=layers"];
+
 pub fn test(args: &[OsString]) -> Result<()> {
+    if let Some((_, rest)) = args.split_first().filter(|(first, _)| *first == "--quick") {
+        return run(command().args(["test", "--workspace"]).args(QUICK).args(rest));
+    }
     let for_cargo = Vec::from_iter(args.iter().take_while(|&arg| arg != "--").filter_map(|arg| arg.to_str()));
     let release = for_cargo.iter().any(|arg| matches!(*arg, "--release" | "-r")).then_some("--release");
     let mut test = command();

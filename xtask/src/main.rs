@@ -24,7 +24,7 @@ use clap::{Args, Parser};
 enum Task {
     /// Start a cluster and walk through both operators, checking every step
     Demo(demo::Options),
-    /// Build the programs, then run `cargo test --workspace`
+    /// Build the programs, then run `cargo test --workspace`. With --quick first, only the tests of decisions, with no cluster
     Test(Forwarded),
     /// Write the CRD into deploy/crd, the reference of its fields, and the chart's copies of what it shares with kustomize
     GenCrds {

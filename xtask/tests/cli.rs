@@ -66,6 +66,16 @@ fn arguments_reach_cargo_as_typed() {
 }
 
 #[test]
+fn the_quick_tests_build_no_program_and_take_a_filter() {
+    let printed = xtask("test --quick waves", CARGO, None).stdout;
+    assert!(
+        printed.starts_with("cargo test --workspace --lib ") && printed.ends_with(" waves\n"),
+        "{printed}"
+    );
+    assert!(!printed.contains("e2e") && printed.lines().count() == 1, "{printed}");
+}
+
+#[test]
 fn failing_tests_fail_the_command() {
     assert!(xtask("test", CARGO, None).succeeded);
     assert!(!xtask("test", &format!(r#"{CARGO}; [ "$1" != test ]"#), None).succeeded);
