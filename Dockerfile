@@ -1,6 +1,6 @@
 # One statically linked program and the CA roots. `cargo xtask image` drives this; by hand:
 #
-#   docker build --build-arg PACKAGE=owned-operator --tag localhost/owned-operator:dev .
+#   docker build --build-arg PACKAGE=owned-operator --tag localhost/owned-operator:0.2.0 .
 
 # Needs Rust, a C compiler, CA roots, and glibc 2.34 or later, whose static form can resolve host names.
 ARG BUILD_IMAGE=rust:1.95-bookworm

@@ -1,7 +1,7 @@
-use std::fmt;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 /// The reason of the `Ready` condition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
 pub enum Reason {
     /// No target: the schema is valid and recorded.
@@ -52,62 +52,11 @@ pub enum Reason {
 
 impl Reason {
     /// Every reason.
-    pub const ALL: &[Self] = &[
-        Self::Accepted,
-        Self::NoTables,
-        Self::Applied,
-        Self::RemovalPending,
-        Self::ConfigMapNotFound,
-        Self::ChecksumMismatch,
-        Self::Applying,
-        Self::CloudUnavailable,
-        Self::ConfigMapConflict,
-        Self::InvalidSchema,
-        Self::ApprovalRequired,
-        Self::IncompatibleChange,
-        Self::TableConflict,
-        Self::Drifted,
-        Self::CloudRejected,
-        Self::ManualStepRequired,
-        Self::Suspended,
-        Self::WaitingForRollout,
-        Self::RolloutCycle,
-        Self::WaitingForServers,
-        Self::WaitingForWindow,
-        Self::InvalidWindow,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     /// The reason as it stands in the condition.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Accepted => "Accepted",
-            Self::NoTables => "NoTables",
-            Self::Applied => "Applied",
-            Self::ConfigMapNotFound => "ConfigMapNotFound",
-            Self::ChecksumMismatch => "ChecksumMismatch",
-            Self::Applying => "Applying",
-            Self::CloudUnavailable => "CloudUnavailable",
-            Self::ConfigMapConflict => "ConfigMapConflict",
-            Self::InvalidSchema => "InvalidSchema",
-            Self::ApprovalRequired => "ApprovalRequired",
-            Self::IncompatibleChange => "IncompatibleChange",
-            Self::TableConflict => "TableConflict",
-            Self::Drifted => "Drifted",
-            Self::CloudRejected => "CloudRejected",
-            Self::ManualStepRequired => "ManualStepRequired",
-            Self::Suspended => "Suspended",
-            Self::WaitingForRollout => "WaitingForRollout",
-            Self::RolloutCycle => "RolloutCycle",
-            Self::RemovalPending => "RemovalPending",
-            Self::WaitingForServers => "WaitingForServers",
-            Self::WaitingForWindow => "WaitingForWindow",
-            Self::InvalidWindow => "InvalidWindow",
-        }
-    }
-
-    /// The reason of that name, if this release knows it.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|reason| reason.as_str() == name)
+        self.into()
     }
 
     /// Whether `Ready` is true.
@@ -132,11 +81,5 @@ impl Reason {
     /// Whether a person must act.
     pub fn is_stalled(self) -> bool {
         !self.is_ready() && !self.is_reconciling() && self != Self::Suspended
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
     }
 }

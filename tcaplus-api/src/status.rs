@@ -2,7 +2,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::table::{OtherTable, TableStatus, UnknownFields};
+use crate::{
+    reason::Reason,
+    table::{OtherTable, TableStatus, UnknownFields},
+};
 
 /// What the operator last saw and did.
 #[derive(JsonSchema, Serialize, Deserialize, Clone, Debug, PartialEq)]
@@ -137,6 +140,11 @@ impl TcaplusStatus {
     /// The `Ready` condition, once an operator has seen the resource.
     pub fn ready(&self) -> Option<&Condition> {
         self.condition("Ready")
+    }
+
+    /// The reason of that condition, if this release knows it.
+    pub fn reason(&self) -> Option<Reason> {
+        self.ready()?.reason.parse().ok()
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Options {
     #[arg(long, default_value = "localhost")]
     registry: String,
     /// The images' tag
-    #[arg(long, default_value = "dev")]
+    #[arg(long, default_value = env!("CARGO_PKG_VERSION"))]
     tag: String,
     /// Use the dev profile: quick to build, slow to run
     #[arg(long)]

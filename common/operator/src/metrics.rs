@@ -17,22 +17,20 @@ use prometheus_client::{
     },
     registry::{Metric, Registry},
 };
+use strum::{IntoStaticStr, VariantNames};
 use tcaplus_api::{Reason, Waiting, WaitingFor};
 use tcaplus_planner::WaitCause;
-use tcaplus_runtime::{key::Key, watch::WatchMetrics};
+use tcaplus_runtime::{key::Key, logging::DroppedLines, watch::WatchMetrics};
 use tcaplus_tencent::{ACTIONS, Ending, Usage};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum ReconcileResult {
     Ok,
     Conflict,
     Error,
-}
-
-impl ReconcileResult {
-    const LABELS: [&str; 3] = ["ok", "conflict", "error"];
 }
 
 pub(crate) struct Metrics {
@@ -51,19 +49,27 @@ pub(crate) struct Metrics {
     cloud_waits: Family<Labels<1>, Counter<f64, AtomicU64>>,
     pub watches: WatchMetrics,
     leader: Gauge,
+    /// The log counts them, and each scrape copies that.
+    dropped_log_lines: (DroppedLines, Counter),
 }
 
 impl Metrics {
-    pub fn new(dropped_log_lines: Counter) -> Self {
+    pub fn new(dropped: DroppedLines) -> Self {
         fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
             registry.register(name, help, metric.clone());
             metric
         }
         let mut registry = Registry::with_prefix("tcaplus");
         let r = &mut registry;
-        r.register("log_lines_dropped", "Log lines that standard error did not take", dropped_log_lines);
+        let lines = add(
+            r,
+            "log_lines_dropped",
+            "Log lines that standard error did not take in time",
+            Counter::default(),
+        );
         let seconds = Histogram::new(exponential_buckets(0.001, 2.5, 12));
         let metrics = Self {
+            dropped_log_lines: (dropped, lines),
             reconciles: add(r, "reconciles", "Reconciles, by result", Family::default()),
             reconcile_seconds: add(r, "reconcile_duration_seconds", "How long a reconcile takes", seconds),
             queue_depth: add(r, "queue_depth", "Resources that wait for a reconcile", Gauge::default()),
@@ -106,7 +112,7 @@ impl Metrics {
 
     /// `increase()` misses the first step of a series that appears with it.
     fn start_series_at_zero(&self) {
-        for result in ReconcileResult::LABELS {
+        for &result in ReconcileResult::VARIANTS {
             drop(self.reconciles.get_or_create(&[("result", result)]));
         }
         for reason in Reason::ALL {
@@ -119,12 +125,12 @@ impl Metrics {
         let (calls, waits) = (self.cloud_calls.clone(), self.cloud_waits.clone());
         for &action in ACTIONS {
             drop(waits.get_or_create(&[("action", action)]));
-            for ending in Ending::ALL {
-                drop(calls.get_or_create(&[("action", action), ("outcome", ending.as_str())]));
+            for &ending in Ending::VARIANTS {
+                drop(calls.get_or_create(&[("action", action), ("outcome", ending)]));
             }
         }
         Arc::new(move |Usage { action, ending, waited, .. }| {
-            calls.get_or_create(&[("action", action), ("outcome", ending.as_str())]).inc();
+            calls.get_or_create(&[("action", action), ("outcome", ending.into())]).inc();
             waits.get_or_create(&[("action", action)]).inc_by(waited.as_secs_f64());
         })
     }
@@ -139,6 +145,8 @@ impl Metrics {
             self.waiting.get_or_create(&[("for", label)]).set(times.clone().count() as i64);
             self.longest_wait.get_or_create(&[("for", label)]).set(times.max().unwrap_or_default().as_secs());
         }
+        let (dropped, lines) = &self.dropped_log_lines;
+        lines.inc_by(dropped.dropped_lines() as u64 - lines.get());
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)
             .expect("a String takes any write");
@@ -146,7 +154,7 @@ impl Metrics {
     }
 
     pub fn reconcile_ended(&self, result: ReconcileResult, took: Duration) {
-        self.reconciles.get_or_create(&[("result", ReconcileResult::LABELS[result as usize])]).inc();
+        self.reconciles.get_or_create(&[("result", result.into())]).inc();
         self.reconcile_seconds.observe(took.as_secs_f64());
     }
 

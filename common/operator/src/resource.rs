@@ -167,7 +167,7 @@ impl Resource {
     }
 
     pub(crate) fn reason(&self) -> Option<Reason> {
-        Reason::named(&self.status().ready()?.reason)
+        self.status().reason()
     }
 
     fn has_finalizer(&self) -> bool {

@@ -1,7 +1,8 @@
 //! What a watch reports.
 
 /// One of the things that an operator watches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Watch {
     /// The custom resources.
     Resources,
@@ -13,11 +14,7 @@ pub enum Watch {
 
 impl Watch {
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Resources => "resources",
-            Self::ConfigMaps => "configmaps",
-            Self::Pods => "pods",
-        }
+        self.into()
     }
 }
 

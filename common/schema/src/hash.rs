@@ -3,7 +3,7 @@
 use ring::digest::{Context, SHA256, digest};
 
 pub(crate) fn sha256_hex(bytes: &[u8]) -> String {
-    hex(digest(&SHA256, bytes).as_ref())
+    hex::encode(digest(&SHA256, bytes))
 }
 
 /// 64 bits of the hash of `parts`. Lengths are hashed too, so parts cannot run into each other.
@@ -13,10 +13,5 @@ pub(crate) fn short<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> Strin
         context.update(&(part.as_ref().len() as u64).to_be_bytes());
         context.update(part.as_ref());
     }
-    hex(&context.finish().as_ref()[..8])
-}
-
-fn hex(bytes: &[u8]) -> String {
-    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 0xf)]).collect()
+    hex::encode(&context.finish().as_ref()[..8])
 }

@@ -21,16 +21,12 @@ pub(crate) fn authorization(credentials: &Credentials, host: &str, body: &[u8], 
     let signature = [&date, SERVICE, "tc3_request", &to_sign].iter().fold(secret, |key, message| {
         hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), message.as_bytes()).as_ref().to_vec()
     });
-    let (id, signature) = (&credentials.id, hex(&signature));
+    let (id, signature) = (&credentials.id, hex::encode(signature));
     format!("TC3-HMAC-SHA256 Credential={id}/{scope}, SignedHeaders={SIGNED_HEADERS}, Signature={signature}")
 }
 
 fn sha256(bytes: &[u8]) -> String {
-    hex(digest::digest(&digest::SHA256, bytes).as_ref())
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(digest::digest(&digest::SHA256, bytes))
 }
 
 #[cfg(test)]

@@ -38,7 +38,8 @@ pub struct Usage {
 }
 
 /// How a call ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Ending {
     /// The service answered, though it may have refused single items.
     Ok,
@@ -51,14 +52,6 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// Each of them.
-    pub const ALL: [Self; 4] = [Self::Ok, Self::Throttled, Self::Refused, Self::Failed];
-
-    /// Its name in lower case.
-    pub fn as_str(self) -> &'static str {
-        ["ok", "throttled", "refused", "failed"][self as usize]
-    }
-
     pub(crate) fn of<T>(result: &Result<T, Error>) -> Self {
         match result {
             Ok(_) => Self::Ok,

@@ -20,7 +20,7 @@ crd:
 # The images are REGISTRY/owned-operator:TAG and REGISTRY/external-operator:TAG, as `cargo xtask image` builds them.
 image:
   registry: localhost
-  tag: dev
+  tag: 0.2.0
   pullPolicy: IfNotPresent
   # Names of Secrets in the release's namespace.
   pullSecrets: []

@@ -14,7 +14,7 @@ images:
   # What `cargo xtask image` builds. No image is published: point an overlay at your own registry.
   - name: operator
     newName: localhost/owned-operator
-    newTag: dev
+    newTag: 0.2.0
 # This namespace is the operator's own, so its object stays in. See ../../base/own-namespace.yaml.
 transformers:
   - |

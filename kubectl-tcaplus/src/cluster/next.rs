@@ -21,7 +21,7 @@ pub fn step(resources: &[&Tcaplus], now: Timestamp) -> String {
     let Some(status) = resource.status.as_ref().filter(|_| reason != OUT_OF_DATE) else {
         return format!("if this lasts, check that {} is running", operator(resource));
     };
-    let reason = Reason::named(reason);
+    let reason = reason.parse::<Reason>().ok();
     if let Some(Plan::Held(HeldPlan { id: Some(id), .. })) = state::plan(resource) {
         // What keeps the data comes before what drops it.
         let keep = match reason {

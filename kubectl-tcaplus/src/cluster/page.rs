@@ -164,7 +164,7 @@ fn cause(problem: &Problem<'_>, with_namespaces: bool, now: Timestamp) -> Cause 
 
 fn likeness(resource: &Tcaplus, causes: Vec<usize>) -> Likeness {
     let (reason, _) = state::condition(resource);
-    let (mood, state) = match (state::waiting(resource), Reason::named(reason)) {
+    let (mood, state) = match (state::waiting(resource), reason.parse::<Reason>().ok()) {
         _ if state::stall(resource).is_some() => (Mood::Stalled, "Needs a person".into()),
         _ if causes.is_empty() => (Mood::Done, "Done".into()),
         _ if state::is_at_rest(resource) => (Mood::Waiting, "Waits for these files".into()),

@@ -137,7 +137,7 @@ pub fn notes(resource: &Tcaplus) -> Vec<String> {
 
 pub fn plan(resource: &Tcaplus) -> Option<Plan<'_>> {
     let status = resource.status.as_ref()?;
-    let reason = status.ready().and_then(|ready| Reason::named(&ready.reason));
+    let reason = status.reason();
     let is_held = status.retained.is_empty()
         || matches!(reason, Some(Reason::ApprovalRequired | Reason::IncompatibleChange | Reason::Drifted));
     status.plan.as_ref().map(if is_held { Plan::Held } else { Plan::Kept })

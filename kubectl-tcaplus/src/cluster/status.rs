@@ -141,7 +141,7 @@ pub fn held_changes(f: &mut Formatter<'_>, plan: &HeldPlan) -> fmt::Result {
     // A newer operator may have rules that this command does not know.
     let otherwise = if plan.id.is_some() { Verdict::NeedsApproval } else { Verdict::Incompatible };
     for change in &plan.changes {
-        let verdict = Rule::named(&change.rule).map_or(otherwise, Rule::verdict);
+        let verdict = change.rule.parse().map_or(otherwise, Rule::verdict);
         text::change(f, (verdict, &verdict.to_string()), &change.rule, &change.message)?;
         writeln!(f)?;
     }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use ring::digest::{SHA256, digest};
 use serde::Serialize;
+use tcaplus_planner::hex_digest;
 use tcaplus_schema::{Printable, Verdict};
 
 use super::{
@@ -91,8 +91,7 @@ impl Issues {
         // GitLab shows one issue for each fingerprint. It leaves the line out, so that it outlasts other edits.
         let identity = format!("{check_name}\n{path}\n{description}");
         let repeat = self.seen.entry(identity.clone()).and_modify(|repeat| *repeat += 1).or_default();
-        let hash = digest(&SHA256, format!("{repeat}\n{identity}").as_bytes());
-        let fingerprint = hash.as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let fingerprint = hex_digest(&format!("{repeat}\n{identity}"), 32);
         let location = Location { path, lines: Lines { begin } };
         self.list.push(Issue { description, check_name, fingerprint, severity, location });
     }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use tcaplus_testkit::sha256;
+
 pub type Files = BTreeMap<String, String>;
 
 pub const HEADER: &str = "syntax = \"proto3\";\nimport \"tcaplusservice.optionv1.proto\";\n";
@@ -28,14 +30,7 @@ pub fn fields(count: usize) -> String {
 }
 
 pub fn digest(files: &Files) -> String {
-    let lines: String = files.iter().map(|(key, text)| format!("{}  {key}\n", sha256(text))).collect();
-    format!("sha256:{}", sha256(&lines))
-}
-
-fn sha256(text: &str) -> String {
-    ring::digest::digest(&ring::digest::SHA256, text.as_bytes())
-        .as_ref()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    let lines: String =
+        files.iter().map(|(key, text)| format!("{}  {key}\n", sha256(text.as_bytes()))).collect();
+    format!("sha256:{}", sha256(lines.as_bytes()))
 }

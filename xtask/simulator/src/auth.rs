@@ -88,7 +88,7 @@ pub(crate) fn check(request: &Parts, body: &[u8], keys: &HashMap<String, Key>) -
 
     let valid = claim.scope == format!("{day}/tcaplusdb/tc3_request")
         && ["content-type", "host"].iter().all(|name| signed.contains(name))
-        && claim.signature == hex(mac(signing_key.as_ref(), &message).as_ref());
+        && claim.signature == hex::encode(mac(signing_key.as_ref(), &message));
     let message = || format!("Signature {} is not that of SecretId {id}.", claim.signature);
     valid.then_some(()).ok_or_else(|| Refusal::new("AuthFailure.SignatureFailure", message()))
 }
@@ -98,9 +98,5 @@ fn mac(key: &[u8], message: &str) -> hmac::Tag {
 }
 
 fn hash(bytes: &[u8]) -> String {
-    hex(digest::digest(&digest::SHA256, bytes).as_ref())
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(digest::digest(&digest::SHA256, bytes))
 }

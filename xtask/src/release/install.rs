@@ -24,7 +24,7 @@ pub fn crd() -> Result<(String, Vec<u8>)> {
 
 pub fn manifest(operator: Operator, registry: &str) -> Result<(String, Vec<u8>)> {
     let (name, overlay) = (operator.name(), beside_deploy()?);
-    let image = json!({ "name": format!("localhost/{name}"), "newName": format!("{registry}/{name}"), "newTag": VERSION });
+    let image = json!({ "name": format!("localhost/{name}"), "newName": format!("{registry}/{name}") });
     let kustomization =
         json!({ "resources": [format!("deploy/{}/operator", operator.variant())], "images": [image] });
     fs::write(overlay.path().join("kustomization.yaml"), kustomization.to_string())?;
@@ -39,22 +39,15 @@ fn kustomize(folder: &Path) -> Result<String> {
 }
 
 pub fn chart(registry: &str) -> Result<(String, Vec<u8>)> {
-    const UNRELEASED: &str = "  registry: localhost\n  tag: dev\n";
+    const LOCAL: &str = "  registry: localhost\n";
     let work = beside_deploy()?;
     let file = work.path().join(CHART).join("values.yaml");
     let values = fs::read_to_string(&file)?.replace("\r\n", "\n");
-    ensure!(values.contains(UNRELEASED), "{CHART}/values.yaml no longer has {UNRELEASED:?}");
-    fs::write(file, values.replace(UNRELEASED, &format!("  registry: {registry:?}\n  tag: {VERSION:?}\n")))?;
+    ensure!(values.contains(LOCAL), "{CHART}/values.yaml no longer has {LOCAL:?}");
+    fs::write(file, values.replace(LOCAL, &format!("  registry: {registry:?}\n")))?;
 
     let mut helm = Command::new(Program::Helm.path()?);
-    stdout_of(helm.current_dir(&work).args([
-        "package",
-        CHART,
-        "--version",
-        VERSION,
-        "--app-version",
-        VERSION,
-    ]))?;
+    stdout_of(helm.current_dir(&work).args(["package", CHART]))?;
     let name = format!("tcaplus-operator-{VERSION}.tgz");
     let bytes = fs::read(work.path().join(&name))?;
     Ok((name, bytes))

@@ -7,8 +7,6 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, 
 use ring::rand::{self, SystemRandom};
 use serde_json::{Value, json};
 
-use crate::hex;
-
 /// The keys of one cluster, made afresh and written where the API server reads them.
 pub struct Credentials {
     pub ca_pem: String,
@@ -34,7 +32,7 @@ impl Credentials {
         let signing_key = KeyPair::generate()?;
         let secret =
             rand::generate::<[u8; 16]>(&SystemRandom::new()).map_err(|_| anyhow!("no randomness"))?;
-        let admin_token = hex(&secret.expose());
+        let admin_token = hex::encode(secret.expose());
 
         let files = [
             ("--client-ca-file", "ca.crt", ca.pem()),

@@ -84,9 +84,10 @@ fn a_release_that_would_be_wrong_writes_nothing() -> Result<()> {
 }
 
 #[test]
-fn the_chart_in_the_tree_has_the_workspaces_version() -> Result<()> {
+fn the_charts_in_the_tree_have_the_workspaces_version() -> Result<()> {
     let chart = &read(&repo_root().join(CHART).join("Chart.yaml"))?[0];
     assert_eq!([&chart["version"], &chart["appVersion"]], [VERSION; 2]);
+    assert_eq!(read(&repo_root().join("samples/chart/Chart.yaml"))?[0]["version"], VERSION);
     Ok(())
 }
 

@@ -26,7 +26,7 @@ use tcaplus_runtime::{
 };
 use tokio::{
     sync::Notify,
-    task::JoinSet,
+    task::{JoinError, JoinSet},
     time::{sleep, sleep_until},
 };
 
@@ -114,8 +114,10 @@ impl<S: Strategy> Controller<S> {
     }
 
     /// Watches and reconciles until `stop`, then lets the running reconciles finish.
-    pub async fn run(self: &Rc<Self>, stop: impl Future<Output = ()>) {
-        let _background = self.spawn_background();
+    ///
+    /// It fails if a background task panics: an operator that has lost a watch would go stale in silence.
+    pub async fn run(self: &Rc<Self>, stop: impl Future<Output = ()>) -> Result<(), JoinError> {
+        let mut background = self.spawn_background();
         let mut reconciles = JoinSet::new();
         let mut stop = pin!(stop);
         loop {
@@ -134,12 +136,14 @@ impl<S: Strategy> Controller<S> {
             tokio::select! {
                 biased;
                 () = &mut stop => break,
+                Some(ended) = background.join_next() => ended?,
                 () = self.wake.notified() => {}
                 Some(ended) = reconciles.join_next() => ended.expect("a reconcile catches its own panics"),
                 Some(()) = async { sleep_until(next_retry?.into()).map(Some).await } => {}
             }
         }
         reconciles.join_all().await;
+        Ok(())
     }
 
     pub fn api(&self) -> &ApiServer {
@@ -150,40 +154,36 @@ impl<S: Strategy> Controller<S> {
         let mut tasks = JoinSet::new();
         for scope in 0..self.scopes.len() {
             let this = self.clone();
-            tasks.spawn_local(vital(
-                async move { this.follow(ResourceFeed(&this, &this.scopes[scope])).await },
-            ));
+            tasks.spawn_local(async move { this.follow(ResourceFeed(&this, &this.scopes[scope])).await });
             let this = self.clone();
-            tasks.spawn_local(vital(
-                async move { this.follow(ConfigMapFeed(&this, &this.scopes[scope])).await },
-            ));
+            tasks.spawn_local(async move { this.follow(ConfigMapFeed(&this, &this.scopes[scope])).await });
         }
         let this = self.clone();
-        tasks.spawn_local(vital(async move {
+        tasks.spawn_local(async move {
             let follow = async |feed: PeerFeed<'_>| this.follow(feed).await;
             this.reconciler
                 .waves
                 .run(this.api(), &this.metrics, follow, |key| this.wake(key, Cause::WaveChanged))
                 .await
-        }));
+        });
         let this = self.clone();
-        tasks.spawn_local(vital(async move {
+        tasks.spawn_local(async move {
             let follow = async |feed: PodFeed<'_>| this.follow(feed).await;
             this.reconciler.pods.run(this.api(), follow, |key, cause| this.wake(key, cause)).await
-        }));
+        });
         let this = self.clone();
         tasks.spawn_local(async move {
             this.reconciler.publish_events(|| this.state.borrow().queue.depth() > 0).await
         });
-        tasks.spawn_local(vital(self.clone().retry_with_repaired_secrets()));
+        tasks.spawn_local(self.clone().retry_with_repaired_secrets());
         if let Some(period) = self.resync {
             let this = self.clone();
-            tasks.spawn_local(vital(async move {
+            tasks.spawn_local(async move {
                 loop {
                     sleep(period.mul_f64(1.0 - fastrand::f64() / 10.0)).await;
                     this.resync(|_| true);
                 }
-            }));
+            });
         }
         tasks
     }
@@ -307,11 +307,4 @@ fn log(
 
 fn report_undecodable(key: &Key, error: &Undecodable) {
     tracing::warn!(resource = %key, error = error.to_string(), "cannot read this resource; skipping it until it is corrected");
-}
-
-/// An operator that has lost a watch would go stale in silence. Better that it dies and is restarted.
-async fn vital(task: impl Future<Output = ()>) {
-    if AssertUnwindSafe(task).catch_unwind().await.is_err() {
-        std::process::abort();
-    }
 }

@@ -68,22 +68,21 @@ impl<S: Strategy> Operator<S> {
         let matches = Options::command().name(S::NAME).get_matches();
         let options = Options::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).normalised();
         // JSON's way to escape is valid in either format.
-        let log = logging::start(options.log_format, |line| Printable(line).in_json().to_string());
+        let (_log, dropped) =
+            logging::start(options.log_format, |line| Printable(line).in_json().to_string());
         let result = match options.command {
             Some(Command::Crd) => std::io::stdout()
                 .write_all(tcaplus_api::crd_yaml().as_bytes())
                 .context("cannot print the CRD"),
-            None => self.run(options, Metrics::new(log.dropped.clone())),
+            None => self.run(options, Metrics::new(dropped)),
         };
-        let code = result.map_or_else(
+        result.map_or_else(
             |error| {
                 tracing::error!("{error:#}");
                 ExitCode::FAILURE
             },
             |()| ExitCode::SUCCESS,
-        );
-        log.await_written();
-        code
+        )
     }
 
     fn run(self, options: Options, metrics: Metrics) -> anyhow::Result<()> {
@@ -146,7 +145,7 @@ impl<S: Strategy> Operator<S> {
             election.hold(term_end).map(Some).await
         };
         tokio::select! {
-            () = controller.run(stop.clone()) => {}
+            ended = controller.run(stop.clone()) => ended.context("a watch has failed for good")?,
             // The lease is left to expire, because a write may still be on its way.
             () = readiness_then_drain => bail!("reconciles were still running after {DRAIN:?}; the next leader resumes them"),
             Some(()) = lease_lost => bail!("lost the lease; exiting so that only the new leader writes"),

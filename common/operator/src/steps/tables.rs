@@ -121,7 +121,7 @@ impl<C: Cluster> Steps<'_, C> {
         let (resource, now) = (self.cluster.resource(), self.cluster.now());
         let mut intent = decision.report(self.status.clone()).into_status(resource, now);
         // A mere retry is no news, and must not make Ready flap.
-        let reason = self.status.ready().and_then(|ready| Reason::named(&ready.reason));
+        let reason = self.status.reason();
         if matches!(reason, Some(Reason::CloudRejected | Reason::CloudUnavailable))
             && is_about(resource, intent.source_digest.as_deref().unwrap_or_default())
         {

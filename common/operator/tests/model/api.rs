@@ -140,5 +140,5 @@ pub fn uid(object: &Tcaplus) -> String {
 }
 
 pub fn reason(status: &TcaplusStatus) -> Option<Reason> {
-    Reason::named(&status.ready()?.reason)
+    status.reason()
 }

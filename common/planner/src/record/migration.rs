@@ -168,7 +168,7 @@ fn history(status: &TcaplusStatus) -> Vec<AppliedVersion> {
 }
 
 fn reason(status: &TcaplusStatus) -> Option<Reason> {
-    Reason::named(&status.ready()?.reason)
+    status.reason()
 }
 
 /// What people read in a status, without the fields that [`record`] has taken in.

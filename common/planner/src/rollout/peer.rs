@@ -68,7 +68,7 @@ impl Peer {
     pub fn of(resource: &Tcaplus, shared: &mut Schemas) -> Self {
         let Tcaplus { metadata, spec, status } = resource;
         let status = status.as_ref().filter(|status| Some(status.observed_generation) == metadata.generation);
-        let reason = status.and_then(|status| Reason::named(&status.ready()?.reason));
+        let reason = status.and_then(|status| status.reason());
         let is_on_course = |it: &Reason| {
             use Reason::{Applying, WaitingForRollout, WaitingForServers, WaitingForWindow};
             it.is_ready() || matches!(it, Applying | WaitingForRollout | WaitingForServers | WaitingForWindow)

@@ -28,7 +28,7 @@ pub(crate) fn count(
     changes: impl IntoIterator<Item = AppliedChange>,
     approval: Option<&str>,
 ) {
-    let verdict = |change: &AppliedChange| Rule::named(&change.rule).map_or(Verdict::Safe, Rule::verdict);
+    let verdict = |change: &AppliedChange| change.rule.parse().map_or(Verdict::Safe, Rule::verdict);
     for change in changes {
         let applied = status.partly_applied.get_or_insert_default();
         applied.change_count += 1;

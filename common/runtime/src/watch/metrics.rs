@@ -6,12 +6,14 @@ use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::Gauge},
     registry::Registry,
 };
+use strum::{IntoStaticStr, VariantNames};
 
 use crate::{api_server::ApiError, event::Watch};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum WatchEnd {
     Ended,
     Stalled,
@@ -20,8 +22,6 @@ pub(super) enum WatchEnd {
 }
 
 impl WatchEnd {
-    const LABELS: [&str; 4] = ["ended", "stalled", "expired", "error"];
-
     pub fn of(error: &ApiError) -> Self {
         match error {
             ApiError::TimedOut(_) => Self::Stalled,
@@ -46,7 +46,7 @@ impl WatchMetrics {
         registry.register("watch_up", "Whether the leader's watch is connected", metrics.up.clone());
         // `increase()` misses the first step of a series that appears with it.
         for watch in [Watch::Resources, Watch::ConfigMaps] {
-            for cause in WatchEnd::LABELS {
+            for &cause in WatchEnd::VARIANTS {
                 drop(metrics.restarts.get_or_create(&[("watch", watch.as_str()), ("cause", cause)]));
             }
         }
@@ -54,9 +54,7 @@ impl WatchMetrics {
     }
 
     pub(super) fn ended(&self, watch: Watch, end: WatchEnd) {
-        self.restarts
-            .get_or_create(&[("watch", watch.as_str()), ("cause", WatchEnd::LABELS[end as usize])])
-            .inc();
+        self.restarts.get_or_create(&[("watch", watch.as_str()), ("cause", end.into())]).inc();
     }
 
     /// Adds a feed, not yet connected, to `watch_up`.

@@ -1,144 +1,134 @@
 //! Every kind of change, and its verdict.
 
-use std::fmt;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 /// What may happen to a change. Ordered from best to worst.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     /// It goes ahead.
     Safe,
     /// It goes ahead once its plan is approved.
+    #[strum(to_string = "needs approval")]
     NeedsApproval,
     /// It never goes ahead.
     Incompatible,
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Safe => "safe",
-            Self::NeedsApproval => "needs approval",
-            Self::Incompatible => "incompatible",
-        })
-    }
-}
-
-macro_rules! rules {
-    ($($(#[$doc:meta])* $name:ident = $id:literal, $verdict:ident;)*) => {
-        /// A kind of change.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Rule {
-            $($(#[$doc])* $name,)*
-        }
-
-        impl Rule {
-            /// Every rule.
-            pub const ALL: &[Self] = &[$(Self::$name),*];
-
-            /// Its stable name.
-            pub fn id(self) -> &'static str {
-                match self {
-                    $(Self::$name => $id,)*
-                }
-            }
-
-            /// The rule of that stable name.
-            pub fn named(id: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|rule| rule.id() == id)
-            }
-
-            /// The verdict on every change of this kind.
-            pub fn verdict(self) -> Verdict {
-                match self {
-                    $(Self::$name => Verdict::$verdict,)*
-                }
-            }
-        }
-    };
-}
-
-rules! {
+/// A kind of change. Its name in kebab case is its id, which users' scripts and stored plans depend on.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
     /// A new table.
-    TableAdded = "table-added", Safe;
+    TableAdded,
     /// A new field that is not `required`.
-    FieldAdded = "field-added", Safe;
+    FieldAdded,
     /// A new enum value or alias.
-    EnumValueAdded = "enum-value-added", Safe;
+    EnumValueAdded,
     /// A larger `ListNum`.
-    ListNumGrown = "list-num-grown", Safe;
+    ListNumGrown,
     /// A larger `tcaplus_size`, or none.
-    SizeGrown = "size-grown", Safe;
+    SizeGrown,
     /// Another default value.
-    DefaultChanged = "default-changed", Safe;
+    DefaultChanged,
     /// A repeated field is packed, or no longer.
-    PackingChanged = "packing-changed", Safe;
+    PackingChanged,
     /// A message or enum has another name or package, and loses nothing.
-    TypeRenamed = "type-renamed", Safe;
+    TypeRenamed,
 
     /// A table is no longer declared.
-    TableRemoved = "table-removed", NeedsApproval;
+    TableRemoved,
     /// A value field that is not `required` is gone.
-    FieldRemoved = "field-removed", NeedsApproval;
+    FieldRemoved,
     /// An enum value or alias is gone.
-    EnumValueRemoved = "enum-value-removed", NeedsApproval;
+    EnumValueRemoved,
     /// The number of a removed field or enum value comes back with another name.
-    NumberRepurposed = "number-repurposed", NeedsApproval;
+    NumberRepurposed,
     /// A live table was deleted outside the operator.
-    TableLost = "table-lost", NeedsApproval;
+    TableLost,
     /// A live table was altered outside the operator.
-    TableDrifted = "table-drifted", NeedsApproval;
+    TableDrifted,
     /// What was remembered of a live table is gone.
-    RecordLost = "record-lost", NeedsApproval;
+    RecordLost,
 
     /// Other key fields, or another order.
-    PrimaryKeyChanged = "primary-key-changed", Incompatible;
+    PrimaryKeyChanged,
     /// A local index is added, removed or changed.
-    IndexChanged = "index-changed", Incompatible;
+    IndexChanged,
     /// Another shard key.
-    ShardKeyChanged = "shard-key-changed", Incompatible;
+    ShardKeyChanged,
     /// Another of GENERIC, LIST and SORTLIST.
-    TableTypeChanged = "table-type-changed", Incompatible;
+    TableTypeChanged,
     /// Other sort fields, or another direction.
-    SortChanged = "sort-changed", Incompatible;
+    SortChanged,
     /// A `tcaplus_customattr` entry of unknown meaning differs.
-    AttributeChanged = "attribute-changed", Incompatible;
+    AttributeChanged,
     /// A cipher option of a table or field differs.
-    CipherChanged = "cipher-changed", Incompatible;
+    CipherChanged,
     /// A message moves between proto2 and proto3.
-    SyntaxChanged = "syntax-changed", Incompatible;
+    SyntaxChanged,
     /// A smaller `ListNum`, or one that appears or disappears.
-    ListNumShrunk = "list-num-shrunk", Incompatible;
+    ListNumShrunk,
     /// A smaller `tcaplus_size`, or a first one.
-    SizeShrunk = "size-shrunk", Incompatible;
+    SizeShrunk,
     /// A field's number has another name.
-    FieldRenamed = "field-renamed", Incompatible;
+    FieldRenamed,
     /// A field has another type.
-    FieldRetyped = "field-retyped", Incompatible;
+    FieldRetyped,
     /// A field's name has another number.
-    FieldRenumbered = "field-renumbered", Incompatible;
+    FieldRenumbered,
     /// A field has another label.
-    FieldRelabelled = "field-relabelled", Incompatible;
+    FieldRelabelled,
     /// A field moves into, out of or between oneofs.
-    OneofChanged = "oneof-changed", Incompatible;
+    OneofChanged,
     /// A new `required` field.
-    RequiredFieldAdded = "required-field-added", Incompatible;
+    RequiredFieldAdded,
     /// A `required` field is gone.
-    RequiredFieldRemoved = "required-field-removed", Incompatible;
+    RequiredFieldRemoved,
     /// A removed field's number comes back with another type.
-    FieldNumberReused = "field-number-reused", Incompatible;
+    FieldNumberReused,
     /// An enum value's number has another name.
-    EnumValueRenamed = "enum-value-renamed", Incompatible;
+    EnumValueRenamed,
     /// An enum value's name has another number.
-    EnumValueRenumbered = "enum-value-renumbered", Incompatible;
+    EnumValueRenumbered,
     /// So many types are swapped for others that comparing them would not end in time.
-    ChangeTooLarge = "change-too-large", Incompatible;
+    ChangeTooLarge,
 
     /// A table with an incompatible change is replaced by an empty one, where the user allows that.
-    TableRebuilt = "table-rebuilt", NeedsApproval;
+    TableRebuilt,
 }
 
-impl fmt::Display for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.id())
+impl Rule {
+    /// Every rule.
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    /// Its stable name.
+    pub fn id(self) -> &'static str {
+        self.into()
+    }
+
+    /// The verdict on every change of this kind.
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::TableAdded
+            | Self::FieldAdded
+            | Self::EnumValueAdded
+            | Self::ListNumGrown
+            | Self::SizeGrown
+            | Self::DefaultChanged
+            | Self::PackingChanged
+            | Self::TypeRenamed => Verdict::Safe,
+            Self::TableRemoved
+            | Self::FieldRemoved
+            | Self::EnumValueRemoved
+            | Self::NumberRepurposed
+            | Self::TableLost
+            | Self::TableDrifted
+            | Self::RecordLost
+            | Self::TableRebuilt => Verdict::NeedsApproval,
+            _ => Verdict::Incompatible,
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! Tables, and the set of them.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::types::{Type, TypeId};
@@ -83,7 +81,8 @@ impl Table {
 }
 
 /// The kinds of table. They display as the service spells them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum TableType {
     /// One record for each key.
     #[default]
@@ -92,16 +91,6 @@ pub enum TableType {
     List,
     /// A list that is kept in the order of some value fields.
     SortList,
-}
-
-impl fmt::Display for TableType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Generic => "GENERIC",
-            Self::List => "LIST",
-            Self::SortList => "SORTLIST",
-        })
-    }
 }
 
 /// A local index.

@@ -1,8 +1,9 @@
 //! Messages, enums and fields.
 
-use std::{fmt, ops::RangeInclusive, sync::Arc};
+use std::{ops::RangeInclusive, sync::Arc};
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
 
 use super::traits::{EnumValue, Traits};
 
@@ -162,17 +163,12 @@ fn numbered(fields: &[Field], number: i32) -> Option<&Field> {
     fields.binary_search_by_key(&number, |field| field.number).ok().map(|index| &fields[index])
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Syntax {
     #[default]
     Proto2,
     Proto3,
-}
-
-impl fmt::Display for Syntax {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Proto2 { "proto2" } else { "proto3" })
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -257,7 +253,8 @@ impl FieldType {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Scalar {
     Int32,
     Int64,
@@ -277,31 +274,12 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    /// In the order of the variants.
-    const NAMES: [(Self, &str); 15] = [
-        (Self::Int32, "int32"),
-        (Self::Int64, "int64"),
-        (Self::String, "string"),
-        (Self::Uint32, "uint32"),
-        (Self::Uint64, "uint64"),
-        (Self::Bool, "bool"),
-        (Self::Bytes, "bytes"),
-        (Self::Float, "float"),
-        (Self::Double, "double"),
-        (Self::Sint32, "sint32"),
-        (Self::Sint64, "sint64"),
-        (Self::Fixed32, "fixed32"),
-        (Self::Fixed64, "fixed64"),
-        (Self::Sfixed32, "sfixed32"),
-        (Self::Sfixed64, "sfixed64"),
-    ];
-
     pub fn named(name: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|(_, known)| *known == name).map(|&(scalar, _)| scalar)
+        name.parse().ok()
     }
 
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
+        self.into()
     }
 
     pub fn is_text(self) -> bool {

@@ -28,8 +28,8 @@ fn each_pair_gives_exactly_its_changes() {
 
 #[test]
 fn a_rule_is_found_by_its_id() {
-    assert!(Rule::ALL.iter().all(|&rule| Rule::named(rule.id()) == Some(rule)));
-    assert_eq!(Rule::named("field"), None);
+    assert!(Rule::ALL.iter().all(|&rule| rule.id().parse() == Ok(rule)));
+    assert!("field".parse::<Rule>().is_err());
 }
 
 #[test]

@@ -81,8 +81,7 @@ impl Commit {
             let (mode, name, id);
             (mode, name, id, rest) =
                 tree_entry(rest, self.tree.len() / 2).context("git gave a malformed tree")?;
-            let id = id.iter().map(|byte| format!("{byte:02x}")).collect();
-            entries.insert(path_of(name).into(), Object { mode: Mode::of(mode), id });
+            entries.insert(path_of(name).into(), Object { mode: Mode::of(mode), id: hex::encode(id) });
         }
         self.keep(bytes.len() * 4);
         Ok(Rc::clone(self.lists.borrow_mut().entry(tree.into()).or_insert(entries.into())))

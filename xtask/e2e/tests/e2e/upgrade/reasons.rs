@@ -10,7 +10,7 @@ use super::*;
 fn the_first_release_is_pinned_under_each_of_its_reasons() {
     let reason = |fixture: Fixture| {
         let status: TcaplusStatus = serde_json::from_value(fixture.status().clone()).unwrap();
-        Reason::named(ready(&status).0).unwrap().as_str()
+        status.reason().unwrap().as_str()
     };
     let reasons: BTreeSet<_> = Fixture::of_release("release-1").into_iter().map(reason).collect();
     assert_eq!(reasons.len(), 15, "{reasons:?}");
