@@ -95,6 +95,21 @@ impl Decision {
         self.batches.iter().any(|batch| is_shared || batch.action == Action::Recycle)
     }
 
+    /// Whether all that it waits for is alters, which show in their own tables alone.
+    pub fn awaits_only_alters(&self) -> bool {
+        let mut actions = self.record.requests().map(|(_, request)| request.write.action()).peekable();
+        actions.peek().is_some() && actions.all(|action| action == Action::Alter)
+    }
+
+    /// Whether it only takes note of work that goes as planned: nothing is due, paused, held or amiss.
+    pub fn is_routine(&self) -> bool {
+        let is_routine = |table: &ManagedTable| {
+            matches!(table.next, Next::Idle | Next::Wait(None)) && table.entry.failure.is_none()
+        };
+        let is_clear = self.ruling.as_ref().is_some_and(|ruling| ruling.clearance != Clearance::Held);
+        is_clear && self.batches.is_empty() && self.rehearsal.is_none() && self.tables.iter().all(is_routine)
+    }
+
     /// Whether a new copy must be in the service before any call is sent, or before the resource is Ready.
     pub fn needs_copy(&self) -> bool {
         let is_outdated = || match &self.record.facts.copy {

@@ -3,7 +3,7 @@
 //! Pages go by offset, so each file that comes or goes moves the rest. But ids count upwards, and the listing is in
 //! their order. A page that reaches back to an id which was read before therefore leaves no gap.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 use serde_json::json;
 
@@ -22,12 +22,17 @@ impl Group {
     /// last, so if a file is deleted only after its successor was uploaded, one of them is there. Callers with one
     /// [`scope`](Self::scope) share a listing that began after each of them asked.
     pub async fn files(&self) -> Result<Arc<[StoredFile]>, Error> {
+        self.files_since(Instant::now()).await
+    }
+
+    /// Like [`files`](Self::files), but any listing will do that began after that moment.
+    pub async fn files_since(&self, since: Instant) -> Result<Arc<[StoredFile]>, Error> {
         let listing = async {
             let mut files = self.walk_files().await?;
             files.sort_by_key(|file| file.id);
             Ok(files.into())
         };
-        self.shared.file_listings.share(self.scope(), listing).await
+        self.shared.file_listings.share(self.scope(), since, listing).await
     }
 
     async fn walk_files(&self) -> Result<Vec<StoredFile>, Error> {

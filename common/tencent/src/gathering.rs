@@ -2,10 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{
-        Arc, Mutex, Weak,
-        atomic::{AtomicU64, Ordering::SeqCst},
-    },
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -22,9 +19,12 @@ const GATHERING: Duration = Duration::from_millis(300);
 pub struct Scope(pub(crate) [u8; 32]);
 
 #[derive(Default)]
-pub(crate) struct Gathering(Mutex<HashMap<(Scope, &'static str), Stop>>);
+pub(crate) struct Gathering(Mutex<HashMap<Question, Stop>>);
 
-/// Where the reads of one action gather.
+/// An action, and its request without the members' ids.
+pub(crate) type Question = (Scope, &'static str, String);
+
+/// Where the reads with one question gather.
 struct Stop {
     last_left: Instant,
     last_group: String,
@@ -43,22 +43,28 @@ pub(crate) struct Trip {
     pub reply: OnceCell<Option<Value>>,
 }
 
+impl Trip {
+    pub fn is_shared(&self) -> bool {
+        lock(&self.members).len() > 1
+    }
+}
+
 impl Gathering {
     /// The call to take part in, or `None` to read alone and at once.
-    pub fn board(
-        &self,
-        place: (Scope, &'static str),
-        group: &str,
-        ids: &[String],
-        load: f64,
-    ) -> Option<Arc<Trip>> {
+    pub fn board(&self, question: &Question, group: &str, ids: &[String], load: f64) -> Option<Arc<Trip>> {
         let (mut stops, now) = (lock(&self.0), Instant::now());
-        let is_busy = |stop: &Stop| now < stop.last_left + GATHERING;
+        let is_busy = |stop: &Stop| {
+            let is_awaited = |boarding: &Boarding| Arc::strong_count(&boarding.trip) > 1;
+            now < stop.last_left + GATHERING || stop.boarding.as_ref().is_some_and(is_awaited)
+        };
         let has_company =
             |stop: &&mut Stop| is_busy(stop) && (stop.boarding.is_some() || stop.last_group != group);
-        let Some(stop) = stops.get_mut(&place).filter(has_company) else {
+        let Some(stop) = stops.get_mut(question).filter(has_company) else {
             stops.retain(|_, stop| is_busy(stop));
-            stops.insert(place, Stop { last_left: now, last_group: group.to_owned(), boarding: None });
+            stops.insert(
+                question.clone(),
+                Stop { last_left: now, last_group: group.to_owned(), boarding: None },
+            );
             return None;
         };
         let leaves = stop.last_left + GATHERING;
@@ -73,49 +79,12 @@ impl Gathering {
     }
 
     /// Takes no more members, and gives the ids of those that it has.
-    pub fn close(&self, place: (Scope, &'static str), trip: &Arc<Trip>, group: &str) -> Vec<Vec<String>> {
-        if let Some(stop) = lock(&self.0).get_mut(&place)
+    pub fn close(&self, question: &Question, trip: &Arc<Trip>, group: &str) -> Vec<Vec<String>> {
+        if let Some(stop) = lock(&self.0).get_mut(question)
             && stop.boarding.take_if(|boarding| Arc::ptr_eq(&boarding.trip, trip)).is_some()
         {
             (stop.last_left, stop.last_group) = (Instant::now(), group.to_owned());
         }
         lock(&trip.members).clone()
-    }
-}
-
-/// A long read that each scope makes one at a time. All who asked during one share the next.
-pub(crate) struct Turns<T>(Mutex<HashMap<Scope, Weak<Turn<T>>>>);
-
-struct Turn<T> {
-    begun: AtomicU64,
-    /// The last answer, and how many reads had begun before it. Locked during a read.
-    last: tokio::sync::Mutex<Option<(u64, T)>>,
-}
-
-impl<T: Clone> Turns<T> {
-    pub fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    /// If the caller that reads is dropped, the next takes over.
-    pub async fn share(&self, scope: Scope, read: impl Future<Output = T>) -> T {
-        let turn = self.of(scope);
-        let too_early = turn.begun.load(SeqCst);
-        let mut last = turn.last.lock().await;
-        if let Some((_, answer)) = last.as_ref().filter(|(earlier, _)| *earlier >= too_early) {
-            return answer.clone();
-        }
-        let earlier = turn.begun.fetch_add(1, SeqCst);
-        last.insert((earlier, read.await)).1.clone()
-    }
-
-    fn of(&self, scope: Scope) -> Arc<Turn<T>> {
-        let mut turns = lock(&self.0);
-        turns.get(&scope).and_then(Weak::upgrade).unwrap_or_else(|| {
-            turns.retain(|_, turn| turn.strong_count() > 0);
-            let turn = Arc::new(Turn { begun: 0.into(), last: None.into() });
-            turns.insert(scope, Arc::downgrade(&turn));
-            turn
-        })
     }
 }

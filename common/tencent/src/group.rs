@@ -31,6 +31,13 @@ pub struct Group {
     pub(crate) location: Location,
 }
 
+/// One turn under the rate limit.
+pub(crate) struct Admission {
+    action: &'static str,
+    asked: Instant,
+    admitted: Instant,
+}
+
 #[derive(Clone, Copy)]
 enum Access {
     Read,
@@ -68,8 +75,13 @@ impl Group {
     }
 
     /// Calls an action that changes nothing, once.
-    pub(crate) async fn read_once(&self, action: &'static str, body: &Value) -> Result<Value, Error> {
-        self.call(Access::Read, action, body).await
+    pub(crate) async fn read_once(&self, admission: Admission, body: &Value) -> Result<Value, Error> {
+        self.send(Access::Read, admission, body).await
+    }
+
+    /// Waits until the rate limit lets one call go.
+    pub(crate) async fn admit(&self, action: &'static str) -> Admission {
+        Admission { action, asked: Instant::now(), admitted: self.limiter.admit(action).await }
     }
 
     /// Calls an action that changes something, at most once.
@@ -92,9 +104,16 @@ impl Group {
         action: &'static str,
         body: &Value,
     ) -> Result<T, Error> {
+        self.send(access, self.admit(action).await, body).await
+    }
+
+    async fn send<T: DeserializeOwned>(
+        &self,
+        access: Access,
+        Admission { action, asked, admitted }: Admission,
+        body: &Value,
+    ) -> Result<T, Error> {
         let transport = self.shared.transport().await?;
-        let asked = Instant::now();
-        let admitted = self.limiter.admit(action).await;
         let request = self.signed(action, body.to_string())?;
         let reply = match access {
             Access::Read => transport.read(request).await,

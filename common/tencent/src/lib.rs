@@ -42,6 +42,7 @@ mod tables;
 mod task_search;
 mod tasks;
 mod transport;
+mod turns;
 mod upload;
 mod usage;
 

@@ -5,10 +5,8 @@ use std::sync::{Arc, atomic::AtomicUsize};
 use tokio::sync::OnceCell;
 
 use crate::{
-    Error, Settings, StoredFile,
-    gathering::{Gathering, Turns},
-    rate_limit::Limiters,
-    transport::Transport,
+    Error, Settings, StoredFile, gathering::Gathering, rate_limit::Limiters, transport::Transport,
+    turns::Turns,
 };
 
 /// The largest page is not documented. The client first asks for this many, the limit of most Tencent APIs.
@@ -19,7 +17,7 @@ pub(crate) struct Shared {
     pub(crate) may_write: Arc<dyn Fn() -> bool + Send + Sync>,
     pub(crate) page_size: AtomicUsize,
     pub(crate) gathering: Gathering,
-    pub(crate) file_listings: Turns<Result<Arc<[StoredFile]>, Error>>,
+    pub(crate) file_listings: Turns<Arc<[StoredFile]>>,
     pub(crate) limiters: Limiters,
     transport: OnceCell<Transport>,
 }

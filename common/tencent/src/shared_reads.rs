@@ -49,18 +49,17 @@ impl Group {
         if load > 0.5 {
             return None;
         }
-        let (place, group) = ((self.scope(), action), &self.location.table_group_id);
-        let trip = self.shared.gathering.board(place, group, ids, load)?;
+        let (question, group) = ((self.scope(), action, query.to_string()), &self.location.table_group_id);
+        let trip = self.shared.gathering.board(&question, group, ids, load)?;
         // Whichever member comes first makes the call. If that one is dropped, the next takes over.
         let call = async || {
             sleep_until(trip.leaves).await;
-            let members = self.shared.gathering.close(place, &trip, group);
-            if members.len() == 1 {
-                return None;
-            }
+            // Others may still join while the call waits for the rate limit.
+            let admission = if trip.is_shared() { Some(self.admit(action).await) } else { None };
+            let (members, admission) = (self.shared.gathering.close(&question, &trip, group), admission?);
             query[member] = Value::from_iter(BTreeSet::from_iter(members.concat()));
             (query["Offset"], query["Limit"]) = (0.into(), page_size.into());
-            self.read_once(action, &query).await.ok()
+            self.read_once(admission, &query).await.ok()
         };
         let page: Page<T> =
             serde::Deserialize::deserialize(trip.reply.get_or_init(call).await.as_ref()?).ok()?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -13,6 +14,8 @@ use crate::{
 };
 
 const RECYCLING: &str = "RECYCLING";
+/// Each name takes a call, so beyond this a few groups are better off with a listing each.
+const MOST_NAMES: usize = 4;
 
 /// What a table reserves, and is billed for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,6 +72,26 @@ impl Group {
     /// A mistyped id thus looks like an empty group. [`name`](Self::name) tells them apart.
     pub async fn list_live(&self, expected: usize) -> Result<Vec<Table>, Error> {
         self.describe("DescribeTables", expected).await
+    }
+
+    /// These live tables, from calls that other groups share, as when a fleet alters one table in every realm.
+    ///
+    /// `None` unless each was found, and the caller must then [list](Self::list_live) the group. The API does not say
+    /// how its filter matches, so it is never believed that a table is missing.
+    pub async fn find_live(&self, names: &[&str]) -> Option<Vec<Table>> {
+        let ids = std::slice::from_ref(&self.location.table_group_id);
+        let find = async |name: &&str| {
+            let filters = json!([{ "Name": "TableName", "Value": name }]);
+            let query = json!({ "ClusterId": self.location.cluster_id, "Filters": filters });
+            let ask =
+                Ask { action: "DescribeTables", query, member: "TableGroupIds", ids, items: 1, bulk: 0.0 };
+            let mut listed = self.read_shared::<TableInfo>(ask).await?.into_iter();
+            listed.find(|info| info.table_name == *name && info.table_group_id == ids[0]).map(Table::from)
+        };
+        join_all(Some(names).filter(|names| names.len() <= MOST_NAMES)?.iter().map(find))
+            .await
+            .into_iter()
+            .collect()
     }
 
     /// The tables in the recycle bin, and none if the group does not exist. The call may be shared.

@@ -8,7 +8,7 @@ pub(crate) mod secrets;
 mod sessions;
 mod table_group;
 
-use std::cell::Cell;
+use std::{cell::Cell, time::Instant};
 
 use tcaplus_api::Target;
 use tcaplus_runtime::{api_server::ApiServer, offload::Offload, queue::Account};
@@ -40,6 +40,7 @@ impl Cloud {
         (api, offload): (&ApiServer, &'a Offload),
         resource: &Resource,
         target: &Target,
+        queued_at: Instant,
     ) -> Result<TableGroup<'a>, Failure> {
         let session = self.sessions.of(resource);
         let (read, credentials) = match target.secret_name() {
@@ -64,6 +65,7 @@ impl Cloud {
             name,
             is_missing,
             waits: self.waits,
+            queued_at,
             session,
             last_search,
             library: &self.library,

@@ -2,7 +2,7 @@
 
 use std::{
     cell::RefCell,
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     rc::{Rc, Weak},
     sync::Arc,
 };
@@ -29,13 +29,27 @@ struct Known {
     schema: Result<Arc<Schema>, String>,
 }
 
-/// The versions that some resource holds. Groups that were made by hand often share theirs.
 #[derive(Default)]
-pub(super) struct Library(RefCell<HashMap<(Scope, Version), Weak<Slot>>>);
+pub(super) struct Library {
+    /// The versions that some resource holds. Groups that were made by hand often share theirs.
+    slots: RefCell<HashMap<(Scope, Version), Weak<Slot>>>,
+    /// Each realm uploads files of its own, and a fleet's declare the same.
+    schemas: RefCell<HashSet<Arc<Schema>>>,
+}
 
 impl Library {
+    fn intern(&self, schema: Schema) -> Arc<Schema> {
+        let mut schemas = self.schemas.borrow_mut();
+        schemas.get(&schema).cloned().unwrap_or_else(|| {
+            schemas.retain(|schema| Arc::strong_count(schema) > 1);
+            let schema = Arc::new(schema);
+            schemas.insert(schema.clone());
+            schema
+        })
+    }
+
     fn slot(&self, scope: Scope, version: &Version) -> Rc<Slot> {
-        let mut slots = self.0.borrow_mut();
+        let mut slots = self.slots.borrow_mut();
         if slots.len() == slots.capacity() {
             slots.retain(|_, slot| slot.strong_count() > 0);
         }
@@ -94,7 +108,7 @@ impl Schemas {
             let earlier = known.iter().flat_map(|known| known.tables.iter().cloned());
             let tables: BTreeSet<String> = names.map(Into::into).chain(earlier).collect();
             let schema = source.compile(offload).await.as_ref().map_err(Clone::clone).map(|compiled| {
-                Arc::new(Schema::gather(tables.iter().map(|table| (&compiled.schema, table.as_str()))))
+                library.intern(Schema::gather(tables.iter().map(|table| (&compiled.schema, table.as_str()))))
             });
             known.insert(Known { tables, schema }).give(users, needed);
             self.0.borrow_mut().insert(version.clone(), slot.clone());

@@ -1,6 +1,6 @@
 //! [`Service`], as TcaplusDB provides it.
 
-use std::{cell::Cell, collections::BTreeSet, rc::Rc};
+use std::{cell::Cell, collections::BTreeSet, rc::Rc, time::Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use tcaplus_api::Action;
@@ -12,7 +12,7 @@ use tcaplus_schema::UploadFile;
 use tcaplus_tencent::{Error, Group, NewFile, NewTable, Request, Table, Upload, download_batches};
 
 use super::{convert, schemas::Library, sessions::Session};
-use crate::steps::{Service, Uploaded};
+use crate::steps::{Service, Since, Uploaded};
 
 /// How long to wait for a write.
 #[derive(Clone, Copy)]
@@ -28,6 +28,8 @@ pub(crate) struct TableGroup<'a> {
     pub(super) name: Option<String>,
     pub(super) is_missing: Cell<bool>,
     pub(super) waits: Waits,
+    /// When the reconcile was asked for.
+    pub(super) queued_at: Instant,
     pub(super) session: Rc<Session>,
     /// The last reconcile's search of the task log, until this one needs it. One that does not drops it.
     pub(super) last_search: Cell<Option<Box<tcaplus_tencent::TaskSearch>>>,
@@ -86,6 +88,10 @@ impl Service for TableGroup<'_> {
         Ok(live.into_iter().map(convert::table).collect())
     }
 
+    async fn find_live(&self, names: &[&str]) -> Option<Vec<ListedTable>> {
+        Some(self.group.find_live(names).await?.into_iter().map(convert::table).collect())
+    }
+
     async fn bin(&self) -> Result<Vec<ListedTable>, Error> {
         Ok(self.group.list_bin().await?.into_iter().map(convert::table).collect())
     }
@@ -99,8 +105,12 @@ impl Service for TableGroup<'_> {
         self.session.schemas.fill((&self.group, self.library, self.offload), observed, ids, record).await
     }
 
-    async fn files(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StoredFile>, Error> {
-        Ok(self.group.files().await?.iter().filter(|file| is_wanted(&file.name)).map(convert::file).collect())
+    async fn files(&self, since: Since, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StoredFile>, Error> {
+        let all = self
+            .group
+            .files_since(if since == Since::Queued { self.queued_at } else { Instant::now() })
+            .await?;
+        Ok(all.iter().filter(|file| is_wanted(&file.name)).map(convert::file).collect())
     }
 
     async fn download(&self, files: &[StoredFile]) -> Result<Vec<String>, Error> {

@@ -200,6 +200,6 @@ impl<'a, S: Strategy> Cluster for Kubernetes<'a, '_, S> {
 
     async fn connect(&self, desired: &Desired) -> Result<TableGroup<'a>, Failure> {
         let Reconciler { cloud, api, offload, .. } = self.reconciler;
-        cloud.connect((api, offload), self.resource, desired.target()).await
+        cloud.connect((api, offload), self.resource, desired.target(), self.freshness.asked_at).await
     }
 }

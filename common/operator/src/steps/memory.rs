@@ -5,10 +5,20 @@ use std::{
     collections::{BTreeSet, VecDeque},
 };
 
-use tcaplus_planner::{Record, StoredFile};
+use jiff::{SignedDuration, Timestamp};
+use tcaplus_planner::{ListedTable, Record, StoredFile, hex_digest};
 
 /// Only a write that timed out can be stored after a later one was tried.
 const MOST_SETTLED: usize = 4;
+/// A change by hand to another table that is older than this is seen before the resource is Ready.
+const LISTING_LASTS: SignedDuration = SignedDuration::from_mins(1);
+
+/// A group's live tables, kept while some of them are being altered. To follow that, only those are read again.
+pub(super) struct Listing {
+    pub live: Vec<ListedTable>,
+    /// When all were read.
+    pub read_at: Timestamp,
+}
 
 /// What the process keeps of a resource with a target.
 #[derive(Default)]
@@ -22,6 +32,8 @@ pub struct Memory {
     pub(super) files: RefCell<BTreeSet<StoredFile>>,
     /// Every upload since there was last nothing to prune is among them.
     pub(super) knows_all_files: Cell<bool>,
+    /// With the digest of the record that it led to.
+    listing: Cell<Option<(String, Listing)>>,
 }
 
 impl Memory {
@@ -47,6 +59,17 @@ impl Memory {
     /// False while status may be older than the copy in the service, as after a restore of etcd.
     pub(super) fn vouches_for(&self, record: &Record) -> bool {
         self.newest_copy.get().is_some_and(|newest| newest <= record.serial())
+    }
+
+    pub(super) fn keep_listing(&self, record: &str, listing: Listing) {
+        self.listing.set(Some((hex_digest(record, 32), listing)));
+    }
+
+    /// Any other record has seen something that the listing has not.
+    pub(super) fn take_listing(&self, record: Option<&str>, now: Timestamp) -> Option<Listing> {
+        let (led_to, listing) = self.listing.take()?;
+        let is_recent = now.duration_since(listing.read_at).abs() < LISTING_LASTS;
+        (is_recent && led_to == hex_digest(record?, 32)).then_some(listing)
     }
 
     pub(super) fn add_files<'a>(&self, files: impl IntoIterator<Item = &'a StoredFile>) {

@@ -24,7 +24,7 @@ use tcaplus_schema::Compiled;
 pub use self::{
     failure::Failure,
     memory::Memory,
-    ports::{Cluster, Lookup, Service, Uploaded},
+    ports::{Cluster, Lookup, Service, Since, Uploaded},
 };
 use crate::{source::Source, strategy::Loaded};
 

@@ -1,15 +1,15 @@
 //! Reads a table group: its work, its tables and, where the record may not know everything, the copies of records.
 
 use tcaplus_planner::{
-    Activity, Desired, Observed, Record, RecordCopy, marked_owner, needs_bin, needs_copies, needs_schemas,
-    recall,
+    Activity, Desired, ListedTable, Observed, Record, RecordCopy, marked_owner, needs_bin, needs_copies,
+    needs_schemas, recall,
 };
 use tcaplus_runtime::api_server::ApiError;
 use tcaplus_tencent::Error;
 
 use super::{
     failure::Failure,
-    ports::{Cluster, Lookup, Service},
+    ports::{Cluster, Lookup, Service, Since},
 };
 
 /// A copy may be replaced between the listing and its download.
@@ -48,10 +48,11 @@ impl<C: Cluster> Observer<'_, C> {
             }
             found => drop(found?),
         }
-        if matches!(self.depth, Depth::WithCopies | Depth::Close) || needs_copies(desired, record, &observed)
-        {
-            let recalled =
-                recall(desired, record, &observed, &self.copies(record).await?).map_err(Failure::Copy)?;
+        let is_strange = self.depth == Depth::Close || needs_copies(desired, record, &observed);
+        if is_strange || self.depth == Depth::WithCopies {
+            // What the tables show is explained only by copies that are listed after them.
+            let copies = self.copies(record, if is_strange { Since::Now } else { Since::Queued }).await?;
+            let recalled = recall(desired, record, &observed, &copies).map_err(Failure::Copy)?;
             // Work is read before the tables, and the copies may name some.
             let is_news =
                 recalled.changing().ne(record.changing()) || recalled.table_count() != record.table_count();
@@ -61,13 +62,39 @@ impl<C: Cluster> Observer<'_, C> {
                 observed = self.look(record).await?;
             }
         }
-        let signature = desired.signature();
+        self.with_schemas(observed, record).await
+    }
+
+    /// Reads again only the tables that are being altered, where that is cheaper, and takes the others from `live`.
+    /// `None` if what they show needs more reading to explain.
+    pub async fn follow(
+        &self,
+        record: &Record,
+        mut live: Vec<ListedTable>,
+    ) -> Result<Option<Observed>, Failure> {
+        let activity = self.activity(record).await?;
+        match self.service.find_live(&Vec::from_iter(record.changing())).await {
+            Some(altered) => {
+                live.retain(|table| altered.iter().all(|it| it.name != table.name));
+                live.extend(altered);
+            }
+            None => live = self.service.live(live.len()).await?,
+        }
+        let observed = Observed { activity, live, bin: None, adoption_bar: None };
+        if needs_bin(self.desired, record, &observed.live) || needs_copies(self.desired, record, &observed) {
+            return Ok(None);
+        }
+        self.with_schemas(observed, record).await.map(Some)
+    }
+
+    async fn with_schemas(&self, mut observed: Observed, record: &Record) -> Result<Observed, Failure> {
+        let signature = self.desired.signature();
         let files =
             observed.tables().flat_map(|table| &table.files).filter(|file| file.name.starts_with(&signature));
-        memory.add_files(files.chain(record.copy()));
+        self.cluster.memory().add_files(files.chain(record.copy()));
 
-        let needed = needs_schemas(desired, record, &observed);
-        service.read_schemas(&mut observed, &needed, record).await?;
+        let needed = needs_schemas(self.desired, record, &observed);
+        self.service.read_schemas(&mut observed, &needed, record).await?;
         Ok(observed)
     }
 
@@ -115,17 +142,17 @@ impl<C: Cluster> Observer<'_, C> {
     }
 
     /// All but the one that the record has made itself.
-    async fn copies(&self, record: &Record) -> Result<Vec<RecordCopy>, Error> {
+    async fn copies(&self, record: &Record, mut since: Since) -> Result<Vec<RecordCopy>, Error> {
         let (memory, signature) = (self.cluster.memory(), self.desired.signature());
         let mut attempts = 1..COPY_ATTEMPTS;
         loop {
             let is_wanted = |name: &str| name.starts_with(&signature) || self.desired.is_record_name(name);
-            let mut files = self.service.files(is_wanted).await?;
+            let mut files = self.service.files(since, is_wanted).await?;
             memory.add_files(files.iter().filter(|file| file.name.starts_with(&signature)));
             memory.knows_all_files.set(true);
             files.retain(|file| self.desired.is_record_name(&file.name) && Some(file) != record.copy());
             match self.service.download(&files).await {
-                Err(Error::FileNotFound(_)) if attempts.next().is_some() => {}
+                Err(Error::FileNotFound(_)) if attempts.next().is_some() => since = Since::Now,
                 texts => {
                     let copy =
                         |(file, text): (_, String)| RecordCopy { file, record: Record::from_file(&text) };

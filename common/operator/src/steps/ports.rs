@@ -87,6 +87,8 @@ pub trait Service {
     async fn search_tasks(&self, since: Timestamp) -> Result<Vec<Task>, Error>;
     /// The live tables, of which about so many are expected. They have no schemas yet.
     async fn live(&self, expected: usize) -> Result<Vec<ListedTable>, Error>;
+    /// Just these live tables, likewise, if that is cheaper than a listing and each is found.
+    async fn find_live(&self, names: &[&str]) -> Option<Vec<ListedTable>>;
     /// The tables in the recycle bin, likewise.
     async fn bin(&self) -> Result<Vec<ListedTable>, Error>;
     /// Gives the tables with these ids their schemas.
@@ -97,7 +99,7 @@ pub trait Service {
         record: &Record,
     ) -> Result<(), Error>;
     /// Those of the cluster's files whose names are wanted.
-    async fn files(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StoredFile>, Error>;
+    async fn files(&self, since: Since, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StoredFile>, Error>;
     /// The text of each file.
     async fn download(&self, files: &[StoredFile]) -> Result<Vec<String>, Error>;
 
@@ -115,6 +117,15 @@ pub trait Service {
     async fn submit(&self, calls: &[Call], upload: Option<&Self::Upload>) -> Result<Vec<Reply>, Error>;
     /// Deletes files, and gives the ids of those that there is no use in trying again.
     async fn delete_files(&self, files: &[StoredFile]) -> Result<Vec<i64>, Error>;
+}
+
+/// The moment after which a listing must have begun.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Since {
+    /// When this reconcile was asked for. One edit asks for a whole fleet's at once, so they can share a listing.
+    Queued,
+    /// This call.
+    Now,
 }
 
 /// What came of [`Service::upload`].

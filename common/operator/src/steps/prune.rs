@@ -8,14 +8,18 @@ use std::collections::BTreeSet;
 use tcaplus_planner::{Decision, ListedTable, Observed, Requeue};
 use tcaplus_tencent::Error;
 
-use super::{failure::retry_after, memory::Memory, ports::Service};
+use super::{
+    failure::retry_after,
+    memory::Memory,
+    ports::{Service, Since},
+};
 
 /// Says when to try again. `Ready` does not wait for that.
 pub(super) async fn prune(
     service: &impl Service,
     memory: &Memory,
     decision: &mut Decision,
-    observed: Observed,
+    observed: &Observed,
 ) -> Requeue {
     if !decision.may_prune() {
         return Requeue::No;
@@ -43,12 +47,12 @@ async fn delete(
     service: &impl Service,
     memory: &Memory,
     decision: &mut Decision,
-    observed: Observed,
+    observed: &Observed,
 ) -> Result<bool, Error> {
     let desired = decision.desired();
     if !memory.knows_all_files.get() {
         let signature = desired.signature();
-        memory.add_files(&service.files(|name| name.starts_with(&signature)).await?);
+        memory.add_files(&service.files(Since::Now, |name| name.starts_with(&signature)).await?);
         memory.knows_all_files.set(true);
     }
     // A copy goes only once a later one is there.
@@ -62,14 +66,14 @@ async fn delete(
     files.retain(|file| !desired.is_record_name(&file.name) || Some(file.id) < newest);
 
     let is_current = decision.batches().is_empty();
-    let live = used(if is_current { observed.live } else { service.live(usize::MAX).await? });
+    let live = if is_current { used(&observed.live) } else { used(&service.live(usize::MAX).await?) };
     files.retain(|file| !live.contains(&file.id));
     if files.is_empty() {
         return Ok(true);
     }
-    let binned = match observed.bin.filter(|_| is_current) {
+    let binned = match observed.bin.as_ref().filter(|_| is_current) {
         Some(bin) => used(bin),
-        None => used(service.bin().await?),
+        None => used(&service.bin().await?),
     };
     files.retain(|file| !binned.contains(&file.id));
 
@@ -78,6 +82,6 @@ async fn delete(
     Ok(settled.len() == files.len())
 }
 
-fn used(tables: Vec<ListedTable>) -> BTreeSet<i64> {
-    tables.into_iter().flat_map(|table| table.files).map(|file| file.id).collect()
+fn used(tables: &[ListedTable]) -> BTreeSet<i64> {
+    tables.iter().flat_map(|table| &table.files).map(|file| file.id).collect()
 }

@@ -98,14 +98,14 @@ impl<'a, C: Cluster> Sender<'a, C> {
         };
         let now = self.cluster.now();
         if first.write.action() == Action::Recycle || now.duration_since(self.looked_at) > FRESH_FOR {
-            let live = self.service.live(usize::MAX).await?;
-            let mut unsent = self
-                .decision
-                .batches()
-                .iter()
-                .flat_map(|batch| &batch.calls)
-                .skip_while(|it| it.table != first.table);
-            if !unsent.all(|call| call.still_fits(&live)) {
+            let all = self.decision.batches().iter().flat_map(|batch| &batch.calls);
+            let unsent = Vec::from_iter(all.skip_while(|it| it.table != first.table));
+            let live = match self.service.find_live(&Vec::from_iter(unsent.iter().map(|it| &*it.table))).await
+            {
+                Some(found) => found,
+                None => self.service.live(usize::MAX).await?,
+            };
+            if !unsent.iter().all(|call| call.still_fits(&live)) {
                 self.looked_at = Timestamp::MIN;
                 return Ok(false);
             }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_planner::{
     Decision, Desired, Observed, OldPods, PodsUnknown, Proposal, Record, Reply, Report, Requeue, Review, Turn,
@@ -11,6 +12,7 @@ use tcaplus_runtime::api_server::ApiError;
 use super::{
     failure::Failure,
     is_about,
+    memory::Listing,
     observe::{Depth, Observer},
     ports::{Cluster, Service},
     prune::prune,
@@ -34,8 +36,10 @@ pub(super) async fn sync<C: Cluster>(
         (false, true) => Depth::WithCopies,
         (false, false) => Depth::Usual,
     };
+    let listing = cluster.memory().take_listing(status.record.as_deref(), cluster.now());
+    let listing = listing.filter(|_| is_about(cluster.resource(), desired.digest()));
     let mut steps = Steps { cluster, desired: Arc::new(desired), status, bytes };
-    steps.run(record, depth).await.or_else(|failure| failure.report(steps.status))
+    steps.run(record, depth, listing).await.or_else(|failure| failure.report(steps.status))
 }
 
 /// Asks the earlier waves, if there are any and there is anything to ask.
@@ -71,15 +75,17 @@ struct Steps<'a, C> {
 }
 
 impl<C: Cluster> Steps<'_, C> {
-    async fn run(&mut self, mut record: Record, depth: Depth) -> Result<Report, Failure> {
+    async fn run(
+        &mut self,
+        record: Record,
+        depth: Depth,
+        listing: Option<Listing>,
+    ) -> Result<Report, Failure> {
         let service = self.cluster.connect(&self.desired).await?;
-        let (mut decision, mut observed) = self.decide(&service, &mut record, depth).await?;
-        if !self.cluster.memory().vouches_for(&record) && decision.needs_copy() {
-            (decision, observed) = self.decide(&service, &mut record, Depth::WithCopies).await?;
-        }
-        if decision.needs_closer_look() {
-            (decision, observed) = self.decide(&service, &mut record, Depth::Close).await?;
-        }
+        let (mut decision, observed, read_at) = match self.follow_up(&service, &record, listing).await? {
+            Some(followed) => followed,
+            None => self.look_and_decide(&service, record, depth).await?,
+        };
         rehearse(&service, &self.cluster.memory(), &mut decision).await;
         let sent = match decision.batches() {
             [] if service.lacks_group() => Ok(()),
@@ -93,26 +99,64 @@ impl<C: Cluster> Steps<'_, C> {
             self.status = decision.status(std::mem::take(&mut self.status));
             return Err(error.into());
         }
-        let retry = prune(&service, &self.cluster.memory(), &mut decision, observed).await;
+        let memory = self.cluster.memory();
+        let retry = prune(&service, &memory, &mut decision, &observed).await;
         let report = decision.report(self.status.clone());
+        if let Some(record) = report.status.record.as_ref().filter(|_| decision.awaits_only_alters()) {
+            memory.keep_listing(record, Listing { live: observed.live, read_at });
+        }
         let report = if report.requeue == Requeue::No { report.then(retry) } else { report };
         self.create_empty_group(&service, report).await
     }
 
-    async fn decide(
+    /// Follows alters without listing the group again. Anything but their progress is decided on a new listing.
+    async fn follow_up(
         &self,
         service: &C::Service,
-        record: &mut Record,
-        depth: Depth,
-    ) -> Result<(Decision, Observed), Failure> {
-        let observer = Observer { cluster: &*self.cluster, service, desired: &self.desired, depth };
-        let observed = observer.observe(record).await?;
+        record: &Record,
+        listing: Option<Listing>,
+    ) -> Result<Option<(Decision, Observed, Timestamp)>, Failure> {
+        let Some(Listing { live, read_at }) = listing else { return Ok(None) };
+        let Some(observed) = self.observer(service, Depth::Usual).follow(record, live).await? else {
+            return Ok(None);
+        };
+        let decision = self.decide(record, &observed).await?;
+        Ok(decision.is_routine().then_some((decision, observed, read_at)))
+    }
+
+    /// Looks again, and closer, for as long as the decision calls for that. Also returns the time of the last look.
+    async fn look_and_decide(
+        &self,
+        service: &C::Service,
+        mut record: Record,
+        mut depth: Depth,
+    ) -> Result<(Decision, Observed, Timestamp), Failure> {
+        loop {
+            let observed = self.observer(service, depth).observe(&mut record).await?;
+            let decision = self.decide(&record, &observed).await?;
+            let lacks_copies = || !self.cluster.memory().vouches_for(&record) && decision.needs_copy();
+            depth = match depth {
+                Depth::Usual | Depth::Resync if lacks_copies() => Depth::WithCopies,
+                _ if depth != Depth::Close && decision.needs_closer_look() => Depth::Close,
+                _ => {
+                    let read_at = observed.activity.read_at;
+                    return Ok((decision, observed, read_at));
+                }
+            };
+        }
+    }
+
+    fn observer<'s>(&'s self, service: &'s C::Service, depth: Depth) -> Observer<'s, C> {
+        Observer { cluster: &*self.cluster, service, desired: &self.desired, depth }
+    }
+
+    async fn decide(&self, record: &Record, observed: &Observed) -> Result<Decision, Failure> {
         let (desired, record, seen) = (self.desired.clone(), record.clone(), observed.clone());
         let mut review =
             self.cluster.offload().run(self.bytes, move || Review::new(desired, record, seen)).await;
         review.see_pods(old_pods(&*self.cluster, self.desired.digest(), || review.has_loss()).await?);
         let (turn, now) = (turn(&*self.cluster, || review.proposal()).await?, self.cluster.now());
-        Ok((self.cluster.offload().run(self.bytes, move || review.decide(turn, now)).await, observed))
+        Ok(self.cluster.offload().run(self.bytes, move || review.decide(turn, now)).await)
     }
 
     /// Stores the calls before they are sent. The write is conditional, so a reconcile that went by a stale spec or

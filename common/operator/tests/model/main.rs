@@ -37,6 +37,7 @@ fn no_story_breaks_a_rule() {
         (Count::Pauses, 40),
         (Count::LateCalls, 25),
         (Count::Restores, 100),
+        (Count::FollowUps, 100),
         (Count::ApprovedLosses, 200),
         (Count::KeptAlters, 20),
         (Count::Deletes, 40),

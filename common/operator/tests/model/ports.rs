@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use tcaplus_api::{Action, LabelSelector, RECYCLE_FINALIZER, Tcaplus, TcaplusStatus};
 use tcaplus_operator::{
     ApiError, Loaded,
-    steps::{Cluster, Failure, Lookup, Memory, Service, Uploaded},
+    steps::{Cluster, Failure, Lookup, Memory, Service, Since, Uploaded},
 };
 use tcaplus_planner::{
     Application, Batch, Call, Desired, Follower, ListedTable, Observed, OldPods, Pods, PodsUnknown, Proposal,
@@ -37,6 +37,8 @@ pub struct Wire {
     key: Key,
     view: RefCell<View>,
     fault: Cell<Option<Fault>>,
+    /// The service's files as the reconcile began.
+    queued_files: Vec<StoredFile>,
     /// Tells a reconcile that is pending because its process has died from one that is paused.
     pub has_crashed: Cell<bool>,
 }
@@ -68,6 +70,7 @@ impl Wire {
             key,
             view,
             fault: Cell::new(fault),
+            queued_files: state.borrow().groups[key.0].files.iter().map(|it| it.stored.clone()).collect(),
             has_crashed: Cell::new(false),
         })
     }
@@ -315,9 +318,31 @@ impl Service for Tencent {
         let list = |state: &mut State, view: &mut View, _| {
             let group = &state.groups[self.0.key.0];
             (view.tables, view.touches) = (Some(group.tables.clone()), group.touches);
+            state.listings.insert(self.0.key, (group.tables.clone(), group.touches));
             group.list(false)
         };
         self.0.call(Io::Read, list).await.map_err(cloud_error)
+    }
+
+    /// The other tables stay in view as they were last listed.
+    async fn find_live(&self, names: &[&str]) -> Option<Vec<ListedTable>> {
+        let find = |state: &mut State, view: &mut View, _| {
+            let group = &state.groups[self.0.key.0];
+            let found = Vec::from_iter(group.list(false).into_iter().filter(|it| names.contains(&&*it.name)));
+            let (tables, touches) =
+                state.listings.get_mut(&self.0.key).filter(|_| found.len() == names.len())?;
+            for index in names.iter().map(|name| files::index(name)) {
+                tables.retain(|table| table.index != index);
+                tables.extend(group.tables.iter().filter(|table| table.index == index).cloned());
+                touches[index] = group.touches[index];
+            }
+            if view.tables.replace(tables.clone()).is_none() {
+                state.tally.add(Count::FollowUps);
+            }
+            view.touches = *touches;
+            Some(found)
+        };
+        self.0.call(Io::Read, find).await.ok()?
     }
 
     async fn bin(&self) -> Result<Vec<ListedTable>, Error> {
@@ -345,12 +370,10 @@ impl Service for Tencent {
         self.0.read(read).await?
     }
 
-    async fn files(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StoredFile>, Error> {
-        self.0
-            .read(|group| {
-                group.files.iter().map(|it| &it.stored).filter(|it| is_wanted(&it.name)).cloned().collect()
-            })
-            .await
+    async fn files(&self, since: Since, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StoredFile>, Error> {
+        let now = self.0.read(|group| Vec::from_iter(group.files.iter().map(|it| it.stored.clone()))).await?;
+        let all = if since == Since::Queued { &self.0.queued_files } else { &now };
+        Ok(all.iter().filter(|it| is_wanted(&it.name)).cloned().collect())
     }
 
     async fn download(&self, files: &[StoredFile]) -> Result<Vec<String>, Error> {

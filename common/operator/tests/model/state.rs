@@ -9,7 +9,7 @@ use tcaplus_planner::{Pods, PodsUnknown, Record, Write};
 use crate::{
     api::{Api, Key, reason, uid},
     files::{self, Shape, Shapes, TABLES},
-    group::{Group, Job, SMALLEST, Sender},
+    group::{Group, Job, SMALLEST, Sender, Table},
     rules::{Plans, View, Witness},
     servers::Servers,
     story::{Alias, Setup},
@@ -27,6 +27,8 @@ pub struct State {
     pub groups: Vec<Group>,
     /// Status writes that have timed out, and may yet be stored.
     pub late_statuses: Vec<(Key, View, TcaplusStatus)>,
+    /// What each resource last saw of its group, with [`Group::touches`].
+    pub listings: BTreeMap<Key, (Vec<Table>, [u32; TABLES.len()])>,
     pub servers: Vec<Servers>,
     pub may_read_pods: bool,
     /// Each uid, generation and files for which status was written while a window was open.
@@ -52,6 +54,7 @@ impl State {
             config_maps: vec![vec![[Some(Shape::first()), Some(Shape::first()), None]]; setup.realms],
             groups: (0..setup.realms).map(|realm| Group::new(setup, realm, now)).collect(),
             late_statuses: Vec::new(),
+            listings: BTreeMap::new(),
             servers: vec![Servers::default(); setup.realms],
             may_read_pods: true,
             begun: BTreeSet::new(),

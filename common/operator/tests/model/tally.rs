@@ -12,6 +12,7 @@ pub enum Count {
     LateCalls,
     Restores,
     Calls,
+    FollowUps,
     ApprovedLosses,
     KeptAlters,
     Deletes,

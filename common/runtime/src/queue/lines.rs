@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use super::{Lane, Ticket};
+use super::{Cause, Lane, Ticket};
 use crate::key::Key;
 
 /// One reconcile in this many goes to a waiting resync, so that steady changes cannot starve it.
@@ -10,6 +10,8 @@ const RESYNC_SHARE: u32 = 8;
 /// All accounts together get the workers of this many, which bounds memory. The last of those shares is only for
 /// accounts with nothing running.
 const ACCOUNT_SHARES: usize = 4;
+/// One account may have so many of them, since its reconciles mostly wait for calls that they share.
+const SHARES_OF_ONE: usize = 2;
 
 #[derive(Default)]
 struct Line {
@@ -82,8 +84,10 @@ impl Lines {
     }
 
     pub fn join(&mut self, key: Key, ticket: Ticket) {
-        self.change(ticket.lane, |line| {
-            if ticket.cause.is_change() { &mut line.changes } else { &mut line.resync }.push_back(key);
+        self.change(ticket.lane, |line| match ticket.cause {
+            Cause::FollowUp => line.changes.push_front(key),
+            cause if cause.is_change() => line.changes.push_back(key),
+            _ => line.resync.push_back(key),
         });
     }
 
@@ -119,7 +123,7 @@ impl Lines {
         let allowed = match self.in_cloud / workers {
             ACCOUNT_SHARES.. => 0,
             shares if shares + 1 == ACCOUNT_SHARES => 1,
-            _ => workers,
+            _ => workers * SHARES_OF_ONE,
         };
         let [change, resync] =
             self.ranks.each_ref().map(|ranks| ranks.first().filter(|(running, ..)| *running < allowed));

@@ -15,6 +15,8 @@ use crate::{backoff::Backoff, key::Key};
 const AFTER_ERROR: Backoff = Backoff { first: Duration::from_millis(100), most: Duration::from_secs(30) };
 const AFTER_REFUSAL: Backoff = Backoff { first: Duration::from_secs(1), most: Duration::from_secs(300) };
 const POLLING: Backoff = Backoff { first: Duration::from_millis(200), most: Duration::from_secs(15) };
+/// So many polls go ahead of changes, so that a fleet finishes what it has begun. Later ones wait with the resyncs.
+const FOLLOW_UPS: u32 = 3;
 
 /// Why a reconcile runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +25,7 @@ pub enum Cause {
     ConfigMapChanged,
     WaveChanged,
     ServersChanged,
+    FollowUp,
     Retry,
     Resync,
 }
@@ -34,13 +37,13 @@ impl Cause {
             Self::ConfigMapChanged => "its ConfigMap changed",
             Self::WaveChanged => "an earlier wave changed",
             Self::ServersChanged => "its servers changed",
-            Self::Retry => "a retry",
+            Self::FollowUp | Self::Retry => "a retry",
             Self::Resync => "a resync",
         }
     }
 
     fn is_change(self) -> bool {
-        !matches!(self, Self::Retry | Self::Resync)
+        !matches!(self, Self::FollowUp | Self::Retry | Self::Resync)
     }
 }
 
@@ -134,7 +137,8 @@ impl Queue {
     pub fn pop(&mut self, now: Instant) -> Option<(Key, Ticket)> {
         while let Some((_, key)) = self.timers.first().filter(|(due, _)| *due <= now).cloned() {
             if let Some(lane) = self.cancel_retry(&key) {
-                self.push(&key, Cause::Retry, lane, now);
+                let follows_up = (1..=FOLLOW_UPS).contains(&self.slots[&key].polls);
+                self.push(&key, if follows_up { Cause::FollowUp } else { Cause::Retry }, lane, now);
             }
         }
         let (key, ticket) = self.lines.start(|key, lane| {

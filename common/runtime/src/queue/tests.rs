@@ -52,11 +52,25 @@ fn steady_changes_do_not_starve_a_resync() {
 }
 
 #[test]
+fn the_first_polls_go_ahead_of_changes_and_later_ones_do_not() {
+    let (mut queue, mut now) = (Queue::new(1), Instant::now());
+    (0..20).for_each(|n| queue.push(&key(&n.to_string()), Cause::ResourceChanged, Lane::Local, now));
+    let order = Vec::from_iter((0..6).map(|_| {
+        let (key, _) = queue.pop(now).unwrap();
+        queue.finish(&key, if key.name() == "0" { Next::Poll } else { Next::Rest }, now);
+        now += POLLING.most;
+        key.name().to_owned()
+    }));
+    assert_eq!(order, ["0", "0", "0", "0", "1", "2"]);
+}
+
+#[test]
 fn a_full_cloud_lane_leaves_the_local_one_free() {
     let (mut queue, now) = (Queue::new(1), Instant::now());
     queue.push(&key("slow"), Cause::ResourceChanged, Lane::Cloud(Account(1)), now);
     queue.push(&key("slower"), Cause::ResourceChanged, Lane::Cloud(Account(1)), now);
-    assert_eq!(started(&mut queue, now), ["slow"]);
+    queue.push(&key("slowest"), Cause::ResourceChanged, Lane::Cloud(Account(1)), now);
+    assert_eq!(started(&mut queue, now), ["slow", "slower"]);
     queue.push(&key("local"), Cause::ResourceChanged, Lane::Local, now);
     assert_eq!(started(&mut queue, now), ["local"]);
 }
@@ -68,10 +82,10 @@ fn push_account(queue: &mut Queue, account: u64, count: usize, cause: Cause, now
 }
 
 #[test]
-fn an_account_that_never_finishes_leaves_another_all_its_workers() {
+fn an_account_that_never_finishes_leaves_another_a_full_share() {
     let (mut queue, now) = (Queue::new(2), Instant::now());
     push_account(&mut queue, 1, 50, Cause::ResourceChanged, now);
-    assert_eq!(started(&mut queue, now), ["1-0", "1-1"]);
+    assert_eq!(started(&mut queue, now), ["1-0", "1-1", "1-2", "1-3"]);
     push_account(&mut queue, 2, 50, Cause::ResourceChanged, now);
     assert_eq!(started(&mut queue, now), ["2-0", "2-1"]);
 }

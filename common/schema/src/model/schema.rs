@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::types::{Type, TypeId};
 
 /// A set of tables. Files that differ only in comments, order or layout give equal schemas.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Schema {
     /// Sorted by name.
     pub(crate) tables: Vec<Table>,
@@ -44,7 +44,7 @@ impl Schema {
 }
 
 /// A message that sets a primary key.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Table {
     pub(crate) name: String,
     pub(crate) record: TypeId,
@@ -94,7 +94,7 @@ pub enum TableType {
 }
 
 /// A local index.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Index {
     pub name: String,
     /// Sorted: clients ignore their order.
@@ -102,7 +102,7 @@ pub(crate) struct Index {
 }
 
 /// The content of `tcaplus_customattr`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Attributes {
     pub kind: TableType,
     pub list_num: Option<u32>,

@@ -23,6 +23,8 @@ pub(super) const TIME: &str = "2019-08-29 22:03:27";
 #[serde(rename_all = "PascalCase", deny_unknown_fields)]
 struct InGroups {
     table_group_ids: Option<Vec<String>>,
+    #[serde(default)]
+    filters: Vec<Filter>,
 }
 
 pub(super) fn live_tables(cloud: &Cloud, body: Value) -> Reply {
@@ -34,12 +36,15 @@ pub(super) fn recycled_tables(cloud: &Cloud, body: Value) -> Reply {
 }
 
 fn tables(cloud: &Cloud, body: Value, state: TableState, status: &str) -> Reply {
-    let (page, InGroups { table_group_ids: ids }) = Page::split(body, &cloud.behaviour)?;
+    let (page, InGroups { table_group_ids: ids, filters }) = Page::split(body, &cloud.behaviour)?;
+    // The documents do not say how it matches, and a part of the name is the harder for a caller.
+    let [part] = Filter::values(&filters, ["TableName"])?;
     let groups = cloud.groups.keys().filter(|group| selects(ids.as_ref(), group));
     let there = groups.flat_map(|group| cloud.tables_of(group)).filter(|table| table.state == state);
     let lists_coming = state == TableState::Live && cloud.behaviour.lists_tables_being_created;
     let coming = cloud.being_created().filter(|table| lists_coming && selects(ids.as_ref(), &table.group));
     let tables = there.map(|table| (table, status)).chain(coming.map(|table| (table, "CREATING")));
+    let tables = tables.filter(|(table, _)| table.name.contains(part));
     Ok(page.of("TableInfos", tables, |(table, status)| {
         let capacity = cloud.quirks.listed_capacity(table.capacity);
         let hides_memo = table.state == TableState::Recycled && cloud.quirks.bin_hides_memos;
