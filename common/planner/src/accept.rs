@@ -12,8 +12,8 @@ use crate::{
     message::count,
     record::{Record, migration, parts},
     rollout::{
-        OldPods, PodsUnknown, Proposal, Turn,
-        pace::{Impact, Pace, remember_readiness},
+        Proposal, Turn,
+        pace::{Impact, Pace, Surroundings, remember_readiness},
     },
     status::{
         advice, history,
@@ -29,7 +29,6 @@ pub struct Acceptance {
     files: Arc<Compiled>,
     record: Record,
     ruling: Ruling,
-    old_pods: Result<OldPods, PodsUnknown>,
 }
 
 impl Acceptance {
@@ -41,7 +40,7 @@ impl Acceptance {
             ruling = desired.guard.judge(&record, &files);
         }
         ruling.trim(&mut record.facts.approvals);
-        Self { desired, files, record, ruling, old_pods: Err(PodsUnknown::Disconnected) }
+        Self { desired, files, record, ruling }
     }
 
     /// What to ask the earlier waves about, if anything.
@@ -54,19 +53,14 @@ impl Acceptance {
         self.impact().loses
     }
 
-    /// Takes in what is known of `spec.servers`.
-    pub fn see_pods(&mut self, old: Result<OldPods, PodsUnknown>) {
-        self.old_pods = old;
-    }
-
     fn impact(&self) -> Impact {
         Impact::of(&self.desired, &self.ruling, |table| self.record.in_force.table(table).is_some())
     }
 
     /// Records what may go ahead.
-    pub fn finish(self, waves: &Turn, mut status: TcaplusStatus, now: Timestamp) -> Report {
-        let Self { desired, files, record: before, ruling, old_pods } = &self;
-        let pace = Pace::new(desired, (self.impact(), None), waves.clone(), old_pods, now);
+    pub fn finish(self, around: Surroundings, mut status: TcaplusStatus, now: Timestamp) -> Report {
+        let Self { desired, files, record: before, ruling } = &self;
+        let pace = Pace::new(desired, (self.impact(), None), around.clone(), now);
         let (turn, is_held) = (&pace.turn, ruling.clearance == Clearance::Held);
         let is_stopped = is_held || desired.is_suspended || matches!(turn, Turn::Wait(_));
         let bound = ruling.bound_to_losses();
@@ -86,9 +80,9 @@ impl Acceptance {
             }
             _ => applied(before, files, ruling, *turn == Turn::Go),
         };
-        remember_readiness(&mut record.facts, waves);
+        remember_readiness(&mut record.facts, &around.waves);
         if made.iter().any(|change| change.verdict() == Verdict::Safe) {
-            record.facts.approvals.gain(desired.guard.approved.as_deref(), ruling.id.as_deref());
+            record.facts.approvals.spend_stray(desired.guard.approved.as_deref(), ruling.id.as_deref());
         }
         record.facts.timeline.stamp(made.iter().copied(), now);
         let differs =
@@ -139,7 +133,7 @@ impl Acceptance {
             true,
         );
         if ruling.plan.changes().iter().any(|change| change.verdict() == Verdict::Safe) {
-            record.facts.approvals.gain(guard.approved.as_deref(), ruling.id.as_deref());
+            record.facts.approvals.spend_stray(guard.approved.as_deref(), ruling.id.as_deref());
         }
         let known = parts(&before.in_force).chain(parts(&before.former));
         record.former =

@@ -12,8 +12,8 @@ use crate::{
     guard::{Clearance, Ruling},
     record::{Begun, Presence, Record, Write, migration, parts},
     rollout::{
-        OldPods, PodsUnknown, Proposal, Turn,
-        pace::{Impact, Pace, remember_readiness},
+        Proposal, Turn,
+        pace::{Impact, Pace, Surroundings, remember_readiness},
     },
     status::{history, tables::Others},
     tables::{
@@ -38,7 +38,6 @@ pub struct Review {
     ruling: Option<Ruling>,
     /// How the tables' schemas have changed since the record saw them.
     changes: Vec<Change>,
-    old_pods: Result<OldPods, PodsUnknown>,
 }
 
 impl Review {
@@ -61,16 +60,7 @@ impl Review {
         }
         ruling.iter().for_each(|ruling| ruling.trim(&mut record.facts.approvals));
         let changes = survey.update(&mut record, desired.schema(), ruling.as_ref());
-        Self {
-            desired,
-            observed,
-            before,
-            record,
-            survey,
-            ruling,
-            changes,
-            old_pods: Err(PodsUnknown::Disconnected),
-        }
+        Self { desired, observed, before, record, survey, ruling, changes }
     }
 
     /// What to ask the earlier waves about, if anything.
@@ -93,18 +83,13 @@ impl Review {
         self.impact().loses
     }
 
-    /// Takes in what is known of `spec.servers`.
-    pub fn see_pods(&mut self, old: Result<OldPods, PodsUnknown>) {
-        self.old_pods = old;
-    }
-
     /// Takes each table one step towards the files.
     ///
     /// The decision's record must be stored, on condition that the resource is unchanged, before its calls are sent.
-    pub fn decide(mut self, waves: Turn, now: Timestamp) -> Decision {
-        remember_readiness(&mut self.record.facts, &waves);
+    pub fn decide(mut self, around: Surroundings, now: Timestamp) -> Decision {
+        remember_readiness(&mut self.record.facts, &around.waves);
         let (impact, begun) = (self.impact(), self.begun());
-        let pace = Pace::new(&self.desired, (impact, begun), waves, &self.old_pods, now);
+        let pace = Pace::new(&self.desired, (impact, begun), around, now);
         let pending = self.choose_writes(&pace);
         let batches = self.begin_calls(&pace.turn, now);
         self.note_work(begun, impact.loses && pace.turn == Turn::Go, &batches);
@@ -190,8 +175,10 @@ impl Review {
         // What `Ephemeral` bins unasked may come back, and an id that was meant for it must not bin it again.
         let bins_with_resource = self.desired.files.is_none() && !batches.is_empty();
         if has_gained || bins_with_resource || batches.iter().any(is_gain) {
-            approvals
-                .gain(self.desired.guard.approved.as_deref(), ruling.and_then(|ruling| ruling.id.as_deref()));
+            approvals.spend_stray(
+                self.desired.guard.approved.as_deref(),
+                ruling.and_then(|ruling| ruling.id.as_deref()),
+            );
         }
     }
 

@@ -41,8 +41,8 @@ pub use hash::hex_digest;
 pub use needs::unmet_needs;
 pub use record::{Capacity, Readiness, Record, StoredFile, Unreadable, Write};
 pub use rollout::{
-    Follower, OldPods, Peers, Pod, Pods, PodsUnknown, Proposal, ReadinessOf, Turn, Wait, WaitCause,
-    check_windows,
+    Follower, OldPods, Peers, Pod, Pods, PodsUnknown, Proposal, ReadinessOf, Surroundings, Turn, Wait,
+    WaitCause, check_windows,
 };
 pub use status::{
     history::describe_version,

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 use tcaplus_api::{Reason, RemovalPolicy, Tcaplus};
-use tcaplus_planner::{Acceptance, Desired, Guard, Record, Turn, carried_over};
+use tcaplus_planner::{Acceptance, Desired, Guard, Record, Surroundings, carried_over};
 use tcaplus_schema::{Files, compile};
 
 use crate::support::Project;
@@ -98,7 +98,7 @@ impl Studio {
             carried_over(resource, &record),
             Desired::new(resource, Some((compiled.clone(), &files.digest()))),
         );
-        let report = Acceptance::new(desired, compiled, record).finish(&Turn::Go, status, now);
+        let report = Acceptance::new(desired, compiled, record).finish(Surroundings::default(), status, now);
         let code = match report.reason {
             Reason::Accepted | Reason::Suspended => 0,
             Reason::ApprovalRequired => 3,

@@ -135,10 +135,12 @@ async fn accept(
 ) -> Result<Report, ApiError> {
     let bytes = source.size().max(status.record.as_ref().map_or(0, String::len));
     let desired = desired(cluster.resource(), files.clone(), source);
-    let mut acceptance = cluster.offload().run(bytes, move || Acceptance::new(desired, files, record)).await;
-    acceptance.see_pods(tables::old_pods(cluster, source.digest(), || acceptance.has_loss()).await?);
-    let (turn, now) = (tables::turn(cluster, || acceptance.proposal()).await?, cluster.now());
-    Ok(cluster.offload().run(bytes, move || acceptance.finish(&turn, status, now)).await)
+    let acceptance = cluster.offload().run(bytes, move || Acceptance::new(desired, files, record)).await;
+    let around =
+        tables::ask_around(cluster, source.digest(), || acceptance.has_loss(), || acceptance.proposal())
+            .await?;
+    let now = cluster.now();
+    Ok(cluster.offload().run(bytes, move || acceptance.finish(around, status, now)).await)
 }
 
 /// A deleted resource's ConfigMap is left to the garbage collector, and its tables stay unless their loss is approved.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_planner::{
-    Decision, Desired, Observed, OldPods, PodsUnknown, Proposal, Record, Reply, Report, Requeue, Review, Turn,
+    Decision, Desired, Observed, Proposal, Record, Reply, Report, Requeue, Review, Surroundings, Turn,
 };
 use tcaplus_runtime::api_server::ApiError;
 
@@ -42,27 +42,21 @@ pub(super) async fn sync<C: Cluster>(
     steps.run(record, depth, listing).await.or_else(|failure| failure.report(steps.status))
 }
 
-/// Asks the earlier waves, if there are any and there is anything to ask.
-pub(super) async fn turn(
-    cluster: &impl Cluster,
-    proposal: impl FnOnce() -> Option<Proposal>,
-) -> Result<Turn, ApiError> {
-    match cluster.resource().spec.rollout.as_ref().and_then(|_| proposal()) {
-        Some(proposal) => cluster.turn(proposal).await,
-        None => Ok(Turn::Go),
-    }
-}
-
-/// Asks for its old servers, if it names any.
-pub(super) async fn old_pods(
+/// Asks for its old servers, if it names any, and asks the earlier waves, if it has any and a change for them.
+pub(super) async fn ask_around(
     cluster: &impl Cluster,
     digest: &str,
     has_loss: impl FnOnce() -> bool,
-) -> Result<Result<OldPods, PodsUnknown>, ApiError> {
-    match &cluster.resource().spec.servers {
-        Some(servers) => cluster.old_pods(&servers.selector, has_loss().then_some(digest)).await,
-        None => Ok(Ok(OldPods::default())),
+    proposal: impl FnOnce() -> Option<Proposal>,
+) -> Result<Surroundings, ApiError> {
+    let (spec, mut around) = (&cluster.resource().spec, Surroundings::default());
+    if let Some(servers) = &spec.servers {
+        around.old_pods = cluster.old_pods(&servers.selector, has_loss().then_some(digest)).await?;
     }
+    if let Some(proposal) = spec.rollout.as_ref().and_then(|_| proposal()) {
+        around.waves = cluster.turn(proposal).await?;
+    }
+    Ok(around)
 }
 
 struct Steps<'a, C> {
@@ -152,11 +146,12 @@ impl<C: Cluster> Steps<'_, C> {
 
     async fn decide(&self, record: &Record, observed: &Observed) -> Result<Decision, Failure> {
         let (desired, record, seen) = (self.desired.clone(), record.clone(), observed.clone());
-        let mut review =
-            self.cluster.offload().run(self.bytes, move || Review::new(desired, record, seen)).await;
-        review.see_pods(old_pods(&*self.cluster, self.desired.digest(), || review.has_loss()).await?);
-        let (turn, now) = (turn(&*self.cluster, || review.proposal()).await?, self.cluster.now());
-        Ok(self.cluster.offload().run(self.bytes, move || review.decide(turn, now)).await)
+        let review = self.cluster.offload().run(self.bytes, move || Review::new(desired, record, seen)).await;
+        let around =
+            ask_around(&*self.cluster, self.desired.digest(), || review.has_loss(), || review.proposal())
+                .await?;
+        let now = self.cluster.now();
+        Ok(self.cluster.offload().run(self.bytes, move || review.decide(around, now)).await)
     }
 
     /// Stores the calls before they are sent. The write is conditional, so a reconcile that went by a stale spec or

@@ -45,9 +45,9 @@ impl Approvals {
         id
     }
 
-    /// A table gains something. An id that stands in the spec and names no present plan could come to name the loss
-    /// of just that, so it is spent.
-    pub fn gain(&mut self, standing: Option<&str>, present: Option<&str>) {
+    /// Spends an id that stands in the spec and names no present plan. Once a table gains something, or goes unasked
+    /// and may return, that id could come to name the loss of just that.
+    pub fn spend_stray(&mut self, standing: Option<&str>, present: Option<&str>) {
         if let Some(id) = standing.filter(|id| Some(*id) != present) {
             self.spend(id);
             self.under_way.take_if(|plan| plan.id == id);

@@ -10,6 +10,7 @@ mod waves;
 mod windows;
 
 pub use self::{
+    pace::Surroundings,
     pods::{OldPods, Pod, Pods, PodsUnknown},
     proposal::Proposal,
     turn::{Turn, Wait, WaitCause},

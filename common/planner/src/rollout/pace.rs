@@ -34,6 +34,21 @@ impl Impact {
     }
 }
 
+/// What a decision needs to know of other objects. The default is that of a resource with no waves and no servers.
+#[derive(Clone, Debug)]
+pub struct Surroundings {
+    /// What the earlier waves say to the proposal.
+    pub waves: Turn,
+    /// What is known of `spec.servers`.
+    pub old_pods: Result<OldPods, PodsUnknown>,
+}
+
+impl Default for Surroundings {
+    fn default() -> Self {
+        Self { waves: Turn::Go, old_pods: Ok(OldPods::default()) }
+    }
+}
+
 /// The turn, with all that status says of it.
 #[derive(Debug)]
 pub(crate) struct Pace {
@@ -50,11 +65,10 @@ impl Pace {
     pub fn new(
         desired: &Desired,
         (impact, begun): (Impact, Option<Begun>),
-        waves: Turn,
-        old_pods: &Result<OldPods, PodsUnknown>,
+        Surroundings { waves, old_pods }: Surroundings,
         now: Timestamp,
     ) -> Self {
-        let servers = pods::wait(old_pods, &desired.digest).filter(|_| desired.has_servers && impact.loses);
+        let servers = pods::wait(&old_pods, &desired.digest).filter(|_| desired.has_servers && impact.loses);
         let closed = || windows::wait(&desired.windows, now);
         let window = match impact {
             Impact { adds: true, .. } if begun.is_none() => closed().map(Turn::NewTables),
@@ -64,7 +78,7 @@ impl Pace {
         let lets_repair = waves == Turn::Go;
         let turn =
             [servers.clone().map(Turn::Additions), window].into_iter().flatten().fold(waves, Turn::and);
-        Self { turn, servers, lets_repair, is_forbidden: *old_pods == Err(PodsUnknown::Forbidden) }
+        Self { turn, servers, lets_repair, is_forbidden: old_pods == Err(PodsUnknown::Forbidden) }
     }
 
     /// Whether the resource is Ready all the same, because new servers can start and only they can end the wait.

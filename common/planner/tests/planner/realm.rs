@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tcaplus_api::Tcaplus;
 use tcaplus_planner::{
-    Acceptance, Desired, Follower, Peers, Pod, Pods, Record, Turn, carried_over, hex_digest,
+    Acceptance, Desired, Follower, Peers, Pod, Pods, Record, Surroundings, Turn, carried_over, hex_digest,
 };
 use tcaplus_schema::{Compiled, compare, compile};
 
@@ -63,9 +63,8 @@ impl Realm {
         let (files, digest, record) = (compiled(tables), hex_digest(tables, 16), self.record());
         let mut status = carried_over(&self.0, &record);
         status.source_digest = Some(digest.clone());
-        let mut acceptance =
+        let acceptance =
             Acceptance::new(Desired::new(&self.0, Some((files.clone(), &digest))), files, record);
-        acceptance.see_pods(Ok(self.1.old(&digest)));
 
         let mut peers = Peers::default();
         others.iter().chain([&&*self]).for_each(|realm| peers.insert(&realm.0));
@@ -76,7 +75,8 @@ impl Realm {
                     Follower { config_map: name.clone(), name, rollout, proposal: Rc::new(proposal) };
                 peers.turns([&follower], &|_| Ok(others[0].1.readiness()), now).remove(0)
             });
-        self.0.status = Some(acceptance.finish(&turn, status, now).into_status(&self.0, now));
+        let around = Surroundings { waves: turn.clone(), old_pods: Ok(self.1.old(&digest)) };
+        self.0.status = Some(acceptance.finish(around, status, now).into_status(&self.0, now));
         turn
     }
 

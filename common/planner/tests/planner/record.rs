@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use serde_json::json;
 use tcaplus_planner::{
     Activity, Capacity, Clearance, Decision, Desired, Guard, Health, ListedTable, Observed, Record, Review,
-    StoredFile, Turn, Unreadable, hex_digest, recall,
+    StoredFile, Surroundings, Unreadable, hex_digest, recall,
 };
 
 use crate::realm::{Realm, at, compiled, table};
@@ -37,7 +37,7 @@ fn decide(record: &Record, (live, upload): (&str, i64), files: &str, approves: b
     let activity = Activity { read_at: now, patience: wait, request_lifetime: wait, applications, tasks };
     let observed = Observed { activity, live: listed.collect(), bin: Some(Vec::new()), adoption_bar: None };
     let record = recall(&desired, record, &observed, &[]).unwrap();
-    Review::new(desired, record, observed).decide(Turn::Go, now)
+    Review::new(desired, record, observed).decide(Surroundings::default(), now)
 }
 
 fn losing_gold(other_tables: usize) -> Decision {
