@@ -28,8 +28,8 @@ fn add_rows(page: &mut String, prefix: &str, object: &Value) {
         let is_required = list(&object["required"]).any(|required| required == name);
         let (path, required) = (format!("{prefix}{name}"), if is_required { ", required" } else { "" });
         *page += &format!("| `{path}` | {}{required} | {} |\n", type_of(field), description(field));
-        // Conditions are Kubernetes' own.
-        if name != "conditions" {
+        // Conditions and selectors are Kubernetes' own.
+        if name != "conditions" && !is_selector(field) {
             add_rows(page, &format!("{path}."), field);
             add_rows(page, &format!("{path}[]."), &field["items"]);
             add_rows(page, &format!("{path}.NAME."), &field["additionalProperties"]);
@@ -41,12 +41,17 @@ fn type_of(field: &Value) -> String {
     let values = Vec::from_iter(list(&field["enum"]).filter_map(Value::as_str).map(|it| format!("`{it}`")));
     match field["type"].as_str().unwrap_or("any") {
         _ if !values.is_empty() => values.join(", "),
+        _ if is_selector(field) => "label selector".into(),
         "array" => format!("list of {}", type_of(&field["items"])),
         "object" if field["additionalProperties"].is_object() => {
             format!("map of {}", type_of(&field["additionalProperties"]))
         }
         plain => plain.into(),
     }
+}
+
+fn is_selector(field: &Value) -> bool {
+    field["properties"]["matchLabels"].is_object()
 }
 
 /// With the rules that the API server enforces, on one line.

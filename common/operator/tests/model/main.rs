@@ -55,7 +55,7 @@ fn no_story_breaks_a_rule() {
 }
 
 #[test]
-#[ignore = "slow; docs/reliability.md has the command"]
+#[ignore = "slow; docs/development.md has the command"]
 fn a_million_operations_break_no_rule() {
     let first = std::env::var("TCAPLUS_MODEL_SEED").map_or(0, |seed| seed.parse().expect("a number"));
     let tally = run_seeds(first..first + 1_000_000 / author::LENGTH as u64);

@@ -1,4 +1,4 @@
-//! What is recorded of one table. `docs/architecture.md` has the diagram.
+//! What is recorded of one table.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

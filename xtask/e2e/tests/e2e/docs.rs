@@ -73,6 +73,15 @@ fn the_readme_lists_every_page() {
 }
 
 #[test]
+fn the_manual_stays_within_twenty_thousand_words() {
+    let docs = fs::read_dir(repo_root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.filter(|file| file.extension().is_some_and(|it| it == "md"));
+    let words = |file| fs::read_to_string(file).unwrap().split_whitespace().count();
+    let total: usize = pages.chain([repo_root().join("README.md")]).map(words).sum();
+    assert!(total <= 20_000, "the manual has {total} words; say each thing once");
+}
+
+#[test]
 fn the_reasons_are_those_of_the_api() {
     let reasons = Names::from_iter(Reason::ALL.iter().map(Reason::to_string));
     assert_eq!(listed(&page("docs/operations.md"), "Reason"), reasons);
@@ -113,9 +122,15 @@ fn the_operators_flags_and_variables_are_those_of_their_help() {
     for variant in Variant::BOTH {
         let help = help(variant.operator(), &[]);
         assert_eq!(listed(&page, "Flag"), flags(&help));
-        for variable in help.split("[env: ").skip(1).filter_map(|rest| rest.split('=').next()) {
-            assert_has!(page, format!("| `{variable}` |"));
-        }
+        // The page gives one example, and leaves the reader to spell the others.
+        let spelled = |flag: &String| {
+            flag.strip_prefix("--").map(|name| format!("TCAPLUS_{}", name.to_uppercase().replace('-', "_")))
+        };
+        let variables = help.split("[env: ").skip(1).filter_map(|rest| rest.split('=').next());
+        assert_eq!(
+            Names::from_iter(variables.map(Into::into)),
+            flags(&help).iter().filter_map(spelled).collect()
+        );
     }
 }
 
@@ -140,9 +155,6 @@ fn the_plugins_commands_and_flags_are_those_of_its_help() {
         }
         _ => None,
     });
-    // These three are taken, and are in no list of the help.
-    let unlisted = ["--help", "--cache-dir", "--disable-compression"];
-    let unknown = spans
-        .filter(|flag| !(own.contains(flag) || of_kubectl.contains(flag) || unlisted.contains(&&**flag)));
+    let unknown = spans.filter(|flag| !(own.contains(flag) || of_kubectl.contains(flag) || flag == "--help"));
     assert_eq!(Vec::from_iter(unknown), [""; 0], "these do not exist");
 }

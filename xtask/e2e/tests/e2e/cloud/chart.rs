@@ -206,8 +206,9 @@ fn a_mistyped_cluster_is_rolled_back_and_then_corrected() {
 }
 
 #[test]
-fn the_guide_opens_twenty_realms_releases_in_waves_rolls_back_and_opens_one_more() {
+fn the_guide_takes_twenty_realms_and_a_server_through_a_release_a_rollback_and_a_removal() {
     let Rig { lab, cloud, .. } = &Rig::new(External, "");
+    lab.allow_pods(External);
     let identity = "export GIT_{AUTHOR,COMMITTER}_NAME=a GIT_{AUTHOR,COMMITTER}_EMAIL=a@example.com";
     let step = |heading: &str, folder: &str| {
         // A line that says it fails has to, with that status.
@@ -242,6 +243,19 @@ fn the_guide_opens_twenty_realms_releases_in_waves_rolls_back_and_opens_one_more
     assert_has!(step("4.", "my-game"), "field-retyped");
     step("5.", "my-game");
     assert_eq!((ranked(), lab.status("realm20").retained.len()), ((20, 20), 1));
+
     step("6.", "my-game");
-    assert_eq!((ranked(), ready(&lab.status("realm21")).0), ((21, 20), "Applied"));
+    step("7.", "my-game");
+    lab.await_status("realm20", |status| ready(status).1.contains("to end: game-1."));
+    until("the realms without a server to drop the fields", || ranked() == (20, 1));
+    let fields = || cloud.table("2020", "Fighter").unwrap().fields;
+    assert_eq!(ready(&lab.status("realm20")).0, "RemovalPending");
+    assert_eq!(fields(), ["player_id", "name", "season", "rank"]);
+
+    step("8.", "my-game");
+    lab.await_reason("realm20", Applied);
+    assert_eq!(fields(), ["player_id", "season"]);
+
+    step("9.", "my-game");
+    assert_eq!((ranked(), ready(&lab.status("realm21")).0), ((21, 0), "Applied"));
 }
