@@ -245,7 +245,9 @@ fn the_guide_takes_twenty_realms_and_a_server_through_a_release_a_rollback_and_a
     assert_eq!((ranked(), lab.status("realm20").retained.len()), ((20, 20), 1));
 
     step("6.", "my-game");
-    step("7.", "my-game");
+    let printed = step("7.", "my-game");
+    let approved = lab.get(Tcaplus, "realm20")["spec"]["approvedPlan"].take();
+    assert_has!(printed, format!("to remove it, set spec.approvedPlan: {}", approved.as_str().unwrap()));
     lab.await_status("realm20", |status| ready(status).1.contains("to end: game-1."));
     until("the realms without a server to drop the fields", || ranked() == (20, 1));
     let fields = || cloud.table("2020", "Fighter").unwrap().fields;
