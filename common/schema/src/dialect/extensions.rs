@@ -1,5 +1,7 @@
 //! Extensions are stored as fields of the messages that they extend, so a schema holds them as such.
 
+use std::sync::Arc;
+
 use crate::{
     link::Extension,
     model::{Shape, Type},
@@ -15,8 +17,9 @@ pub fn add(mut extensions: Vec<Extension>, types: &mut [Type]) {
             traits.extensions.extend(all.iter().map(|e| (e.field.number, e.scope.clone())))
         });
         if let Shape::Message(message) = &mut ty.shape {
-            message.fields.extend(all.iter().map(|extension| extension.field.clone()));
-            message.fields.sort_by_key(|field| field.number);
+            let fields = Arc::make_mut(&mut message.fields);
+            fields.extend(all.iter().map(|extension| extension.field.clone()));
+            fields.sort_by_key(|field| field.number);
         }
     }
 }

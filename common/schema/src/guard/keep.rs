@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     mem,
+    sync::Arc,
 };
 
 use super::{
@@ -131,7 +132,7 @@ impl Kept<'_> {
                 {
                     let details = message.fields[at].details().clone();
                     let size = details.size.zip(was.details().size).map(|(a, b)| a.max(b));
-                    message.fields[at].details = Details { size, ..details }.boxed();
+                    Arc::make_mut(&mut message.fields)[at].details = Details { size, ..details }.boxed();
                 }
             }
             (Rule::FieldRemoved, Subject::OldField(was)) => {
@@ -146,9 +147,10 @@ impl Kept<'_> {
                 });
                 if let Shape::Message(message) = &mut ty.shape {
                     message.removed.retain(|removed| removed.number != number);
-                    match message.fields.binary_search_by_key(&number, |field| field.number) {
-                        Ok(at) => message.fields[at] = field,
-                        Err(at) => message.fields.insert(at, field),
+                    let fields = Arc::make_mut(&mut message.fields);
+                    match fields.binary_search_by_key(&number, |field| field.number) {
+                        Ok(at) => fields[at] = field,
+                        Err(at) => fields.insert(at, field),
                     }
                 }
             }

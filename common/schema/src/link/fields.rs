@@ -33,7 +33,7 @@ impl<'a> Linker<'a, '_> {
         for options in &source.range_options {
             self.options(options, Place::ExtensionRange, scope);
         }
-        let message = Message { syntax: self.unit.tree.syntax, fields, removed: Vec::new() };
+        let message = Message { syntax: self.unit.tree.syntax, fields: fields.into(), removed: Vec::new() };
         (
             Shape::Message(message),
             Traits { is_message_set: source.is_message_set(), ..set_aside.into_traits() },

@@ -102,7 +102,7 @@ impl Schema {
         let is_sound = |ty: &Type| {
             let is_ordered = match &ty.shape {
                 Shape::Enum(values) => values.is_sorted() && values.iter().all(|value| is_name(&value.name)),
-                Shape::Message(message) => [&message.fields, &message.removed]
+                Shape::Message(message) => [&*message.fields, &message.removed]
                     .iter()
                     .all(|list| list.is_sorted_by(|a, b| a.number < b.number)),
             };

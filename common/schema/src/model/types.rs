@@ -104,11 +104,10 @@ impl Type {
 
     pub fn retarget(&mut self, mut to: impl FnMut(TypeId) -> TypeId) {
         if let Shape::Message(message) = &mut self.shape {
-            message
-                .fields
-                .iter_mut()
-                .chain(&mut message.removed)
-                .for_each(|field| field.ty.retarget(&mut to));
+            if message.fields.iter().any(|field| field.ty.target().is_some()) {
+                Arc::make_mut(&mut message.fields).iter_mut().for_each(|field| field.ty.retarget(&mut to));
+            }
+            message.removed.iter_mut().for_each(|field| field.ty.retarget(&mut to));
         }
     }
 
@@ -143,8 +142,8 @@ impl Default for Shape {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Message {
     pub syntax: Syntax,
-    /// Sorted by number.
-    pub fields: Vec<Field>,
+    /// Sorted by number. Shared, since a reconcile copies its schemas many times and edits few of their types.
+    pub fields: Arc<Vec<Field>>,
     /// Fields that earlier versions had, and that stored records may still hold. Sorted by number.
     pub removed: Vec<Field>,
 }

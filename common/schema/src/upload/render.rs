@@ -47,7 +47,7 @@ impl Written {
                     let options = options.map(|(name, text)| (name.to_owned(), text.clone()));
                     written.options.insert(message.name.text.to_string(), options.collect());
                 }
-                for field in &message.fields {
+                for field in message.fields.iter() {
                     let text = texts(&field.options).find(|(option, _)| *option == "tcaplus_desc");
                     written
                         .descriptions

@@ -70,7 +70,7 @@ impl Smoke {
             group: tencent.group(credentials.clone(), location),
             missing_group: tencent.group(credentials, missing),
             stem: format!("smoke_{unique}"),
-            file_prefix: format!("k8s{unique}_"),
+            file_prefix: format!("k8s{unique}r_"),
             pace,
             report: RefCell::default(),
             deleted: RefCell::default(),

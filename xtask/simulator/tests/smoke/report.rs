@@ -25,7 +25,7 @@ macro_rules! assumptions {
 
 assumptions! {
     Upload, Yes, "One call uploads several files, and imports match their names.";
-    FilePrefix, Yes, "A file's name keeps a prefix of 14 characters.";
+    FilePrefix, Yes, "A file's name keeps a prefix of 15 characters.";
     FolderInName, Yes, "A file whose name has `__` is stored and imported under that name.";
     FilesReadBack, Yes, "A table lists its current files and their imports, and they read back as sent.";
     FileWithNoTable, Yes, "A file with no table is stored and listed, and reads back by its id.";
