@@ -34,3 +34,32 @@ metadata:
 spec:
   policyName: tcaplus-no-downgrade
   validationActions: [Deny]
+---
+# A refused `helm rollback` still starts the older operators, which would drop status.record and ignore its spent ids.
+# They write status before they change a table, so this stops them.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tcaplus-keep-record
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [example.blazehu.com]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [tcaplus/status]
+  validations:
+    - expression: >-
+        object.?status.?record.hasValue() || !oldObject.?status.?record.hasValue() ||
+        !(request.options.?fieldManager.orValue('') in ['owned-operator', 'external-operator'])
+      message: this operator is older than the one that wrote status.record, and would drop it. Upgrade the operator
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tcaplus-keep-record
+spec:
+  policyName: tcaplus-keep-record
+  validationActions: [Deny]

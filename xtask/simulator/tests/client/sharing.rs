@@ -133,6 +133,46 @@ async fn tasks_and_files_are_shared_too_and_a_missing_one_fails_only_its_group()
     assert_eq!(simulator.call_count(), before + 5);
 }
 
+/// What each group finds of these tables. The first has no company, and so finds nothing.
+async fn found(groups: &[Group], names: &[&str]) -> Vec<Option<Vec<String>>> {
+    let find =
+        async |group: &Group| Some(group.find_live(names).await?.into_iter().map(|it| it.id).collect());
+    join_all(groups.iter().map(find)).await.split_off(1)
+}
+
+#[tokio::test]
+async fn groups_find_their_own_table_of_one_name_in_one_call_and_none_is_told_that_it_has_none() {
+    let (simulator, _, groups) = fleet();
+    let mut expected = vec![None; GROUPS - 1];
+    for group in (1..=GROUPS).map(|n| n.to_string()) {
+        simulator.create_tables(&group, &proto("old_players", ""), "");
+    }
+    for (group, expected) in ["2", "3", "4"].into_iter().zip(&mut expected) {
+        simulator.create_tables(group, &proto("players", ""), "");
+        *expected = Some(vec![simulator.table(group, "players").unwrap().id]);
+    }
+    assert_eq!(found(&groups, &["players"]).await, expected);
+    assert_eq!(simulator.call_count(), 1);
+    assert_eq!(found(&groups, &["old_players", "missing"]).await, vec![None; GROUPS - 1]);
+
+    simulator.intercept(|_| Fate::Fail("InvalidParameter"));
+    assert_eq!(found(&groups, &["players"]).await, vec![None; GROUPS - 1]);
+}
+
+#[tokio::test]
+async fn a_listing_of_files_serves_whoever_asked_before_it_began_and_a_failed_one_does_not() {
+    let (simulator, _, groups) = fleet();
+    let asked = std::time::Instant::now();
+    simulator.intercept(|_| Fate::Fail("AuthFailure.UnauthorizedOperation"));
+    assert!(groups[0].files_since(asked).await.is_err());
+    simulator.intercept(|_| Fate::Serve);
+    assert_eq!(groups[1].files_since(asked).await.unwrap().len(), GROUPS);
+
+    simulator.create_tables("1", &proto("players", ""), "");
+    assert_eq!(groups[2].files_since(asked).await.unwrap().len(), GROUPS);
+    assert_eq!(groups[2].files().await.unwrap().len(), GROUPS + 1);
+}
+
 #[tokio::test]
 async fn the_simulator_limits_each_action_of_each_key_by_itself() {
     let (simulator, group) = start();

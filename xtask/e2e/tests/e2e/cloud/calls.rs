@@ -120,7 +120,7 @@ fn an_account_that_hangs_holds_up_no_other_however_many_secrets_hold_its_key() {
     rig.operator.settle();
     rig.cloud.intercept(|call| if call.secret_id == SECRET_ID { Fate::Hang } else { Fate::Serve });
     rig.lab.set_config_map("p", &version(2));
-    until("its workers to hang", || rig.operator.metric("tcaplus_queue_depth") == 10.0);
+    until("its workers to hang", || rig.operator.metric("tcaplus_queue_depth") == 8.0);
 
     rig.add(
         "other",

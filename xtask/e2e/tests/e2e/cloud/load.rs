@@ -36,6 +36,33 @@ fn two_hundred_resources_on_one_config_map_write_only_for_real_changes() {
 }
 
 #[test]
+fn a_fleet_follows_its_alters_by_the_tables_name_and_lists_every_table_before_the_next_write() {
+    const REALMS: usize = 24;
+    let rig = Rig::new(External, "");
+    rig.lab.set_config_map("p", &two_tables(1, 1));
+    for n in 0..REALMS {
+        let mut spec = spec(in_group(n));
+        spec["configMapRef"] = json!({ "name": "p" });
+        rig.lab.create(Tcaplus, &format!("t{n}"), json!({ "spec": spec }));
+    }
+    rig.lab.await_all_applied(REALMS, &two_tables(1, 1));
+
+    rig.cloud.hold_tasks();
+    rig.lab.set_config_map("p", &two_tables(1, 2));
+    until("every alter", || rig.count("ModifyTables") == REALMS);
+    assert!(rig.cloud.calls().iter().any(|call| call.body["Filters"][0]["Value"] == "player"));
+    rig.cloud.recycle_table(GROUP, "guild");
+    rig.cloud.release_tasks();
+    let has_fields = |count| rig.cloud.all_tables().iter().filter(|it| it.fields.len() == count).count();
+    until("every alter to end", || has_fields(3) == REALMS);
+
+    rig.lab.set_config_map("p", &two_tables(1, 3));
+    rig.lab.await_verdict("t0", &two_tables(1, 3), Drifted);
+    rig.lab.await_all_applied(REALMS - 1, &two_tables(1, 3));
+    assert_eq!((has_fields(4), rig.fields("player").len()), (REALMS - 1, 3));
+}
+
+#[test]
 fn failing_resources_and_a_slow_service_cause_no_status_churn() {
     let flags = "--resync 2s --concurrency 100";
     let rig = Rig::new(Owned, flags);

@@ -11,6 +11,7 @@
 
 mod adoption;
 mod approvals;
+mod downgrade;
 pub mod fixture;
 mod history;
 mod in_flight;
