@@ -11,7 +11,7 @@ use std::{
 };
 
 use futures::{StreamExt, stream::FuturesUnordered};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use kube::{api::WatchParams, core::request::Error as BuildError};
 use tcaplus_api::Tcaplus;
@@ -36,6 +36,8 @@ use crate::{
 
 /// How long a reconcile waits for the watch, before it gives its worker back.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// A message names the last few realms that are at work, and each new one costs every waiting realm a reconcile.
+const REWORD_AFTER: SignedDuration = SignedDuration::from_secs(3);
 
 #[derive(Default)]
 pub(crate) struct Waves {
@@ -52,8 +54,30 @@ struct Namespace {
     /// While its watch is down, a canary may have failed unseen.
     is_connected: watch::Sender<bool>,
     /// Those that have asked, with what they wait for while they do.
-    followers: RefCell<BTreeMap<Key, Option<(Follower, Turn)>>>,
+    followers: RefCell<BTreeMap<Key, Option<Waiter>>>,
     closed: SetOnce<()>,
+}
+
+struct Waiter {
+    follower: Follower,
+    /// What it was last told, or woken for.
+    turn: Turn,
+    /// Set while only the words of that are out of date.
+    reword_at: Option<Timestamp>,
+}
+
+impl Waiter {
+    /// Returns whether to wake it.
+    fn update(&mut self, turn: Turn, now: Timestamp) -> bool {
+        let is_news = turn != self.turn;
+        self.reword_at = (is_news && turn.is_like(&self.turn))
+            .then(|| self.reword_at.unwrap_or(now + REWORD_AFTER))
+            .filter(|at| *at > now);
+        if self.reword_at.is_none() {
+            self.turn = turn;
+        }
+        is_news && self.reword_at.is_none()
+    }
 }
 
 impl Namespace {
@@ -61,7 +85,7 @@ impl Namespace {
     fn share(&self, proposal: Proposal) -> Rc<Proposal> {
         let followers = self.followers.borrow();
         let same =
-            followers.values().flatten().map(|(it, _)| &it.proposal).find(|it| it.id() == proposal.id());
+            followers.values().flatten().map(|it| &it.follower.proposal).find(|it| it.id() == proposal.id());
         same.cloned().unwrap_or_else(|| Rc::new(proposal))
     }
 }
@@ -102,7 +126,10 @@ impl Waves {
             Turn::Wait(_) => BTreeMap::new(),
             _ => namespace.peers.borrow().sources(&follower),
         };
-        namespace.followers.borrow_mut().insert(key.clone(), Some((follower, turn.clone())));
+        namespace
+            .followers
+            .borrow_mut()
+            .insert(key.clone(), Some(Waiter { follower, turn: turn.clone(), reword_at: None }));
 
         // An edit of a ConfigMap changes no generation, so only the ConfigMap can show that a status is behind.
         for (config_map, realms) in sources {
@@ -157,37 +184,36 @@ impl Waves {
                 }
             }));
             let now = Timestamp::now();
-            let causes = self.review(now, &wake);
+            let (causes, next) = self.review(now, &wake);
             metrics.set_rollout_waiting(&causes);
-            let ends =
-                causes.iter().filter_map(|cause| Some(now.duration_until(cause.until()?).unsigned_abs()));
             tokio::select! {
                 () = self.changed.notified() => {}
                 () = self.pods.readiness_changed.notified() => {}
                 Some(()) = watches.next() => {}
-                () = sleep(ends.min().unwrap_or(Duration::MAX)) => {}
+                () = sleep(next.map_or(Duration::MAX, |next| now.duration_until(next).unsigned_abs())) => {}
             }
         }
     }
 
-    /// Returns what each waiting resource waits for.
-    fn review(&self, now: Timestamp, wake: impl Fn(&Key)) -> Vec<WaitCause> {
-        let mut causes = Vec::new();
+    /// Returns what each waiting resource waits for, and when time alone next changes something.
+    fn review(&self, now: Timestamp, wake: impl Fn(&Key)) -> (Vec<WaitCause>, Option<Timestamp>) {
+        let (mut causes, mut rewordings) = (Vec::new(), Vec::new());
         for namespace in self.namespaces.borrow().values() {
             let mut followers = namespace.followers.borrow_mut();
             let waiting =
                 Vec::from_iter(followers.iter_mut().filter_map(|(key, entry)| Some((key, entry.as_mut()?))));
             self.pods.unfollow(&namespace.name, |selector| namespace.peers.borrow().has_servers(selector));
-            let turns = self.turns(namespace, waiting.iter().map(|(_, (follower, _))| follower), now);
-            for ((key, (_, last)), turn) in waiting.into_iter().zip(turns) {
+            let turns = self.turns(namespace, waiting.iter().map(|(_, waiter)| &waiter.follower), now);
+            for ((key, waiter), turn) in waiting.into_iter().zip(turns) {
                 causes.extend(turn.wait().map(|wait| wait.cause));
-                if *last != turn {
-                    *last = turn;
+                if waiter.update(turn, now) {
                     wake(key);
                 }
+                rewordings.extend(waiter.reword_at);
             }
         }
-        causes
+        let next = causes.iter().filter_map(|cause| cause.until()).chain(rewordings).min();
+        (causes, next)
     }
 
     fn turns<'a>(

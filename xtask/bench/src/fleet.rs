@@ -125,8 +125,9 @@ impl Fleet {
 
         self.form_waves();
         self.await_rest(&operator)?;
+        let before = self.cloud.call_count();
         record("A third field, in three waves (s)", self.release(3)?);
-        self.await_rest(&operator)?;
+        record("Calls per realm for those", per_realm(self.calls_since(before, "three waves", &operator)?));
         let altered = self.cloud.all_tables().into_iter().filter(|table| table.fields.len() == 13).count();
         ensure!(altered == self.realms, "{altered} tables have all three fields");
         // A realm has the files of two uploads, and the other account's resource of one. Each has a copy of its record.
@@ -207,7 +208,8 @@ impl Fleet {
         self.await_rest(operator)?;
         let mut by_action = BTreeMap::new();
         for call in self.cloud.calls_after(first).into_iter().filter(|call| call.secret_id == SECRET_ID) {
-            *by_action.entry(call.action).or_insert(0) += 1;
+            let by_name = if call.body["Filters"][0]["Name"] == "TableName" { " by name" } else { "" };
+            *by_action.entry(call.action + by_name).or_insert(0) += 1;
         }
         eprintln!("  {what}: {by_action:?}");
         Ok(by_action.values().sum())

@@ -78,11 +78,15 @@ impl Cloud {
             }
         }
         schema::drop_blank_files(&mut sources);
-        if let Some(schema) = self.compiled.get(&sources) {
+        // Each group has its own name for a file, and that matters only to imports.
+        let alone =
+            sources.first_key_value().filter(|(name, text)| sources.len() == 1 && !text.contains(*name));
+        let key = alone.map_or_else(|| sources.clone(), |(_, text)| [(String::new(), text.clone())].into());
+        if let Some(schema) = self.compiled.get(&key) {
             return Ok(Arc::clone(schema));
         }
         let schema = Arc::new(schema::compile(&sources)?);
-        self.compiled.insert(sources, Arc::clone(&schema));
+        self.compiled.insert(key, Arc::clone(&schema));
         Ok(schema)
     }
 

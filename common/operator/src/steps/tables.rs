@@ -31,9 +31,9 @@ pub(super) async fn sync<C: Cluster>(
     // New files will need a copy of the record, and the first one of a process needs a look at those that are there.
     let needs_copies =
         status.applied_digest != status.source_digest && !cluster.memory().vouches_for(&record);
-    let depth = match (check_drift, needs_copies && record.copy().is_some()) {
-        (true, _) => Depth::Resync,
-        (false, true) => Depth::WithCopies,
+    let depth = match (needs_copies && record.copy().is_some(), check_drift) {
+        (true, _) => Depth::WithCopies,
+        (false, true) => Depth::Resync,
         (false, false) => Depth::Usual,
     };
     let listing = cluster.memory().take_listing(status.record.as_deref(), cluster.now());

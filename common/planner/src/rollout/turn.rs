@@ -68,6 +68,12 @@ impl Turn {
         }
     }
 
+    /// Whether the two differ at most in their words.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let essence = |turn: &Self| (std::mem::discriminant(turn), turn.wait().map(|wait| wait.cause));
+        essence(self) == essence(other)
+    }
+
     /// The one that lets fewer changes go. Of two alike, this one.
     pub(crate) fn and(self, other: Self) -> Self {
         let strictness = |turn: &Self| match turn {
