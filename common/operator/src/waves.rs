@@ -69,14 +69,15 @@ struct Waiter {
 impl Waiter {
     /// Returns whether to wake it.
     fn update(&mut self, turn: Turn, now: Timestamp) -> bool {
-        let is_news = turn != self.turn;
-        self.reword_at = (is_news && turn.is_like(&self.turn))
-            .then(|| self.reword_at.unwrap_or(now + REWORD_AFTER))
-            .filter(|at| *at > now);
-        if self.reword_at.is_none() {
-            self.turn = turn;
+        if turn == self.turn {
+            self.reword_at = None;
+            return false;
         }
-        is_news && self.reword_at.is_none()
+        if turn.is_like(&self.turn) && now < *self.reword_at.get_or_insert(now + REWORD_AFTER) {
+            return false;
+        }
+        (self.turn, self.reword_at) = (turn, None);
+        true
     }
 }
 

@@ -101,13 +101,13 @@ impl Decision {
         actions.peek().is_some() && actions.all(|action| action == Action::Alter)
     }
 
-    /// Whether it only takes note of work that goes as planned: nothing is due, paused, held or amiss.
-    pub fn is_routine(&self) -> bool {
-        let is_routine = |table: &ManagedTable| {
+    /// Whether each table is at rest or at work, and nothing is paused, held or amiss.
+    pub fn goes_as_planned(&self) -> bool {
+        let is_on_course = |table: &ManagedTable| {
             matches!(table.next, Next::Idle | Next::Wait(None)) && table.entry.failure.is_none()
         };
         let is_clear = self.ruling.as_ref().is_some_and(|ruling| ruling.clearance != Clearance::Held);
-        is_clear && self.batches.is_empty() && self.rehearsal.is_none() && self.tables.iter().all(is_routine)
+        is_clear && self.tables.iter().all(is_on_course)
     }
 
     /// Whether a new copy must be in the service before any call is sent, or before the resource is Ready.

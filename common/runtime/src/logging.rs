@@ -2,7 +2,8 @@
 
 use std::{
     io::{self, Write},
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, mpsc},
+    time::Duration,
 };
 
 pub use tracing_appender::non_blocking::ErrorCounter as DroppedLines;
@@ -13,6 +14,7 @@ use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::Subsc
 const DEFAULT_FILTER: &str = "info,kube_client=off";
 /// Beyond this, lines are dropped.
 const BACKLOG_LINES: usize = 2048;
+const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
 pub enum LogFormat {
@@ -20,9 +22,20 @@ pub enum LogFormat {
     Json,
 }
 
+/// Dropping it waits for the backlog to be written, but not for long.
+pub struct Log(Option<WorkerGuard>);
+
+impl Drop for Log {
+    /// The guard reports a full backlog on standard output, which may be the very pipe that nobody reads.
+    fn drop(&mut self) {
+        let (guard, (ended, end)) = (self.0.take(), mpsc::channel::<()>());
+        std::thread::spawn(move || drop((guard, ended)));
+        end.recv_timeout(FLUSH_PATIENCE).ok();
+    }
+}
+
 /// Each line that is not ASCII goes through `escape`, since JSON's own escaping lets direction marks through.
-/// Dropping the guard waits for the backlog to be written, but not for long.
-pub fn start(format: LogFormat, escape: fn(&str) -> String) -> (WorkerGuard, DroppedLines) {
+pub fn start(format: LogFormat, escape: fn(&str) -> String) -> (Log, DroppedLines) {
     let dropped = Arc::new(OnceLock::new());
     let stderr = Stderr { escape, dropped: dropped.clone(), reported: 0 };
     let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(BACKLOG_LINES).finish(stderr);
@@ -39,7 +52,7 @@ pub fn start(format: LogFormat, escape: fn(&str) -> String) -> (WorkerGuard, Dro
     }
     // The default hook writes to standard error itself, and may block.
     std::panic::set_hook(Box::new(|panic| tracing::error!(panic = panic.to_string(), "this is a bug")));
-    (guard, dropped)
+    (Log(Some(guard)), dropped)
 }
 
 struct Stderr {

@@ -77,7 +77,8 @@ impl Group {
     /// These live tables, from calls that other groups share, as when a fleet alters one table in every realm.
     ///
     /// `None` unless each was found, and the caller must then [list](Self::list_live) the group. The API does not say
-    /// how its filter matches, so it is never believed that a table is missing.
+    /// how its filter matches, so it is never believed that a table is missing. A group that has no company makes no
+    /// call and gets `None`, since its listing costs no more.
     pub async fn find_live(&self, names: &[&str]) -> Option<Vec<Table>> {
         let ids = std::slice::from_ref(&self.location.table_group_id);
         let find = async |name: &&str| {

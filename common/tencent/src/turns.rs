@@ -8,7 +8,7 @@ use std::{
 
 use crate::{Error, Scope, rate_limit::lock};
 
-/// An answer that nobody waits for is forgotten after this, so rotated keys do not pile up.
+/// An answer that nobody waits for and that is older than this goes at the next read, so rotated keys do not pile up.
 const KEPT_FOR: Duration = Duration::from_secs(120);
 
 /// The last answer, and when its read began. Locked during a read.
@@ -32,8 +32,9 @@ impl<T: Clone> Turns<T> {
     ) -> Result<T, Error> {
         let (asked, turn) = (Instant::now(), self.of(scope));
         let mut last = turn.lock().await;
+        let too_early = |answer: &Result<T, Error>| if answer.is_ok() { since } else { asked };
         match &*last {
-            Some((began, answer)) if *began > if answer.is_ok() { since } else { asked } => answer.clone(),
+            Some((began, answer)) if *began > too_early(answer) => answer.clone(),
             _ => last.insert((Instant::now(), read.await)).1.clone(),
         }
     }

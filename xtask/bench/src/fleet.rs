@@ -16,6 +16,7 @@ use tcaplus_e2e::{
 use tcaplus_simulator::{Call, DOCUMENTED_LIMIT, SECRET_ID, Simulator};
 
 use crate::{
+    Options,
     contestant::{Contestant, Running, cpu_ms},
     figures::Figures,
     statuses::Statuses,
@@ -23,7 +24,6 @@ use crate::{
 };
 
 const TABLES: usize = 100;
-const TASK: Duration = Duration::from_millis(500);
 const OLD_TASKS: usize = 200_000;
 /// The resource of another account, its Secret and its secret id.
 const OTHER: &str = "other";
@@ -46,11 +46,12 @@ struct Fleet {
     realms: usize,
 }
 
-pub fn run(variant: Variant, sizes: &[usize]) -> Result<Figures> {
+pub fn run(variant: Variant, options: &Options) -> Result<Figures> {
     let mut figures = Figures::default();
-    for &realms in sizes {
+    for &realms in &options.realms {
         eprintln!("{}: {realms} realms", variant.operator());
         let fleet = Fleet::open(variant, realms)?;
+        fleet.cloud.set_task_duration(Duration::from_millis(options.task_ms));
         fleet.measure(&mut |figure, sample| figures.add(figure, &realms.to_string(), sample))?;
     }
     Ok(figures)
@@ -63,7 +64,6 @@ impl Fleet {
             Self { workload: Workload::on(variant, &["tencent-cloud"])?, cloud: Simulator::start(), realms };
         let (lab, cloud, files) = (&fleet.workload.lab, &fleet.cloud, schema(0));
         cloud.set_drops_replies(true);
-        cloud.set_task_duration(TASK);
         cloud.add_key(OTHER, "other-key", None);
         lab.add_credentials();
         let key = json!({ "TENCENTCLOUD_SECRET_ID": OTHER, "TENCENTCLOUD_SECRET_KEY": "other-key" });
@@ -219,7 +219,7 @@ impl Fleet {
         loop {
             let before = self.cloud.call_count();
             operator.await_rest()?;
-            sleep(TASK * 2);
+            sleep(Duration::from_secs(1));
             if self.cloud.call_count() == before {
                 return Ok(());
             }

@@ -51,6 +51,10 @@ struct Options {
     #[arg(long, value_delimiter = ',', default_values = ["1000", "100"])]
     realms: Vec<usize>,
 
+    /// How many milliseconds the simulator takes to alter a table
+    #[arg(long, default_value_t = 500)]
+    task_ms: u64,
+
     /// Run only these parts
     #[arg(long, value_enum, value_delimiter = ',', default_values = ["race", "scale", "templates", "fleet", "chain", "pods", "plugin"])]
     only: Vec<Part>,
@@ -113,7 +117,7 @@ fn main() -> Result<()> {
     if options.only.contains(&Part::Fleet) {
         let variant =
             if options.operator.as_deref() == Some("owned") { Variant::Owned } else { Variant::External };
-        println!("\n### A fleet under {}\n\n{}", variant.operator(), fleet::run(variant, &options.realms)?);
+        println!("\n### A fleet under {}\n\n{}", variant.operator(), fleet::run(variant, &options)?);
     }
     if options.only.contains(&Part::Chain) {
         println!("\n### A chain of realms\n\n{}", chain::run()?);

@@ -38,7 +38,7 @@ pub(super) struct Options {
     #[arg(long, env = "TCAPLUS_LISTEN", value_name = "ADDR", value_parser = address)]
     pub listen: Option<SocketAddr>,
 
-    /// Reconciles at a time; each Tencent Cloud account gets as many again
+    /// Reconciles at a time; a Tencent Cloud account gets up to twice as many again
     #[arg(long, env = "TCAPLUS_CONCURRENCY", default_value = "16")]
     pub concurrency: NonZero<usize>,
 

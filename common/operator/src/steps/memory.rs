@@ -10,7 +10,7 @@ use tcaplus_planner::{ListedTable, Record, StoredFile, hex_digest};
 
 /// Only a write that timed out can be stored after a later one was tried.
 const MOST_SETTLED: usize = 4;
-/// A change by hand to another table that is older than this is seen before the resource is Ready.
+/// While alters run, the whole group is listed again this often.
 const LISTING_LASTS: SignedDuration = SignedDuration::from_mins(1);
 
 /// A group's live tables, kept while some of them are being altered. To follow that, only those are read again.

@@ -21,7 +21,7 @@ pub(super) enum Depth {
     Usual,
     /// The recycle bin too, for `status.otherTables`, and whether the copy is still there.
     Resync,
-    /// The copies too, before this process first replaces one.
+    /// That, and the other copies, before this process first replaces one.
     WithCopies,
     /// All that a delete needs: the bin, everyone's work and everyone's copies.
     Close,
@@ -40,7 +40,9 @@ impl<C: Cluster> Observer<'_, C> {
         let memory = self.cluster.memory();
         memory.knows_all_files.update(|knows| knows || !record.has_leftovers());
         let mut observed = self.look(record).await?;
-        let own_copy = Vec::from_iter(record.copy().filter(|_| self.depth == Depth::Resync).cloned());
+        let own_copy = Vec::from_iter(
+            record.copy().filter(|_| matches!(self.depth, Depth::Resync | Depth::WithCopies)).cloned(),
+        );
         match service.download(&own_copy).await {
             Err(Error::FileNotFound(_)) => {
                 record.forget_copy();

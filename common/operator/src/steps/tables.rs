@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_planner::{
     Decision, Desired, Observed, Proposal, Record, Reply, Report, Requeue, Review, Surroundings, Turn,
@@ -18,6 +18,9 @@ use super::{
     prune::prune,
     send::{Sender, rehearse, send_copy},
 };
+
+/// Work is reported as done only by a listing that began less than this ago.
+const DONE_WITHIN: SignedDuration = SignedDuration::from_secs(10);
 
 /// Takes the tables one step towards what is desired. `bytes` is the size of the files.
 pub(super) async fn sync<C: Cluster>(
@@ -37,7 +40,8 @@ pub(super) async fn sync<C: Cluster>(
         (false, false) => Depth::Usual,
     };
     let listing = cluster.memory().take_listing(status.record.as_deref(), cluster.now());
-    let listing = listing.filter(|_| is_about(cluster.resource(), desired.digest()));
+    let listing = listing
+        .filter(|_| is_about(cluster.resource(), desired.digest()) && cluster.memory().vouches_for(&record));
     let mut steps = Steps { cluster, desired: Arc::new(desired), status, bytes };
     steps.run(record, depth, listing).await.or_else(|failure| failure.report(steps.status))
 }
@@ -96,7 +100,10 @@ impl<C: Cluster> Steps<'_, C> {
         let memory = self.cluster.memory();
         let retry = prune(&service, &memory, &mut decision, &observed).await;
         let report = decision.report(self.status.clone());
-        if let Some(record) = report.status.record.as_ref().filter(|_| decision.awaits_only_alters()) {
+        if let Some(record) = &report.status.record
+            && decision.awaits_only_alters()
+            && decision.goes_as_planned()
+        {
             memory.keep_listing(record, Listing { live: observed.live, read_at });
         }
         let report = if report.requeue == Requeue::No { report.then(retry) } else { report };
@@ -115,7 +122,10 @@ impl<C: Cluster> Steps<'_, C> {
             return Ok(None);
         };
         let decision = self.decide(record, &observed).await?;
-        Ok(decision.is_routine().then_some((decision, observed, read_at)))
+        let is_new_enough =
+            decision.awaits_only_alters() || decision.decided_at().duration_since(read_at) < DONE_WITHIN;
+        let only_follows = decision.batches().is_empty() && decision.goes_as_planned();
+        Ok((only_follows && is_new_enough).then_some((decision, observed, read_at)))
     }
 
     /// Looks again, and closer, for as long as the decision calls for that. Also returns the time of the last look.

@@ -60,6 +60,7 @@ impl Wire {
             earlier,
             gone,
             has_written: false,
+            has_old_listing: false,
             saw_new_servers: false,
             saw_window: false,
             was_at_work,
@@ -318,7 +319,8 @@ impl Service for Tencent {
         let list = |state: &mut State, view: &mut View, _| {
             let group = &state.groups[self.0.key.0];
             (view.tables, view.touches) = (Some(group.tables.clone()), group.touches);
-            state.listings.insert(self.0.key, (group.tables.clone(), group.touches));
+            state.listings.insert(self.0.key, (group.tables.clone(), group.touches, state.now));
+            view.has_old_listing = false;
             group.list(false)
         };
         self.0.call(Io::Read, list).await.map_err(cloud_error)
@@ -329,7 +331,7 @@ impl Service for Tencent {
         let find = |state: &mut State, view: &mut View, _| {
             let group = &state.groups[self.0.key.0];
             let found = Vec::from_iter(group.list(false).into_iter().filter(|it| names.contains(&&*it.name)));
-            let (tables, touches) =
+            let (tables, touches, listed_at) =
                 state.listings.get_mut(&self.0.key).filter(|_| found.len() == names.len())?;
             for index in names.iter().map(|name| files::index(name)) {
                 tables.retain(|table| table.index != index);
@@ -338,6 +340,7 @@ impl Service for Tencent {
             }
             if view.tables.replace(tables.clone()).is_none() {
                 state.tally.add(Count::FollowUps);
+                view.has_old_listing = state.now.duration_since(*listed_at).as_secs() > 10;
             }
             view.touches = *touches;
             Some(found)

@@ -30,6 +30,8 @@ pub struct View {
     /// The resources that it has found gone.
     pub gone: Vec<String>,
     pub has_written: bool,
+    /// It has read only some tables, and knows the others from an earlier reconcile more than ten seconds ago.
+    pub has_old_listing: bool,
     /// When it asked, no pod was built from other files.
     pub saw_new_servers: bool,
     /// A window was open at some look at the clock.

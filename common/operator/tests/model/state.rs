@@ -27,8 +27,8 @@ pub struct State {
     pub groups: Vec<Group>,
     /// Status writes that have timed out, and may yet be stored.
     pub late_statuses: Vec<(Key, View, TcaplusStatus)>,
-    /// What each resource last saw of its group, with [`Group::touches`].
-    pub listings: BTreeMap<Key, (Vec<Table>, [u32; TABLES.len()])>,
+    /// What each resource last saw of its group, with [`Group::touches`], and when it listed all of it.
+    pub listings: BTreeMap<Key, (Vec<Table>, [u32; TABLES.len()], Timestamp)>,
     pub servers: Vec<Servers>,
     pub may_read_pods: bool,
     /// Each uid, generation and files for which status was written while a window was open.
@@ -157,6 +157,9 @@ impl State {
             }
             (reported.files, reported.touches) = (view.files, Some(view.touches));
             reported.tables = std::array::from_fn(|table| view.live(table).map(|it| it.shape));
+        }
+        if reason.is_some_and(Reason::is_ready) && view.has_old_listing {
+            self.note(Err("Ready goes by an old listing".into()));
         }
         if reason == Some(Reason::Applied) && !view.object.spec.is_suspended() {
             self.witnesses[realm].applied(&view, &self.groups[realm]);

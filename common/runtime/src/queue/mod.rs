@@ -16,7 +16,7 @@ const AFTER_ERROR: Backoff = Backoff { first: Duration::from_millis(100), most: 
 const AFTER_REFUSAL: Backoff = Backoff { first: Duration::from_secs(1), most: Duration::from_secs(300) };
 const POLLING: Backoff = Backoff { first: Duration::from_millis(200), most: Duration::from_secs(15) };
 /// So many polls go ahead of changes, so that a fleet finishes what it has begun. Later ones wait with the resyncs.
-const FOLLOW_UPS: u32 = 3;
+const FOLLOW_UPS: u32 = 2;
 
 /// Why a reconcile runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

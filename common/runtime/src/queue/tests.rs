@@ -61,7 +61,7 @@ fn the_first_polls_go_ahead_of_changes_and_later_ones_do_not() {
         now += POLLING.most;
         key.name().to_owned()
     }));
-    assert_eq!(order, ["0", "0", "0", "0", "1", "2"]);
+    assert_eq!(order, ["0", "0", "0", "1", "2", "3"]);
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn a_log_that_nobody_reads_is_dropped_and_counted_and_stops_nothing() {
     let (pipe, script) = (lab.dir().join("pipe"), lab.dir().join("start"));
     tcaplus_testkit::stdout_of(Command::new("mkfifo").arg(&pipe)).unwrap();
     let _unread = File::options().read(true).write(true).open(&pipe).unwrap();
-    let start = format!("exec '{}' \"$@\" 2>'{}'", binary("external-operator").display(), pipe.display());
+    let start = format!("exec '{}' \"$@\" >'{}' 2>&1", binary("external-operator").display(), pipe.display());
     std::fs::write(&script, start).unwrap();
     lab.add(External, "t", &version(1), json!({}));
     for n in 0..50 {
