@@ -50,6 +50,13 @@ pub fn pair<'a>(old: &'a [Checked], new: &'a [Checked], roots: &[PathBuf]) -> Ve
     pairs.by(Before::Same, name, may_share_namespace);
     pairs.by(Before::Same, |it| (roots.is_empty() && it.input.declared().is_none()).then(|| folder(it)), any);
 
+    // A folder may stand for a ConfigMap in one version and be on its own in the next.
+    let source =
+        |it: &'a Checked| it.input.stand_in().or(it.input.declared().is_none().then(|| it.input.path()));
+    pairs.by(Before::Files, source, |old, new| {
+        old.input.stand_in().is_some() && new.input.declared().is_none()
+    });
+
     // A second object of one name may overwrite the first, unless each has a table group of its own.
     pairs.by(Before::Files, name, |old, new| {
         may_share_namespace(old, new) && old.input.group().and(new.input.group()).is_none()

@@ -1,6 +1,6 @@
 //! What a manifest says about a schema.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::BTreeMap, path::Path, rc::Rc};
 
 use kubectl_tcaplus::manifest::{Name, Node, Owner};
 use serde::de::DeserializeOwned;
@@ -41,8 +41,8 @@ pub struct Declared {
     pub reference: Option<String>,
     /// The one that it owns.
     pub template: Option<String>,
-    /// That ConfigMap is not given, and a folder stands for it.
-    pub has_stand_in: bool,
+    /// That ConfigMap is not given, and this folder stands for it.
+    pub stand_in: Option<Rc<Path>>,
     pub labels: BTreeMap<String, String>,
     pub pin: Option<String>,
     pub guard: Guard,
@@ -80,7 +80,7 @@ impl Declared {
             line,
             reference: config_map("configMapRef"),
             template: config_map("configMapTemplate"),
-            has_stand_in: false,
+            stand_in: None,
             labels: parse(node.get("metadata").and_then(|it| it.get("labels"))).unwrap_or_default(),
             pin: spec.pin(),
             guard: Guard::of(&spec),

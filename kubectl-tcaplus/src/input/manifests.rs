@@ -126,7 +126,7 @@ pub fn with_stand_in(mut inputs: Vec<Input>) -> Vec<Input> {
             input.sources = files.sources.clone();
             input.findings.extend(files.findings.iter().cloned());
             if let Origin::Object(declared) = &mut input.origin {
-                declared.has_stand_in = true;
+                declared.stand_in = Some(files.path().into());
             }
         }
     }

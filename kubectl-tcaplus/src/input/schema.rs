@@ -79,6 +79,11 @@ impl Input {
         self.declared()?.reference.as_deref().map(object_name::without_hash)
     }
 
+    /// The folder that stands for that ConfigMap, if one does.
+    pub fn stand_in(&self) -> Option<&Path> {
+        self.declared()?.stand_in.as_deref()
+    }
+
     pub fn digest(&self) -> Option<&str> {
         self.sources.as_ref().ok().filter(|sources| !sources.files.is_empty()).map(|sources| &*sources.digest)
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tcaplus_api::DeletionPolicy;
-use tcaplus_planner::{Guard, Record};
+use tcaplus_planner::{Clearance, Guard, Record};
 use tcaplus_schema::Verdict;
 
 use super::{
@@ -39,7 +39,10 @@ pub fn report<'a, 'k>(
             }
             sections.add_dropped(subject);
         } else if old.input.declared().is_none() {
-            files(sections, old);
+            match new.iter().find(|new| new.input.stand_in() == Some(old.input.path())) {
+                Some(new) => stand_in(sections, old, new),
+                None => files(sections, old),
+            }
         } else {
             // Its resource is not in sight. That now lacks its ConfigMap, or has one without these tables.
             sections.add_dropped(
@@ -70,6 +73,17 @@ pub fn files<'a>(sections: &mut Sections<'a>, old: &'a Checked) {
                 vec![Finding::error(format!("{GONE}, which does not compile, so its tables are not known"))];
             sections.add_alone(section_of(old), Subject { findings, ..subject_of(old) });
         }
+    }
+}
+
+/// A folder that has come to stand for a ConfigMap has not gone, and is judged as it was before.
+fn stand_in<'a>(sections: &mut Sections<'a>, old: &'a Checked, new: &Checked) {
+    let Some((was, is)) = old.compiled().zip(new.compiled()) else { return };
+    let ruling = Guard::default().judge(&Record::starting_from(was.schema.clone()), is);
+    if ruling.clearance == Clearance::Held {
+        let mut section = Section::default();
+        let comparison = guard::show(&ruling, &[old], &mut section);
+        sections.add_alone(section, Subject { comparison, ..subject_of(old) });
     }
 }
 

@@ -236,9 +236,7 @@ fn obstacle(
         ));
     }
     let is_same_config_map = old.input.config_map() == new.input.config_map();
-    let lacks = |it: &Checked| {
-        it.sources().is_none() || !is_same_config_map && it.input.resource().is_some_and(|it| it.has_stand_in)
-    };
+    let lacks = |it: &Checked| it.sources().is_none() || !is_same_config_map && it.input.stand_in().is_some();
     // Beside folders, a resource is there for its target: they hold the files.
     let is_excused = has_plain_files && is_same_config_map && lacks(old) && lacks(new);
     let both_resources = old.input.resource().and(new.input.resource()).is_some();

@@ -220,6 +220,26 @@ fn a_folder_gets_the_verdict_of_the_config_map_that_it_stands_for() {
 }
 
 #[test]
+fn a_folder_is_neither_new_nor_gone_when_its_config_map_enters_or_leaves_the_manifests() {
+    let project = Project::new();
+    let plan = || project.run("plan --from main t deploy");
+    project.write("t/game.proto", player(GOLD)).write("deploy/a.yaml", realm("a", "")).commit();
+    project.write("deploy/a.yaml", realm("a", "") + &files(GOLD));
+    plan().expect(0, "no changes").lacks("is added").lacks("count as new");
+    project.write("t/game.proto", player(RETYPED));
+    plan().expect(1, "field-retyped");
+
+    project.write("t/game.proto", player(GOLD)).commit().write("deploy/a.yaml", realm("a", ""));
+    plan().expect(0, "no changes").lacks("is removed");
+
+    let hotfix = resource("a", "configMapRef: {name: hotfix}") + &config_map("hotfix", &player(""));
+    project.write("deploy/a.yaml", hotfix).commit().write("deploy/a.yaml", realm("a", ""));
+    plan().expect(2, "lack ConfigMap c").lacks("table-removed");
+    project.write("t/game.proto", player(RETYPED));
+    plan().expect(1, "field-retyped");
+}
+
+#[test]
 fn a_folder_does_not_excuse_a_turn_to_another_config_map() {
     let project = Project::new();
     project.write("c/game.proto", player(GOLD)).write("d/game.proto", player(RETYPED));

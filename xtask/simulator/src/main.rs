@@ -1,6 +1,6 @@
 //! The simulator as a program.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{fs, net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::Context;
 use clap::Parser;
@@ -28,16 +28,28 @@ struct Args {
     /// Throttle above this many calls a second of one action. The service documents 20.
     #[arg(long, value_name = "CALLS")]
     action_limit: Option<usize>,
+    /// Let a new table take the name of one in the recycle bin. No source says whether the service does.
+    #[arg(long)]
+    bin_frees_names: bool,
+    /// Start with the tables of this .proto file in group 2, as if they were made in the console.
+    #[arg(long, value_name = "FILE")]
+    console_tables: Option<PathBuf>,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    let Args { listen, task_duration, as_captured, action_limit } = Args::parse();
+    let Args { listen, task_duration, as_captured, action_limit, bin_frees_names, console_tables } =
+        Args::parse();
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let simulator = Simulator::listen(listen).with_context(|| format!("cannot listen on {listen}"))?;
     simulator.set_task_duration(task_duration);
     simulator.set_as_captured(as_captured);
     simulator.set_action_limit(action_limit);
+    simulator.set_bin_frees_names(bin_frees_names);
+    if let Some(path) = console_tables {
+        let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        simulator.create_tables("2", &text, "");
+    }
     println!("{}", simulator.endpoint());
     tokio::select! {
         _ = terminate.recv() => Ok(()),

@@ -42,6 +42,16 @@ async fn a_flag_makes_it_behave_as_captured() {
 }
 
 #[tokio::test]
+async fn a_flag_starts_it_with_unmarked_tables_in_group_2() {
+    let file = concat!(env!("CARGO_TARGET_TMPDIR"), "/console.proto");
+    std::fs::write(file, proto("players", "")).unwrap();
+    let (_program, url, _) = run(&["--console-tables", file]);
+    let group = client(Settings::new(url.parse().unwrap())).group(credentials(), location("2"));
+    let tables = group.list_live(usize::MAX).await.unwrap();
+    assert_eq!(Vec::from_iter(tables.iter().map(|it| (&*it.name, &*it.memo))), [("players", "")]);
+}
+
+#[tokio::test]
 async fn it_prints_its_url_lists_its_tables_and_ends_on_sigterm() {
     let (mut program, url, group) = run(&[]);
     task(create(&group, "players").await);
