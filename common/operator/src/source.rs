@@ -1,4 +1,9 @@
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    rc::{Rc, Weak},
+    sync::Arc,
+};
 
 use k8s_openapi::ByteString;
 use kube::api::GetParams;
@@ -19,6 +24,24 @@ pub struct Source {
     digest: String,
     change_cause: Option<String>,
     compiled: OnceCell<Result<Arc<Compiled>, String>>,
+}
+
+/// The sources that running reconciles hold. A fleet has the same files in many reads or templates.
+#[derive(Default)]
+pub(crate) struct SourcesInUse(RefCell<Vec<Weak<Source>>>);
+
+impl SourcesInUse {
+    /// An equal one that is in use, and so may be compiled already; or else this one.
+    pub fn share(&self, source: Rc<Source>) -> Rc<Source> {
+        let mut all = self.0.borrow_mut();
+        all.retain(|held| held.strong_count() > 0);
+        let is_equal =
+            |it: &Rc<Source>| (&it.digest, &it.change_cause) == (&source.digest, &source.change_cause);
+        all.iter().filter_map(Weak::upgrade).find(is_equal).unwrap_or_else(|| {
+            all.push(Rc::downgrade(&source));
+            source
+        })
+    }
 }
 
 /// The parts of a ConfigMap that matter here. Its annotations may hold a second copy of the data.
@@ -94,5 +117,26 @@ impl Source {
             })
         };
         self.compiled.get_or_init(|| offload.run(self.size(), compile)).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_files_are_shared_while_in_use_unless_their_causes_differ() {
+        let source = |text: &str, cause: Option<&str>| {
+            let files = Source::new([("a.proto".into(), text.into())]);
+            Rc::new(Source { change_cause: cause.map(Into::into), ..files })
+        };
+        let in_use = SourcesInUse::default();
+        let first = in_use.share(source("a", None));
+        let is_first = |source| Rc::ptr_eq(&first, &in_use.share(source));
+        assert_eq!(
+            [source("a", None), source("b", None), source("a", Some("why"))].map(is_first),
+            [true, false, false]
+        );
+        assert_eq!(Rc::strong_count(&first), 1);
     }
 }

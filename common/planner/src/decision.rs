@@ -95,10 +95,10 @@ impl Decision {
         self.batches.iter().any(|batch| is_shared || batch.action == Action::Recycle)
     }
 
-    /// Whether all that it waits for is alters, which show in their own tables alone.
+    /// Whether it waits for the service, and for nothing but alters, which show in their own tables alone.
     pub fn awaits_only_alters(&self) -> bool {
-        let mut actions = self.record.requests().map(|(_, request)| request.write.action()).peekable();
-        actions.peek().is_some() && actions.all(|action| action == Action::Alter)
+        let only_alters = self.record.requests().all(|(_, request)| request.write.action() == Action::Alter);
+        only_alters && self.tables.iter().any(ManagedTable::is_waiting)
     }
 
     /// Whether each table is at rest or at work, and nothing is paused, held or amiss.

@@ -12,7 +12,9 @@ use tokio::{sync::OnceCell, time::Instant};
 use crate::rate_limit::lock;
 
 /// While several groups read, this is the time from one call to the next. A group that is alone never waits.
-const GATHERING: Duration = Duration::from_millis(300);
+const GATHERING: Duration = Duration::from_millis(200);
+/// For this long after a call, another group with the same question expects company.
+const BUSY_FOR: Duration = Duration::from_secs(3);
 
 /// A cluster, as one set of credentials sees it. What was read in one scope must not be used in another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,19 +45,13 @@ pub(crate) struct Trip {
     pub reply: OnceCell<Option<Value>>,
 }
 
-impl Trip {
-    pub fn is_shared(&self) -> bool {
-        lock(&self.members).len() > 1
-    }
-}
-
 impl Gathering {
     /// The call to take part in, or `None` to read alone and at once.
     pub fn board(&self, question: &Question, group: &str, ids: &[String], load: f64) -> Option<Arc<Trip>> {
         let (mut stops, now) = (lock(&self.0), Instant::now());
         let is_busy = |stop: &Stop| {
             let is_awaited = |boarding: &Boarding| Arc::strong_count(&boarding.trip) > 1;
-            now < stop.last_left + GATHERING || stop.boarding.as_ref().is_some_and(is_awaited)
+            now < stop.last_left + BUSY_FOR || stop.boarding.as_ref().is_some_and(is_awaited)
         };
         let has_company =
             |stop: &&mut Stop| is_busy(stop) && (stop.boarding.is_some() || stop.last_group != group);

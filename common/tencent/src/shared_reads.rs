@@ -55,8 +55,8 @@ impl Group {
         let call = async || {
             sleep_until(trip.leaves).await;
             // Others may still join while the call waits for the rate limit.
-            let admission = if trip.is_shared() { Some(self.admit(action).await) } else { None };
-            let (members, admission) = (self.shared.gathering.close(&question, &trip, group), admission?);
+            let admission = self.admit(action).await;
+            let members = self.shared.gathering.close(&question, &trip, group);
             query[member] = Value::from_iter(BTreeSet::from_iter(members.concat()));
             (query["Offset"], query["Limit"]) = (0.into(), page_size.into());
             self.read_once(admission, &query).await.ok()

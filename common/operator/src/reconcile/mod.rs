@@ -19,6 +19,7 @@ use crate::{
     cloud::{Cloud, TableGroup, secrets},
     pods::PodIndex,
     resource::{Resource, resources},
+    source::SourcesInUse,
     steps::{self, Cluster, Failure, Lookup, Memory},
     strategy::{Freshness, Loaded, Strategy},
     waves::Waves,
@@ -36,6 +37,7 @@ pub(crate) struct Reconciler<S> {
     pub waves: Waves,
     pub pods: Rc<PodIndex>,
     cloud: Cloud,
+    sources: SourcesInUse,
     offload: Offload,
     events: events::Events,
 }
@@ -49,6 +51,7 @@ impl<S: Strategy> Reconciler<S> {
             waves: Waves::new(pods.clone()),
             pods,
             cloud,
+            sources: SourcesInUse::default(),
             offload: Offload::default(),
             events: events::Events::new(),
         }
@@ -151,9 +154,10 @@ impl<'a, S: Strategy> Cluster for Kubernetes<'a, '_, S> {
     }
 
     async fn load(&mut self) -> Result<Loaded, ApiError> {
-        let loaded =
+        let mut loaded =
             self.reconciler.strategy.load(&self.reconciler.api, self.resource, self.freshness).await?;
-        if let Loaded::Files { version, .. } = &loaded {
+        if let Loaded::Files { source, version } = &mut loaded {
+            *source = self.reconciler.sources.share(source.clone());
             self.config_map_version = Some(version.clone());
         }
         Ok(loaded)

@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::{SignedDuration, Timestamp};
-use tcaplus_planner::{ListedTable, Record, StoredFile, hex_digest};
+use tcaplus_planner::{ListedTable, Observed, Record, StoredFile, hex_digest};
 
 /// Only a write that timed out can be stored after a later one was tried.
 const MOST_SETTLED: usize = 4;
@@ -18,6 +18,14 @@ pub(super) struct Listing {
     pub live: Vec<ListedTable>,
     /// When all were read.
     pub read_at: Timestamp,
+    /// The names of those that have had an alter under way since.
+    pub altered: BTreeSet<String>,
+}
+
+impl Listing {
+    pub fn of(Observed { live, activity, .. }: Observed) -> Self {
+        Self { live, read_at: activity.read_at, altered: BTreeSet::new() }
+    }
 }
 
 /// What the process keeps of a resource with a target.
@@ -69,7 +77,7 @@ impl Memory {
     pub(super) fn take_listing(&self, record: Option<&str>, now: Timestamp) -> Option<Listing> {
         let (led_to, listing) = self.listing.take()?;
         let is_recent = now.duration_since(listing.read_at).abs() < LISTING_LASTS;
-        (is_recent && led_to == hex_digest(record?, 32)).then_some(listing)
+        (is_recent && !listing.altered.is_empty() && led_to == hex_digest(record?, 32)).then_some(listing)
     }
 
     pub(super) fn add_files<'a>(&self, files: impl IntoIterator<Item = &'a StoredFile>) {

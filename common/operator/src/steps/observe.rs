@@ -1,14 +1,15 @@
 //! Reads a table group: its work, its tables and, where the record may not know everything, the copies of records.
 
 use tcaplus_planner::{
-    Activity, Desired, ListedTable, Observed, Record, RecordCopy, marked_owner, needs_bin, needs_copies,
-    needs_schemas, recall,
+    Activity, Desired, Observed, Record, RecordCopy, marked_owner, needs_bin, needs_copies, needs_schemas,
+    recall,
 };
 use tcaplus_runtime::api_server::ApiError;
 use tcaplus_tencent::Error;
 
 use super::{
     failure::Failure,
+    memory::Listing,
     ports::{Cluster, Lookup, Service, Since},
 };
 
@@ -67,23 +68,20 @@ impl<C: Cluster> Observer<'_, C> {
         self.with_schemas(observed, record).await
     }
 
-    /// Reads again only the tables that are being altered, where that is cheaper, and takes the others from `live`.
+    /// Reads again only the tables that are being altered, where that is cheaper, and takes the others from the listing.
     /// `None` if what they show needs more reading to explain.
-    pub async fn follow(
-        &self,
-        record: &Record,
-        mut live: Vec<ListedTable>,
-    ) -> Result<Option<Observed>, Failure> {
+    pub async fn follow(&self, record: &Record, listing: &mut Listing) -> Result<Option<Observed>, Failure> {
         let activity = self.activity(record).await?;
-        match self.service.find_live(&Vec::from_iter(record.changing())).await {
-            Some(altered) => {
-                live.retain(|table| altered.iter().all(|it| it.name != table.name));
-                live.extend(altered);
+        let Listing { live, altered, .. } = listing;
+        match self.service.find_live(&Vec::from_iter(altered.iter().map(String::as_str))).await {
+            Some(found) => {
+                live.retain(|table| !altered.contains(&table.name));
+                live.extend(found);
             }
-            None => live = self.service.live(live.len()).await?,
+            None => *live = self.service.live(live.len()).await?,
         }
-        let observed = Observed { activity, live, bin: None, adoption_bar: None };
-        if needs_bin(self.desired, record, &observed.live) || needs_copies(self.desired, record, &observed) {
+        let observed = Observed { activity, live: live.clone(), bin: None, adoption_bar: None };
+        if needs_bin(self.desired, record, live) || needs_copies(self.desired, record, &observed) {
             return Ok(None);
         }
         self.with_schemas(observed, record).await.map(Some)

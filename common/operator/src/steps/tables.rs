@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use tcaplus_api::{Reason, TcaplusStatus};
 use tcaplus_planner::{
     Decision, Desired, Observed, Proposal, Record, Reply, Report, Requeue, Review, Surroundings, Turn,
@@ -77,12 +77,15 @@ impl<C: Cluster> Steps<'_, C> {
         &mut self,
         record: Record,
         depth: Depth,
-        listing: Option<Listing>,
+        mut listing: Option<Listing>,
     ) -> Result<Report, Failure> {
         let service = self.cluster.connect(&self.desired).await?;
-        let (mut decision, observed, read_at) = match self.follow_up(&service, &record, listing).await? {
+        let (mut decision, observed) = match self.follow_up(&service, &record, listing.as_mut()).await? {
             Some(followed) => followed,
-            None => self.look_and_decide(&service, record, depth).await?,
+            None => {
+                listing = None;
+                self.look_and_decide(&service, record, depth).await?
+            }
         };
         rehearse(&service, &self.cluster.memory(), &mut decision).await;
         let sent = match decision.batches() {
@@ -104,7 +107,9 @@ impl<C: Cluster> Steps<'_, C> {
             && decision.awaits_only_alters()
             && decision.goes_as_planned()
         {
-            memory.keep_listing(record, Listing { live: observed.live, read_at });
+            let mut listing = listing.unwrap_or_else(|| Listing::of(observed));
+            listing.altered.extend(decision.record().changing().map(Into::into));
+            memory.keep_listing(record, listing);
         }
         let report = if report.requeue == Requeue::No { report.then(retry) } else { report };
         self.create_empty_group(&service, report).await
@@ -115,26 +120,26 @@ impl<C: Cluster> Steps<'_, C> {
         &self,
         service: &C::Service,
         record: &Record,
-        listing: Option<Listing>,
-    ) -> Result<Option<(Decision, Observed, Timestamp)>, Failure> {
-        let Some(Listing { live, read_at }) = listing else { return Ok(None) };
-        let Some(observed) = self.observer(service, Depth::Usual).follow(record, live).await? else {
+        listing: Option<&mut Listing>,
+    ) -> Result<Option<(Decision, Observed)>, Failure> {
+        let Some(listing) = listing else { return Ok(None) };
+        let Some(observed) = self.observer(service, Depth::Usual).follow(record, listing).await? else {
             return Ok(None);
         };
         let decision = self.decide(record, &observed).await?;
-        let is_new_enough =
-            decision.awaits_only_alters() || decision.decided_at().duration_since(read_at) < DONE_WITHIN;
+        let is_new_enough = decision.awaits_only_alters()
+            || decision.decided_at().duration_since(listing.read_at) < DONE_WITHIN;
         let only_follows = decision.batches().is_empty() && decision.goes_as_planned();
-        Ok((only_follows && is_new_enough).then_some((decision, observed, read_at)))
+        Ok((only_follows && is_new_enough).then_some((decision, observed)))
     }
 
-    /// Looks again, and closer, for as long as the decision calls for that. Also returns the time of the last look.
+    /// Looks again, and closer, for as long as the decision calls for that.
     async fn look_and_decide(
         &self,
         service: &C::Service,
         mut record: Record,
         mut depth: Depth,
-    ) -> Result<(Decision, Observed, Timestamp), Failure> {
+    ) -> Result<(Decision, Observed), Failure> {
         loop {
             let observed = self.observer(service, depth).observe(&mut record).await?;
             let decision = self.decide(&record, &observed).await?;
@@ -142,10 +147,7 @@ impl<C: Cluster> Steps<'_, C> {
             depth = match depth {
                 Depth::Usual | Depth::Resync if lacks_copies() => Depth::WithCopies,
                 _ if depth != Depth::Close && decision.needs_closer_look() => Depth::Close,
-                _ => {
-                    let read_at = observed.activity.read_at;
-                    return Ok((decision, observed, read_at));
-                }
+                _ => return Ok((decision, observed)),
             };
         }
     }
