@@ -94,7 +94,8 @@ impl Fleet {
         let per_realm = |calls: usize| calls as f64 / self.realms as f64;
         self.cloud.set_action_limit(Some(DOCUMENTED_LIMIT));
         let first = self.cloud.call_count();
-        let operator = self.start(&[])?;
+        // A resync would fall into the counts of a large fleet.
+        let operator = self.start(&["--resync", "0"])?;
         operator.await_log("watching");
         let restart = self.calls_since(first, "a restart", &operator)?;
         let alone = self.edit_other(2)?;
